@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The storage under a frame, and its recycling. */
+#include "gstclblock.h"
+
+#include "gstclstatus.h"
+
+/* A request that no spare block fits means that the streams have changed. Then the spares that
+ * are this old, or past this many, are freed. */
+#define SPARE_LIFETIME G_TIME_SPAN_SECOND
+#define MAX_SPARES 32
+
+static GstClBlock *
+block_new (gsize size)
+{
+  GstClBlock *block = g_new0 (GstClBlock, 1);
+
+  block->size = size;
+  block->reads = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_event_release);
+  return block;
+}
+
+static void
+block_free (GstClBlock *block, GstClContext *context)
+{
+  gst_cl_block_wait (block, GST_MAP_WRITE, context);
+  g_clear_pointer (&block->write, gst_cl_event_release);
+  g_ptr_array_unref (block->reads);
+  if (block->device)
+    clReleaseMemObject (block->device);
+  gst_cl_host_memory_clear (&block->host, context);
+  g_free (block);
+}
+
+static void
+free_all (GQueue *blocks, GstClContext *context)
+{
+  while (!g_queue_is_empty (blocks))
+    block_free (g_queue_pop_head (blocks), context);
+}
+
+/* Takes a spare block of @size, or else moves the stale ones to @stale. */
+static GstClBlock *
+take_spare (GstClContext *context, gsize size, GQueue *stale)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
+  GQueue *spares = &context->spare_blocks;
+  const gint64 oldest_kept = g_get_monotonic_time () - SPARE_LIFETIME;
+
+  for (GList *link = spares->head; link; link = link->next) {
+    GstClBlock *block = link->data;
+
+    if (block->size == size) {
+      g_queue_delete_link (spares, link);
+      return block;
+    }
+  }
+  while (spares->length > MAX_SPARES ||
+      (spares->tail && ((GstClBlock *) spares->tail->data)->spare_since < oldest_kept))
+    g_queue_push_head (stale, g_queue_pop_tail (spares));
+  return NULL;
+}
+
+GstClBlock *
+gst_cl_block_acquire (GstClContext *context, gsize size, GError **error)
+{
+  GQueue stale = G_QUEUE_INIT;
+  GstClBlock *block = take_spare (context, size, &stale);
+
+  if (block)
+    return block;
+  free_all (&stale, context);
+
+  block = block_new (size);
+  if (context->acts_as_gpu)
+    block->device = gst_cl_allocate (context, 0, size, NULL, error);
+  else if (gst_cl_host_memory_init (&block->host, context, size, error))
+    block->device = gst_cl_allocate (context, CL_MEM_USE_HOST_PTR, size, block->host.data, error);
+  if (block->device)
+    return block;
+  block_free (block, context);
+  return NULL;
+}
+
+GstClBlock *
+gst_cl_block_borrow (GstClContext *context, gpointer data, gsize size, GError **error)
+{
+  cl_mem device =
+      gst_cl_allocate (context, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, size, data, error);
+
+  if (!device)
+    return NULL;
+
+  GstClBlock *block = block_new (size);
+
+  block->device = device;
+  block->borrowed = TRUE;
+  return block;
+}
+
+void
+gst_cl_block_release (GstClBlock *block, GstClContext *context)
+{
+  if (block->borrowed) {
+    block_free (block, context);
+    return;
+  }
+  block->spare_since = g_get_monotonic_time ();
+  g_mutex_lock (&context->lock);
+  g_queue_push_head (&context->spare_blocks, block);
+  g_mutex_unlock (&context->lock);
+}
+
+void
+gst_cl_block_free_spares (GstClContext *context)
+{
+  free_all (&context->spare_blocks, context);
+}
+
+void
+gst_cl_block_record (GstClBlock *block, GstMapFlags access, cl_event event)
+{
+  clRetainEvent (event);
+  if (access & GST_MAP_WRITE) {
+    /* The writer has waited for all of these. */
+    g_ptr_array_set_size (block->reads, 0);
+    g_clear_pointer (&block->write, gst_cl_event_release);
+    block->write = event;
+    return;
+  }
+  for (guint i = block->reads->len; i-- > 0;) {
+    if (gst_cl_event_is_over (block->reads->pdata[i]))
+      g_ptr_array_remove_index_fast (block->reads, i);
+  }
+  g_ptr_array_add (block->reads, event);
+}
+
+/* The commands that @access must come after. */
+static GPtrArray *
+conflicts (const GstClBlock *block, GstMapFlags access)
+{
+  GPtrArray *events = g_ptr_array_new ();
+
+  if (block->write)
+    g_ptr_array_add (events, block->write);
+  if (access & GST_MAP_WRITE)
+    g_ptr_array_extend (events, block->reads, NULL, NULL);
+  return events;
+}
+
+cl_int
+gst_cl_block_order (GstClBlock *block, GstMapFlags access, cl_command_queue queue)
+{
+  g_autoptr (GPtrArray) events = conflicts (block, access);
+
+  for (guint i = events->len; i-- > 0;) {
+    if (gst_cl_event_is_over (events->pdata[i]))
+      g_ptr_array_remove_index_fast (events, i);
+  }
+  if (events->len == 0)
+    return CL_SUCCESS;
+  return clEnqueueBarrierWithWaitList (queue, events->len, (cl_event *) events->pdata, NULL);
+}
+
+cl_int
+gst_cl_block_wait (GstClBlock *block, GstMapFlags access, GstClContext *context)
+{
+  g_autoptr (GPtrArray) events = conflicts (block, access);
+  cl_int outcome = CL_SUCCESS;
+
+  for (guint i = 0; i < events->len; i++) {
+    const cl_int status = gst_cl_event_wait (events->pdata[i], context->device.is_cpu);
+
+    outcome = MIN (outcome, status);
+  }
+  return outcome;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The OpenCL devices of every platform, and the choice among them. */
+#pragma once
+
+#include "gstclapi.h"
+
+typedef struct {
+  cl_device_id id;
+  gchar name[256];
+  gboolean is_cpu;
+  gboolean shares_host_memory;
+  guint compute_units;
+  guint clock_mhz;
+  guint64 max_allocation; /* bytes */
+} GstClDevice;
+
+gboolean gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error);
+
+/* The best device that @selector (see gst_cl_context_get()) accepts. */
+gboolean gst_cl_device_choose (const gchar *selector, GstClDevice *device, GError **error);
+
+gboolean gst_cl_device_matches (const GstClDevice *device, const gchar *selector);

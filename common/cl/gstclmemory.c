@@ -1,0 +1,374 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* GstMemory that lives on an OpenCL device, and moves between it and the host on demand. */
+#include "gstclmemory.h"
+
+#include "gstclblock.h"
+#include "gstclstatus.h"
+
+#define GST_CAT_DEFAULT gst_cl_debug ()
+
+G_DECLARE_FINAL_TYPE (GstClAllocator, gst_cl_allocator, GST_CL, ALLOCATOR, GstAllocator)
+
+struct _GstClAllocator {
+  GstAllocator parent;
+  GstClContext *context;
+};
+
+G_DEFINE_TYPE (GstClAllocator, gst_cl_allocator, GST_TYPE_ALLOCATOR)
+
+/* A shared region uses only @parent; the rest belongs to the memory that it came from. */
+typedef struct {
+  GstMemory parent;
+
+  GMutex lock;
+  GstClBlock *block;
+  gboolean host_stale, device_stale; /* neither, while the contents are undefined */
+  guint write_maps;
+
+  /* Wrapped memory: the host side is another buffer. Holding only that buffer's memory would
+   * make its pool discard it. */
+  GstBuffer *source;
+  GstMapInfo source_map;
+  cl_event upload;
+} GstClMemory;
+
+static GstClMemory *
+root_of (GstMemory *memory)
+{
+  return (GstClMemory *) (memory->parent ? memory->parent : memory);
+}
+
+static GstClContext *
+context_of (const GstClMemory *self)
+{
+  return GST_CL_ALLOCATOR (self->parent.allocator)->context;
+}
+
+static guint8 *
+host_side (const GstClMemory *self)
+{
+  return self->source ? self->source_map.data : self->block->host.data;
+}
+
+static GstClMemory *
+memory_new (GstAllocator *allocator, GstClBlock *block, GstMemoryFlags flags)
+{
+  GstClMemory *self = g_new0 (GstClMemory, 1);
+
+  gst_memory_init (&self->parent, flags, allocator, NULL, block->size, 0, 0, block->size);
+  g_mutex_init (&self->lock);
+  self->block = block;
+  return self;
+}
+
+/* On a CPU device both sides are the same bytes, and the transfers copy nothing. OpenCL still
+ * wants them, as the points at which those bytes change hands. */
+static gboolean
+download (GstClMemory *self, GError **error)
+{
+  GstClContext *context = context_of (self);
+  GstClBlock *block = self->block;
+  const cl_int status = clEnqueueReadBuffer (
+      context->transfers, block->device, CL_TRUE, 0, block->size, block->host.data, 0, NULL, NULL);
+
+  if (!gst_cl_check (status, "download a frame", error))
+    return FALSE;
+  if (context->acts_as_gpu)
+    gst_cl_context_count (context, &context->downloads);
+  self->host_stale = FALSE;
+  return TRUE;
+}
+
+static gboolean
+upload (GstClMemory *self, cl_command_queue queue, GError **error)
+{
+  GstClContext *context = context_of (self);
+  GstClBlock *block = self->block;
+  cl_int status = gst_cl_block_order (block, GST_MAP_WRITE, queue);
+
+  g_clear_pointer (&self->upload, gst_cl_event_release);
+  if (status == CL_SUCCESS)
+    status = clEnqueueWriteBuffer (
+        queue, block->device, CL_FALSE, 0, block->size, host_side (self), 0, NULL, &self->upload);
+  if (!gst_cl_check (status, "upload a frame", error))
+    return FALSE;
+
+  gst_cl_block_record (block, GST_MAP_WRITE, self->upload);
+  if (context->acts_as_gpu)
+    gst_cl_context_count (context, &context->uploads);
+  self->device_stale = FALSE;
+  /* Another queue may now wait for the upload. */
+  return gst_cl_check (clFlush (queue), "upload a frame", error);
+}
+
+static gboolean
+bring_to_host (GstClMemory *self, GstMapFlags access, GError **error)
+{
+  GstClContext *context = context_of (self);
+  GstClBlock *block = self->block;
+
+  if (!host_side (self) && !gst_cl_host_memory_init (&block->host, context, block->size, error))
+    return FALSE;
+  if (!self->host_stale && !(access & GST_MAP_WRITE))
+    return TRUE;
+  if (!gst_cl_check (gst_cl_block_wait (block, access, context), "compute a frame", error))
+    return FALSE;
+  /* Even for writing: the caller may write only a part. */
+  return !self->host_stale || download (self, error);
+}
+
+static gpointer
+gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
+{
+  GstClMemory *self = root_of (memory);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GError) error = NULL;
+
+  if (!bring_to_host (self, info->flags, &error)) {
+    GST_ERROR ("%s", error->message);
+    return NULL;
+  }
+  if (info->flags & GST_MAP_WRITE) {
+    self->write_maps++;
+    self->device_stale = TRUE;
+  }
+  return host_side (self);
+}
+
+static void
+gst_cl_memory_unmap (GstMemory *memory, GstMapInfo *info)
+{
+  GstClMemory *self = root_of (memory);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (info->flags & GST_MAP_WRITE)
+    self->write_maps--;
+}
+
+static GstMemory *
+gst_cl_memory_share (GstMemory *memory, gssize offset, gssize size)
+{
+  GstMemory *region = (GstMemory *) g_new0 (GstClMemory, 1);
+
+  gst_memory_init (region, GST_MINI_OBJECT_FLAGS (memory) | GST_MEMORY_FLAG_READONLY,
+      memory->allocator, &root_of (memory)->parent, memory->maxsize, memory->align,
+      memory->offset + offset, size < 0 ? memory->size - offset : (gsize) size);
+  return region;
+}
+
+static void
+gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
+{
+  GstClContext *context = GST_CL_ALLOCATOR (allocator)->context;
+  GstClMemory *self = (GstClMemory *) memory;
+
+  if (self->block) {
+    gst_cl_block_release (self->block, context);
+    g_mutex_clear (&self->lock);
+  }
+  if (self->source) {
+    if (self->upload)
+      gst_cl_event_wait (self->upload, context->device.is_cpu);
+    gst_buffer_unmap (self->source, &self->source_map);
+    gst_buffer_unref (self->source);
+  }
+  g_clear_pointer (&self->upload, gst_cl_event_release);
+  g_free (self);
+}
+
+static GstMemory *
+gst_cl_allocator_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *params)
+{
+  g_autoptr (GError) error = NULL;
+  GstClBlock *block = gst_cl_block_acquire (
+      GST_CL_ALLOCATOR (allocator)->context, params->prefix + size + params->padding, &error);
+
+  if (!block) {
+    GST_ERROR ("%s", error->message);
+    return NULL;
+  }
+
+  GstMemory *memory = &memory_new (allocator, block, 0)->parent;
+
+  memory->align = params->align;
+  gst_memory_resize (memory, (gssize) params->prefix, size);
+  return memory;
+}
+
+static void
+gst_cl_allocator_finalize (GObject *object)
+{
+  gst_object_unref (GST_CL_ALLOCATOR (object)->context);
+
+  G_OBJECT_CLASS (gst_cl_allocator_parent_class)->finalize (object);
+}
+
+static void
+gst_cl_allocator_class_init (GstClAllocatorClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = gst_cl_allocator_finalize;
+  GST_ALLOCATOR_CLASS (klass)->alloc = gst_cl_allocator_alloc;
+  GST_ALLOCATOR_CLASS (klass)->free = gst_cl_allocator_free;
+}
+
+static void
+gst_cl_allocator_init (GstClAllocator *self)
+{
+  GstAllocator *allocator = GST_ALLOCATOR (self);
+
+  allocator->mem_type = GST_CL_MEMORY_TYPE;
+  allocator->mem_map_full = gst_cl_memory_map;
+  allocator->mem_unmap_full = gst_cl_memory_unmap;
+  allocator->mem_share = gst_cl_memory_share;
+}
+
+/**
+ * gst_cl_allocator_new:
+ * @context: a context
+ *
+ * Returns: (transfer full): an allocator of memory like that of gst_cl_memory_new()
+ */
+GstAllocator *
+gst_cl_allocator_new (GstClContext *context)
+{
+  g_return_val_if_fail (GST_CL_IS_CONTEXT (context), NULL);
+
+  GstClAllocator *self = g_object_new (gst_cl_allocator_get_type (), "name", "clallocator", NULL);
+
+  self->context = gst_object_ref (context);
+  return gst_object_ref_sink (self);
+}
+
+/**
+ * gst_cl_memory_new:
+ * @context: a context
+ * @size: bytes
+ * @error: return location for an error
+ *
+ * Allocates resident memory with undefined contents. Freed memory is recycled, so this is cheap
+ * enough to call for every frame. On a GPU its host side is pinned, and uploads at full speed.
+ *
+ * Returns: (transfer full): the memory, or %NULL
+ */
+GstMemory *
+gst_cl_memory_new (GstClContext *context, gsize size, GError **error)
+{
+  g_return_val_if_fail (GST_CL_IS_CONTEXT (context), NULL);
+
+  g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (context);
+  GstClBlock *block = gst_cl_block_acquire (context, size, error);
+
+  return block ? &memory_new (allocator, block, 0)->parent : NULL;
+}
+
+/**
+ * gst_cl_memory_new_wrapped:
+ * @context: a context
+ * @buffer: any buffer, which is held and stays mapped for reading
+ * @error: return location for an error
+ *
+ * Makes read-only resident memory whose host side is the contents of @buffer. A CPU device reads
+ * them in place; a GPU uploads them when it first needs them.
+ *
+ * Returns: (transfer full): the memory, or %NULL
+ */
+GstMemory *
+gst_cl_memory_new_wrapped (GstClContext *context, GstBuffer *buffer, GError **error)
+{
+  g_return_val_if_fail (GST_CL_IS_CONTEXT (context), NULL);
+
+  g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (context);
+  GstMapInfo map;
+
+  if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, "Could not map a frame");
+    return NULL;
+  }
+
+  /* Kernels load whole words. */
+  const gboolean in_place = !context->acts_as_gpu && (guintptr) map.data % sizeof (cl_uint) == 0;
+  GstClBlock *block = in_place ? gst_cl_block_borrow (context, map.data, map.size, error)
+                               : gst_cl_block_acquire (context, map.size, error);
+
+  if (!block) {
+    gst_buffer_unmap (buffer, &map);
+    return NULL;
+  }
+
+  GstClMemory *self = memory_new (allocator, block, GST_MEMORY_FLAG_READONLY);
+
+  self->source = gst_buffer_ref (buffer);
+  self->source_map = map;
+  self->device_stale = !in_place;
+  return &self->parent;
+}
+
+/**
+ * gst_cl_memory_is_resident:
+ * @memory: any memory
+ * @context: a context
+ *
+ * Returns: whether kernels of @context can use @memory as it is: it is a whole memory of that
+ *   context, and nobody has it mapped for writing
+ */
+gboolean
+gst_cl_memory_is_resident (GstMemory *memory, GstClContext *context)
+{
+  if (!gst_memory_is_type (memory, GST_CL_MEMORY_TYPE) || memory->parent || memory->offset)
+    return FALSE;
+
+  GstClMemory *self = root_of (memory);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return context_of (self) == context && self->write_maps == 0;
+}
+
+/**
+ * gst_cl_memory_begin_access: (skip)
+ * @memory: memory for which gst_cl_memory_is_resident() holds
+ * @queue: an in-order queue of its context
+ * @access: what the commands to come will do. To write, the caller must own @memory alone
+ * @error: return location for an error
+ *
+ * Orders @queue after the work that is pending on @memory, and uploads it if the host has the
+ * newer contents. It does not wait. Enqueue your commands, flush @queue, and then call
+ * gst_cl_memory_end_access().
+ *
+ * Returns: the `cl_mem`, which @memory owns, or %NULL
+ */
+cl_mem
+gst_cl_memory_begin_access (
+    GstMemory *memory, cl_command_queue queue, GstMapFlags access, GError **error)
+{
+  g_return_val_if_fail (gst_memory_is_type (memory, GST_CL_MEMORY_TYPE), NULL);
+  g_return_val_if_fail (!(access & GST_MAP_WRITE) || !GST_MEMORY_IS_READONLY (memory), NULL);
+
+  GstClMemory *self = root_of (memory);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  const gboolean ready = self->device_stale
+      ? upload (self, queue, error)
+      : gst_cl_check (gst_cl_block_order (self->block, access, queue), "wait for a frame", error);
+
+  return ready ? self->block->device : NULL;
+}
+
+/**
+ * gst_cl_memory_end_access: (skip)
+ * @memory: the memory
+ * @access: as for gst_cl_memory_begin_access()
+ * @done: the event of the last command that uses @memory, which is retained
+ *
+ * Lets later maps and commands wait for @done.
+ */
+void
+gst_cl_memory_end_access (GstMemory *memory, GstMapFlags access, cl_event done)
+{
+  g_return_if_fail (gst_memory_is_type (memory, GST_CL_MEMORY_TYPE));
+
+  GstClMemory *self = root_of (memory);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  gst_cl_block_record (self->block, access, done);
+  if (access & GST_MAP_WRITE)
+    self->host_stale = TRUE;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Allocation on the device and in pinned host memory. */
+#include "gstclprivate.h"
+
+#include "gstclstatus.h"
+
+/* CPU runtimes use the host's memory in place when it is aligned to a page. */
+#define HOST_ALIGNMENT 4096
+
+GstDebugCategory *
+gst_cl_debug (void)
+{
+  static GstDebugCategory *category;
+
+  if (g_once_init_enter (&category)) {
+    GstDebugCategory *created = NULL;
+
+    GST_DEBUG_CATEGORY_INIT (created, "cl", 0, "OpenCL devices, programs and memory");
+    g_once_init_leave (&category, created);
+  }
+  return category;
+}
+
+cl_mem
+gst_cl_allocate (
+    GstClContext *context, cl_mem_flags flags, gsize size, gpointer host, GError **error)
+{
+  const GstClDevice *device = &context->device;
+  cl_int status = CL_INVALID_BUFFER_SIZE;
+  cl_mem memory = NULL;
+
+  if (size <= device->max_allocation)
+    memory = clCreateBuffer (context->handle, flags, MAX (size, 1), host, &status);
+  if (memory)
+    return memory;
+
+  g_autofree gchar *action = g_strdup_printf ("allocate %" G_GSIZE_FORMAT " bytes on %s, whose "
+                                              "limit for one buffer is %" G_GUINT64_FORMAT
+                                              " (use smaller frames or another device)",
+      size, device->name, device->max_allocation);
+
+  gst_cl_check (status, action, error);
+  return NULL;
+}
+
+gboolean
+gst_cl_host_memory_init (GstClHostMemory *memory, GstClContext *context, gsize size, GError **error)
+{
+  cl_int status = CL_OUT_OF_HOST_MEMORY;
+
+  size = MAX (size, 1);
+  if (!context->acts_as_gpu) {
+    memory->data = aligned_alloc (HOST_ALIGNMENT, GST_ROUND_UP_N (size, HOST_ALIGNMENT));
+  } else {
+    memory->pinned = gst_cl_allocate (context, CL_MEM_ALLOC_HOST_PTR, size, NULL, error);
+    if (!memory->pinned)
+      return FALSE;
+    memory->data = clEnqueueMapBuffer (context->transfers, memory->pinned, CL_TRUE,
+        CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &status);
+  }
+  if (memory->data)
+    return TRUE;
+
+  gst_cl_host_memory_clear (memory, context);
+  return gst_cl_check (status, "allocate host memory", error);
+}
+
+void
+gst_cl_host_memory_clear (GstClHostMemory *memory, GstClContext *context)
+{
+  if (!memory->pinned) {
+    free (memory->data);
+  } else {
+    if (memory->data) {
+      clEnqueueUnmapMemObject (context->transfers, memory->pinned, memory->data, 0, NULL, NULL);
+      clFinish (context->transfers);
+    }
+    clReleaseMemObject (memory->pinned);
+  }
+  *memory = (GstClHostMemory){ 0 };
+}

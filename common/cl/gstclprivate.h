@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the library shares with the plugin of the same build. Not installed. */
+#pragma once
+
+#include "gstclcontext.h"
+#include "gstcldevice.h"
+
+/* Constant once the context is made, but for the counters and the spare blocks. */
+struct _GstClContext {
+  GstObject parent;
+
+  GstClDevice device;
+  cl_context handle;
+  cl_command_queue transfers; /* downloads, and the mapping of pinned memory */
+  gboolean acts_as_gpu; /* a GPU, or GST_CL_EMULATE=gpu: its kernel shapes, and separate memory */
+
+  GMutex lock;
+  guint64 uploads, downloads;
+  GQueue spare_blocks; /* the most recently used first */
+};
+
+/* The debug category of common/cl. */
+GstDebugCategory *gst_cl_debug (void);
+
+/* Adds one to the context's uploads or downloads. */
+static inline void
+gst_cl_context_count (GstClContext *context, guint64 *counter)
+{
+  g_mutex_lock (&context->lock);
+  ++*counter;
+  g_mutex_unlock (&context->lock);
+}
+
+/* cl_mem of @size bytes, or an error that gives that size and the device's limit. */
+cl_mem gst_cl_allocate (
+    GstClContext *context, cl_mem_flags flags, gsize size, gpointer host, GError **error);
+
+/* Host memory that the device reads and writes at full speed. */
+typedef struct {
+  guint8 *data;
+  cl_mem pinned;
+} GstClHostMemory;
+
+gboolean gst_cl_host_memory_init (
+    GstClHostMemory *memory, GstClContext *context, gsize size, GError **error);
+void gst_cl_host_memory_clear (GstClHostMemory *memory, GstClContext *context);

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One element's in-order command queue, with its kernels and device arrays.
+ *
+ * Failure is sticky: after the first, every call does nothing, and gst_cl_queue_submit() reports
+ * it. So an operation is a plain list of launches; only gst_cl_queue_fetch() needs a check.
+ * A queue belongs to one thread at a time. */
+#pragma once
+
+#include "gstclcontext.h"
+
+typedef struct GstClQueue GstClQueue;
+
+GstClQueue *gst_cl_queue_new (GstClContext *context, GError **error);
+void gst_cl_queue_free (GstClQueue *queue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClQueue, gst_cl_queue_free)
+
+/* Whether to launch the GPU's kernel shapes. Kernels see this as `#if GPU`. */
+gboolean gst_cl_queue_is_gpu (const GstClQueue *queue);
+
+/* Cores of a CPU, or multiprocessors of a GPU. */
+guint gst_cl_queue_get_compute_units (const GstClQueue *queue);
+
+/* Fails the queue, unless it has failed already. Takes @error. */
+void gst_cl_queue_fail (GstClQueue *queue, GError *error);
+
+/* Ends the work on a frame: starts the commands, and closes every memory opened since the last
+ * call. It waits only if several frames are still unfinished. */
+gboolean gst_cl_queue_submit (GstClQueue *queue, GError **error);
+
+/* Makes a resident memory available to the commands up to the next submit. */
+cl_mem gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access);
+
+/* Device memory for an operation's own use. It starts as { 0 }. */
+typedef struct {
+  cl_mem memory;
+  gsize size;
+} GstClArray;
+
+/* Grows @array to at least @size bytes. Returns TRUE if it did, which loses the contents. */
+gboolean gst_cl_array_reserve (GstClArray *array, GstClQueue *queue, gsize size);
+
+/* Reserves @size bytes and fills them from @data, which is copied. It does not wait. */
+void gst_cl_array_write (GstClArray *array, GstClQueue *queue, gconstpointer data, gsize size);
+
+/* Reserves at least @size bytes and zeroes them. */
+void gst_cl_array_zero (GstClArray *array, GstClQueue *queue, gsize size);
+
+void gst_cl_array_clear (GstClArray *array);
+
+void gst_cl_queue_copy (GstClQueue *queue, cl_mem from, cl_mem to, gsize size);
+
+/* Waits for all commands and reads part of @memory. The result, NULL if the queue has failed, is
+ * valid until the next fetch. */
+gconstpointer gst_cl_queue_fetch (GstClQueue *queue, cl_mem memory, gsize offset, gsize size);
+
+/* A file of kernels/, built with options such as "-DBINS=9". The queue owns it; loading the same
+ * again is a look-up. Only numbers and fixed words may go into options. */
+typedef struct GstClProgram GstClProgram;
+
+GstClProgram *gst_cl_queue_load (GstClQueue *queue, const gchar *file, const gchar *options, ...)
+    G_GNUC_PRINTF (3, 4);
+
+typedef struct {
+  gsize items[2];
+  gsize group[2];
+} GstClGrid;
+
+/* At least @width x @height work-items, in whole groups. An empty grid launches nothing. */
+static inline GstClGrid
+gst_cl_grid (gsize width, gsize height, gsize group_width, gsize group_height)
+{
+  return (GstClGrid){ { (width + group_width - 1) / group_width * group_width,
+                          (height + group_height - 1) / group_height * group_height },
+    { group_width, group_height } };
+}
+
+/* The CPU's shape: @count groups of one work-item. */
+static inline GstClGrid
+gst_cl_jobs (gsize count)
+{
+  return gst_cl_grid (count, 1, 1, 1);
+}
+
+static inline gint
+gst_cl_divide_up (gint amount, gint part)
+{
+  return (amount + part - 1) / part;
+}
+
+typedef struct {
+  gsize size;
+  gconstpointer value;
+} GstClArgument;
+
+/* Kernel arguments. GST_CL_VALUE takes any variable: a cl_mem, a vector or a shared struct. */
+/* clang-format off */
+#define GST_CL_VALUE(variable) { sizeof (variable), &(variable) }
+#define GST_CL_ARRAY(array) GST_CL_VALUE ((array)->memory)
+#define GST_CL_INT(number) { sizeof (cl_int), &(cl_int){ (number) } }
+#define GST_CL_FLOAT(number) { sizeof (cl_float), &(cl_float){ (number) } }
+#define GST_CL_LOCAL(bytes) { (bytes), NULL }
+
+/* gst_cl_queue_run (queue, program, "halve", grid, GST_CL_PLANE (finer), GST_CL_PLANE (level)) */
+#define gst_cl_queue_run(queue, program, kernel, grid, ...) \
+  gst_cl_queue_launch (queue, program, kernel, grid, (const GstClArgument[]){ __VA_ARGS__, { 0 } })
+/* clang-format on */
+
+void gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *kernel,
+    GstClGrid grid, const GstClArgument *arguments);
+
+/* With GST_CL_PROFILE set, each kernel's total device time so far in seconds; else NULL.
+ * Any thread may call this. */
+GstStructure *gst_cl_queue_get_profile (GstClQueue *queue);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The outcome of OpenCL calls and commands. */
+#pragma once
+
+#include "gstclapi.h"
+
+/* TRUE for CL_SUCCESS; otherwise sets "could not <action>: <name of the status>". */
+gboolean gst_cl_check (cl_int status, const gchar *action, GError **error);
+
+/* Blocks until the command has run, and returns how it ended. Its queue must have been flushed. */
+cl_int gst_cl_event_wait (cl_event event, gboolean on_cpu);
+
+/* TRUE once the command has run, or has failed. */
+gboolean gst_cl_event_is_over (cl_event event);
+
+void gst_cl_event_release (cl_event event);

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the metas have in common. */
+#include "gstclmetaprivate.h"
+
+gboolean
+gst_cl_meta_parse_change (GQuark type, gpointer data, GstClMetaChange *change)
+{
+  if (GST_META_TRANSFORM_IS_COPY (type)) {
+    *change = (GstClMetaChange){ 1, 1, 1, 1 };
+    return TRUE;
+  }
+  if (GST_VIDEO_META_TRANSFORM_IS_SCALE (type)) {
+    const GstVideoMetaTransform *scale = data;
+
+    *change = (GstClMetaChange){ scale->in_info->width, scale->in_info->height,
+      scale->out_info->width, scale->out_info->height };
+    return TRUE;
+  }
+  return FALSE;
+}
+
+GType
+gst_cl_meta_register_api (GType *api, const gchar *name)
+{
+  static const gchar *tags[] = { GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+    GST_META_TAG_VIDEO_ORIENTATION_STR, NULL };
+
+  if (g_once_init_enter (api))
+    g_once_init_leave (api, gst_meta_api_type_register (name, tags));
+  return *api;
+}
+
+static gboolean
+init_to_zero (GstMeta *meta, gpointer params, GstBuffer *buffer)
+{
+  memset (meta + 1, 0, meta->info->size - sizeof *meta);
+  return TRUE;
+}
+
+gpointer
+gst_cl_meta_ensure (GstBuffer *buffer, GstClMetaType *type)
+{
+  GstMeta *meta = gst_buffer_get_meta (buffer, type->get_api ());
+
+  if (meta)
+    return meta;
+  if (g_once_init_enter (&type->info)) {
+    const GstMetaInfo *info = gst_meta_register (
+        type->get_api (), type->name, type->size, init_to_zero, type->free, type->transform);
+
+    g_once_init_leave (&type->info, (GstMetaInfo *) info);
+  }
+  return gst_buffer_add_meta (buffer, type->info, NULL);
+}
+
+GArray *
+gst_cl_meta_copy_array (GArray *array, guint element_size)
+{
+  return array ? g_array_copy (array) : g_array_new (FALSE, TRUE, element_size);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the metas have in common. Not installed. */
+#pragma once
+
+#include <gst/video/video.h>
+
+/* How an element moved the picture: x' = x * to_width / from_width, and likewise y. */
+typedef struct {
+  gint from_width, from_height, to_width, to_height;
+} GstClMetaChange;
+
+/* Reads the arguments of a GstMetaTransformFunction. FALSE if the meta cannot follow. */
+gboolean gst_cl_meta_parse_change (GQuark type, gpointer data, GstClMetaChange *change);
+
+/* Registers, the first time, an API that depends on the picture's size and orientation. */
+GType gst_cl_meta_register_api (GType *api, const gchar *name);
+
+/* A meta whose fields start as zero. */
+typedef struct {
+  const gchar *name;
+  GType (*get_api) (void);
+  gsize size;
+  GstMetaFreeFunction free;
+  GstMetaTransformFunction transform;
+  const GstMetaInfo *info; /* set on first use */
+} GstClMetaType;
+
+/* The buffer's meta of this type, which is added if it has none. */
+gpointer gst_cl_meta_ensure (GstBuffer *buffer, GstClMetaType *type);
+
+/* A new array with the contents of @array, which may be NULL. */
+GArray *gst_cl_meta_copy_array (GArray *array, guint element_size);

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Detected and tracked objects on a buffer. */
+#pragma once
+
+#include "gstclapi.h"
+
+G_BEGIN_DECLS
+
+/**
+ * GST_CL_NO_ID:
+ *
+ * The track or parent of an object that has none.
+ */
+#define GST_CL_NO_ID (-1)
+
+/**
+ * GstClObject:
+ * @id: unique in its frame
+ * @parent: the id of the object that this one was found inside, or %GST_CL_NO_ID
+ * @label: what it is, as an interned string
+ * @x: left edge of the box, in pixels of the frame
+ * @y: top edge
+ * @width: width of the box
+ * @height: height of the box
+ * @confidence: the detector's score, on its own scale; NaN if it gave none
+ * @carried: no detector saw the object in this frame: a tracker moved its box here
+ * @track: the same in every frame that shows this object, or %GST_CL_NO_ID
+ */
+typedef struct {
+  gint id;
+  gint parent;
+  const gchar *label;
+  gint x, y, width, height;
+  gfloat confidence;
+  gboolean carried;
+  gint64 track;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
+} GstClObject;
+
+/**
+ * GstClSearch:
+ * @label: what a detector looks for, as an interned string
+ * @searched: %FALSE if the detector skipped this frame
+ */
+typedef struct {
+  const gchar *label;
+  gboolean searched;
+} GstClSearch;
+
+#define GST_CL_OBJECT_META_API_TYPE (gst_cl_object_meta_api_get_type ())
+GST_CL_API GType gst_cl_object_meta_api_get_type (void);
+
+GST_CL_API GArray *gst_cl_buffer_get_objects (GstBuffer *buffer);
+GST_CL_API void gst_cl_buffer_set_objects (
+    GstBuffer *buffer, const GstClObject *objects, guint n_objects);
+
+GST_CL_API GArray *gst_cl_buffer_get_searches (GstBuffer *buffer);
+GST_CL_API void gst_cl_buffer_mark_search (
+    GstBuffer *buffer, const gchar *label, gboolean searched);
+
+G_END_DECLS

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Tracked points on a buffer. */
+#include "gstclpointmeta.h"
+
+#include "gstclmetaprivate.h"
+
+typedef struct {
+  GstMeta meta;
+  GArray *points; /* GstClPoint */
+} GstClPointMeta;
+
+GType
+gst_cl_point_meta_api_get_type (void)
+{
+  static GType api;
+
+  return gst_cl_meta_register_api (&api, "GstClPointMetaAPI");
+}
+
+static void
+free_meta (GstMeta *meta, GstBuffer *buffer)
+{
+  g_clear_pointer (&((GstClPointMeta *) meta)->points, g_array_unref);
+}
+
+static gboolean
+transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpointer data)
+{
+  GstClMetaChange change;
+
+  if (!gst_cl_meta_parse_change (type, data, &change))
+    return FALSE;
+
+  g_autoptr (GArray) points = g_array_copy (((GstClPointMeta *) meta)->points);
+  const gdouble scale_x = (gdouble) change.to_width / change.from_width;
+  const gdouble scale_y = (gdouble) change.to_height / change.from_height;
+
+  for (guint i = 0; i < points->len; i++) {
+    GstClPoint *point = &g_array_index (points, GstClPoint, i);
+
+    /* Scaling keeps the picture's edges in place, half a pixel outside the outer centres. */
+    point->x = (gfloat) ((point->x + 0.5) * scale_x - 0.5);
+    point->y = (gfloat) ((point->y + 0.5) * scale_y - 0.5);
+    point->dx = (gfloat) (point->dx * scale_x);
+    point->dy = (gfloat) (point->dy * scale_y);
+  }
+  gst_cl_buffer_set_points (to, (GstClPoint *) points->data, points->len);
+  return TRUE;
+}
+
+static GstClMetaType point_meta_type = { "GstClPointMeta", gst_cl_point_meta_api_get_type,
+  sizeof (GstClPointMeta), free_meta, transform_meta };
+
+/**
+ * gst_cl_buffer_get_points:
+ * @buffer: a video frame
+ *
+ * Returns: (transfer full) (element-type GstClPoint): a copy of the frame's points, in the order
+ *   of their ids
+ */
+GArray *
+gst_cl_buffer_get_points (GstBuffer *buffer)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
+
+  const GstClPointMeta *meta =
+      (GstClPointMeta *) gst_buffer_get_meta (buffer, GST_CL_POINT_META_API_TYPE);
+
+  return gst_cl_meta_copy_array (meta ? meta->points : NULL, sizeof (GstClPoint));
+}
+
+/**
+ * gst_cl_buffer_set_points:
+ * @buffer: a writable video frame
+ * @points: (array length=n_points): the points, in the order of their ids
+ * @n_points: how many
+ *
+ * Replaces the frame's points.
+ */
+void
+gst_cl_buffer_set_points (GstBuffer *buffer, const GstClPoint *points, guint n_points)
+{
+  g_return_if_fail (gst_buffer_is_writable (buffer));
+
+  GstClPointMeta *meta = gst_cl_meta_ensure (buffer, &point_meta_type);
+
+  free_meta (&meta->meta, buffer);
+  meta->points = g_array_sized_new (FALSE, TRUE, sizeof (GstClPoint), n_points);
+  g_array_append_vals (meta->points, points, n_points);
+}

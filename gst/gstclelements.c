@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What all the plugin's elements share. */
+#include "gstclelements.h"
+
+static void
+add_pad (GstElementClass *klass, const gchar *name, GstPadDirection direction, const gchar *text)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (text);
+
+  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
+}
+
+void
+gst_cl_element_class_describe (gpointer element_class, const gchar *name,
+    const gchar *classification, const gchar *description, const gchar *sink_caps,
+    const gchar *source_caps)
+{
+  gst_element_class_set_static_metadata (
+      element_class, name, classification, description, "The gst-clvision authors");
+  add_pad (element_class, "sink", GST_PAD_SINK, sink_caps);
+  add_pad (element_class, "src", GST_PAD_SRC, source_caps);
+}
+
+void
+gst_cl_element_post_error (gpointer element, const GError *error)
+{
+  gst_element_message_full (element, GST_MESSAGE_ERROR, error->domain, error->code,
+      g_utf8_make_valid (error->message, -1), NULL, __FILE__, GST_FUNCTION, __LINE__);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What all the plugin's elements share. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Offsets into a frame fit 32 bits, and positions in 1/32 pixel fit a float's 24. */
+#define GST_CL_MAX_SIDE 16384
+
+#define GST_CL_CAPS_SIZE \
+  "width = (int) [ 1, " G_STRINGIFY (GST_CL_MAX_SIDE) " ], height = (int) [ 1, " G_STRINGIFY ( \
+      GST_CL_MAX_SIDE) " ], framerate = (fraction) [ 0, max ]"
+
+#define GST_CL_CAPS(formats) "video/x-raw, format = (string) { " formats " }, " GST_CL_CAPS_SIZE
+
+/* The formats that every element takes. */
+#define GST_CL_FORMATS \
+  "I420, NV12, YV12, NV21, Y42B, Y444, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGB, BGR, " \
+  "GRAY8"
+
+/* Sets the metadata, and adds the pads `sink` and `src`. */
+void gst_cl_element_class_describe (gpointer element_class, const gchar *name,
+    const gchar *classification, const gchar *description, const gchar *sink_caps,
+    const gchar *source_caps);
+
+/* The one path from a GError, in one of GStreamer's domains, to the bus. */
+void gst_cl_element_post_error (gpointer element, const GError *error);

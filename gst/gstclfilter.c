@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The base of every element that computes: its device, its queue, and the path of a frame. */
+#include "gstclfilter.h"
+
+#include "gstclpool.h"
+#include "gstclsharing.h"
+
+GST_DEBUG_CATEGORY_STATIC (gst_cl_filter_debug);
+#define GST_CAT_DEFAULT gst_cl_filter_debug
+
+enum {
+  PROP_DEVICE = 1,
+  PROP_STATS,
+};
+
+G_DEFINE_ABSTRACT_TYPE (GstClFilter, gst_cl_filter, GST_TYPE_BASE_TRANSFORM)
+
+static GMutexLocker *
+lock (GstClFilter *self)
+{
+  return g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+}
+
+static GstClContext *
+ref_context (GstClFilter *self)
+{
+  g_autoptr (GMutexLocker) locker = lock (self);
+
+  return self->context ? gst_object_ref (self->context) : NULL;
+}
+
+static gchar *
+dup_device (GstClFilter *self)
+{
+  g_autoptr (GMutexLocker) locker = lock (self);
+
+  return g_strdup (self->device);
+}
+
+static void
+set_context (GstClFilter *self, GstClContext *context)
+{
+  g_autoptr (GstClContext) old = ref_context (self); /* freed outside the lock */
+  g_autoptr (GMutexLocker) locker = lock (self);
+
+  g_set_object (&self->context, context);
+}
+
+static gboolean
+find_context (GstClFilter *self, GError **error)
+{
+  g_autofree gchar *device = dup_device (self);
+  g_autoptr (GstClContext) context = gst_cl_sharing_find (GST_ELEMENT (self), device, error);
+
+  set_context (self, context);
+  return context != NULL;
+}
+
+static void
+set_queue (GstClFilter *self, GstClQueue *queue)
+{
+  g_autoptr (GstClQueue) old = self->queue; /* freed outside the lock */
+  g_autoptr (GMutexLocker) locker = lock (self);
+
+  self->queue = queue;
+}
+
+static GstStructure *
+get_stats (GstClFilter *self)
+{
+  g_autoptr (GMutexLocker) locker = lock (self);
+  g_autoptr (GstStructure) kernels = self->queue ? gst_cl_queue_get_profile (self->queue) : NULL;
+  GstStructure *stats = self->context
+      ? gst_cl_context_get_stats (self->context)
+      : gst_structure_new ("stats", "device", G_TYPE_STRING, "", "uploads", G_TYPE_UINT64,
+            (guint64) 0, "downloads", G_TYPE_UINT64, (guint64) 0, NULL);
+
+  gst_structure_set (stats, "frames", G_TYPE_UINT64, self->frames, NULL);
+  if (kernels)
+    gst_structure_set (stats, "kernels", GST_TYPE_STRUCTURE, kernels, NULL);
+  return stats;
+}
+
+static gboolean
+configure (GstClFilter *self, GError **error)
+{
+  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+
+  if (!gst_cl_settings_are_pending (self))
+    return TRUE;
+  self->prepared = FALSE;
+  return gst_cl_settings_apply (self, error) &&
+      (!klass->configure || klass->configure (self, error));
+}
+
+static gboolean
+gst_cl_filter_stop (GstBaseTransform *transform)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+  g_autoptr (GstStructure) stats = get_stats (self);
+
+  GST_INFO_OBJECT (self, "%" GST_PTR_FORMAT, stats);
+  if (klass->stop)
+    klass->stop (self);
+  set_queue (self, NULL);
+  return TRUE;
+}
+
+static gboolean
+gst_cl_filter_start (GstBaseTransform *transform)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  self->frames = 0;
+  GST_OBJECT_UNLOCK (self);
+
+  gst_cl_settings_touch_all (self);
+  if (find_context (self, &error))
+    set_queue (self, gst_cl_queue_new (self->context, &error));
+  if (self->queue && configure (self, &error))
+    return TRUE;
+
+  gst_cl_element_post_error (self, error);
+  gst_cl_filter_stop (transform);
+  return FALSE;
+}
+
+static GstStateChangeReturn
+gst_cl_filter_change_state (GstElement *element, GstStateChange transition)
+{
+  GstClFilter *self = GST_CL_FILTER (element);
+  g_autofree gchar *device = dup_device (self);
+  g_autoptr (GError) error = NULL;
+
+  /* An element that names its device chooses one state before those that will adopt any. */
+  if (transition == GST_STATE_CHANGE_NULL_TO_READY && *device && !find_context (self, &error)) {
+    gst_cl_element_post_error (self, error);
+    return GST_STATE_CHANGE_FAILURE;
+  }
+
+  const GstStateChangeReturn result =
+      GST_ELEMENT_CLASS (gst_cl_filter_parent_class)->change_state (element, transition);
+
+  if (transition == GST_STATE_CHANGE_READY_TO_NULL)
+    set_context (self, NULL);
+  return result;
+}
+
+static gboolean
+gst_cl_filter_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+{
+  if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT) {
+    g_autoptr (GstClContext) context = ref_context (GST_CL_FILTER (transform));
+
+    if (gst_cl_sharing_answer (query, context))
+      return TRUE;
+  }
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)->query (transform, direction, query);
+}
+
+static gboolean
+gst_cl_filter_propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
+{
+  g_autoptr (GstClContext) context = ref_context (GST_CL_FILTER (transform));
+
+  return context && gst_cl_pool_propose (context, query);
+}
+
+static gboolean
+gst_cl_filter_parse_caps (GstClFilter *self, const GstCaps *caps, GstVideoInfo *info)
+{
+  return gst_video_info_from_caps (info, caps);
+}
+
+static gboolean
+gst_cl_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *output)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+
+  self->prepared = FALSE;
+  return klass->parse_caps (self, output, &self->out_info) &&
+      klass->parse_caps (self, input, &self->in_info) &&
+      MAX (self->in_info.size, self->out_info.size) <= G_MAXINT;
+}
+
+static gboolean
+gst_cl_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+  const GstEventType type = GST_EVENT_TYPE (event);
+
+  if (klass->flush && (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START))
+    klass->flush (self);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)->sink_event (transform, event);
+}
+
+/* Settings are applied before the base class renegotiates, since they may change the caps. */
+static GstFlowReturn
+gst_cl_filter_submit_input_buffer (GstBaseTransform *transform, gboolean discont, GstBuffer *input)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  GError *error = NULL;
+
+  if (GST_BUFFER_PTS_IS_VALID (input) && transform->segment.format == GST_FORMAT_TIME) {
+    const GstClockTime time =
+        gst_segment_to_stream_time (&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (input));
+
+    if (GST_CLOCK_TIME_IS_VALID (time))
+      gst_object_sync_values (GST_OBJECT (self), time);
+  }
+  if (!configure (self, &error))
+    gst_cl_queue_fail (self->queue, error);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)
+      ->submit_input_buffer (transform, discont, input);
+}
+
+static gboolean
+process (GstClFilter *self, GstBuffer **buffer, GError **error)
+{
+  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+  GstClFrame frame;
+
+  if (!self->prepared && klass->prepare && !klass->prepare (self, error))
+    return FALSE;
+  self->prepared = TRUE;
+  gst_cl_frame_open (&frame, self->queue, *buffer, &self->in_info);
+  return klass->process (self, buffer, &frame, error);
+}
+
+/* GstBaseTransform's own pools and copies know nothing of residency, so frames bypass them. */
+static GstFlowReturn
+gst_cl_filter_generate_output (GstBaseTransform *transform, GstBuffer **output)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  GstBuffer *input = g_steal_pointer (&transform->queued_buf);
+  g_autoptr (GError) error = NULL;
+
+  *output = NULL;
+  if (!input)
+    return GST_FLOW_OK;
+  if (GST_BUFFER_FLAG_IS_SET (input, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (input) == 0) {
+    *output = input;
+    return GST_FLOW_OK;
+  }
+
+  g_autoptr (GstBuffer) buffer = gst_cl_frame_import (self->queue, input, &self->in_info);
+
+  /* Failing the queue keeps a broken element from running on, should more frames come. */
+  if (buffer && !process (self, &buffer, &error))
+    gst_cl_queue_fail (self->queue, g_steal_pointer (&error));
+  if (!gst_cl_queue_submit (self->queue, &error)) {
+    gst_cl_element_post_error (self, error);
+    return GST_FLOW_ERROR;
+  }
+
+  GST_OBJECT_LOCK (self);
+  self->frames++;
+  GST_OBJECT_UNLOCK (self);
+  *output = g_steal_pointer (&buffer);
+  return GST_FLOW_OK;
+}
+
+static void
+gst_cl_filter_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  GstClFilter *self = GST_CL_FILTER (object);
+  g_autoptr (GMutexLocker) locker = lock (self);
+  const gchar *device = g_value_get_string (value);
+
+  g_free (self->device);
+  self->device = g_strdup (device ? device : "");
+}
+
+static void
+gst_cl_filter_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  if (id == PROP_DEVICE)
+    g_value_take_string (value, dup_device (GST_CL_FILTER (object)));
+  else
+    g_value_take_boxed (value, get_stats (GST_CL_FILTER (object)));
+}
+
+static void
+gst_cl_filter_finalize (GObject *object)
+{
+  GstClFilter *self = GST_CL_FILTER (object);
+
+  g_free (self->device);
+  gst_clear_object (&self->context);
+
+  G_OBJECT_CLASS (gst_cl_filter_parent_class)->finalize (object);
+}
+
+static void
+gst_cl_filter_class_init (GstClFilterClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  object_class->set_property = gst_cl_filter_set_property;
+  object_class->get_property = gst_cl_filter_get_property;
+  object_class->finalize = gst_cl_filter_finalize;
+  GST_ELEMENT_CLASS (klass)->change_state = gst_cl_filter_change_state;
+  transform_class->start = gst_cl_filter_start;
+  transform_class->stop = gst_cl_filter_stop;
+  transform_class->query = gst_cl_filter_query;
+  transform_class->propose_allocation = gst_cl_filter_propose_allocation;
+  transform_class->set_caps = gst_cl_filter_set_caps;
+  transform_class->sink_event = gst_cl_filter_sink_event;
+  transform_class->submit_input_buffer = gst_cl_filter_submit_input_buffer;
+  transform_class->generate_output = gst_cl_filter_generate_output;
+  klass->parse_caps = gst_cl_filter_parse_caps;
+
+  g_object_class_install_property (object_class, PROP_DEVICE,
+      g_param_spec_string ("device", "Device",
+          "The OpenCL device: gpu, cpu, an index, or part of a name. Empty: the pipeline's, else "
+          "the best GPU, else a CPU. GST_CL_DEVICE sets the default",
+          "", G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
+  g_object_class_install_property (object_class, PROP_STATS,
+      g_param_spec_boxed ("stats", "Statistics",
+          "The device, this element's frames, and the uploads and downloads of video frames in its "
+          "context. With GST_CL_PROFILE set, also the seconds that each kernel has taken",
+          GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+
+  GST_DEBUG_CATEGORY_INIT (gst_cl_filter_debug, "clfilter", 0, "Base of the OpenCL elements");
+  gst_type_mark_as_plugin_api (GST_TYPE_CL_FILTER, 0);
+}
+
+static void
+gst_cl_filter_init (GstClFilter *self)
+{
+  const gchar *device = g_getenv ("GST_CL_DEVICE");
+
+  self->device = g_strdup (device ? device : "");
+}

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Properties that any thread may set, and that take effect between two frames. */
+#include "gstclsettings.h"
+
+typedef struct {
+  GParamSpec *spec;
+  GValue requested, applied;
+  guint64 requested_order, applied_order;
+  gboolean pending, changed;
+  gdouble *numbers;
+} Setting;
+
+/* Guarded by the element's object lock. */
+typedef struct {
+  GHashTable *by_name;
+  guint64 sets;
+  gboolean pending;
+} Settings;
+
+/* Keys of the data on an element, and on a property's spec. */
+#define SETTINGS g_quark_from_static_string ("gst-cl-settings")
+#define OFFSET g_quark_from_static_string ("gst-cl-setting-offset")
+#define GROUP g_quark_from_static_string ("gst-cl-setting-group")
+
+static void
+setting_free (Setting *setting)
+{
+  g_value_unset (&setting->requested);
+  g_value_unset (&setting->applied);
+  g_free (setting->numbers);
+  g_free (setting);
+}
+
+static void
+settings_free (Settings *settings)
+{
+  g_hash_table_unref (settings->by_name);
+  g_free (settings);
+}
+
+/* Call with the object lock held. */
+static Settings *
+settings_of (gpointer element)
+{
+  Settings *settings = g_object_get_qdata (element, SETTINGS);
+
+  if (settings)
+    return settings;
+
+  guint count;
+  g_autofree GParamSpec **specs =
+      g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &count);
+
+  settings = g_new0 (Settings, 1);
+  settings->by_name =
+      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) setting_free);
+  for (guint i = 0; i < count; i++) {
+    if (!g_param_spec_get_qdata (specs[i], OFFSET))
+      continue;
+
+    Setting *setting = g_new0 (Setting, 1);
+
+    setting->spec = specs[i];
+    g_value_init (&setting->applied, specs[i]->value_type);
+    g_param_value_set_default (specs[i], g_value_init (&setting->requested, specs[i]->value_type));
+    g_hash_table_insert (settings->by_name, (gpointer) specs[i]->name, setting);
+  }
+  g_object_set_qdata_full (element, SETTINGS, settings, (GDestroyNotify) settings_free);
+  return settings;
+}
+
+static GMutexLocker *
+lock (gpointer element)
+{
+  return g_mutex_locker_new (GST_OBJECT_GET_LOCK (element));
+}
+
+static Setting *
+find (gpointer element, const gchar *name)
+{
+  return g_hash_table_lookup (settings_of (element)->by_name, name);
+}
+
+static void
+set_property (GObject *element, guint id, const GValue *value, GParamSpec *spec)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+  Settings *settings = settings_of (element);
+  Setting *setting = find (element, spec->name);
+
+  g_value_copy (value, &setting->requested);
+  setting->requested_order = ++settings->sets;
+  setting->pending = settings->pending = TRUE;
+}
+
+static void
+get_property (GObject *element, guint id, GValue *value, GParamSpec *spec)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+
+  g_value_copy (&find (element, spec->name)->requested, value);
+}
+
+GParamSpec *
+gst_cl_param_spec_numbers (const gchar *name, const gchar *nick, const gchar *blurb, guint group)
+{
+  /* With a spec for its members, GStreamer would replace whole numbers and NaN by a default. */
+  GParamSpec *spec = gst_param_spec_array (name, nick, blurb, NULL, GST_CL_SETTING);
+
+  g_param_spec_set_qdata (spec, GROUP, GUINT_TO_POINTER (group));
+  return spec;
+}
+
+void
+gst_cl_settings_install (gpointer element_class, glong offset, GParamSpec *spec)
+{
+  GObjectClass *klass = element_class;
+
+  klass->set_property = set_property;
+  klass->get_property = get_property;
+  g_param_spec_set_qdata (spec, OFFSET, GSIZE_TO_POINTER (offset));
+  g_object_class_install_property (klass, (guint) offset, spec);
+}
+
+void
+gst_cl_settings_touch_all (gpointer element)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+  Settings *settings = settings_of (element);
+  GHashTableIter all;
+  Setting *setting;
+
+  for (g_hash_table_iter_init (&all, settings->by_name);
+       g_hash_table_iter_next (&all, NULL, (gpointer *) &setting);)
+    setting->pending = TRUE;
+  settings->pending = TRUE;
+}
+
+gboolean
+gst_cl_settings_are_pending (gpointer element)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+
+  return settings_of (element)->pending;
+}
+
+static gboolean
+store_numbers (Setting *setting, GstClNumbers *field, GError **error)
+{
+  const guint group = GPOINTER_TO_UINT (g_param_spec_get_qdata (setting->spec, GROUP));
+  const guint count = gst_value_array_get_size (&setting->applied);
+
+  *field = (GstClNumbers){ 0 };
+  if (count % group != 0) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+        "%s has %u numbers, but they must come in groups of %u", setting->spec->name, count, group);
+    return FALSE;
+  }
+
+  setting->numbers = g_renew (gdouble, setting->numbers, count);
+  for (guint i = 0; i < count; i++) {
+    g_auto (GValue) number = G_VALUE_INIT;
+
+    if (!g_value_transform (gst_value_array_get_value (&setting->applied, i),
+            g_value_init (&number, G_TYPE_DOUBLE))) {
+      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+          "Member %u of %s is not a number; write a flat list such as <1,0,2.5>", i + 1,
+          setting->spec->name);
+      return FALSE;
+    }
+    setting->numbers[i] = g_value_get_double (&number);
+  }
+  *field = (GstClNumbers){ setting->numbers, count };
+  return TRUE;
+}
+
+static gboolean
+store (Setting *setting, gpointer field, GError **error)
+{
+  const GValue *value = &setting->applied;
+
+  if (GST_VALUE_HOLDS_ARRAY (value))
+    return store_numbers (setting, field, error);
+
+  if (G_VALUE_HOLDS_BOOLEAN (value)) {
+    *(gboolean *) field = g_value_get_boolean (value);
+  } else if (G_VALUE_HOLDS_INT (value)) {
+    *(gint *) field = g_value_get_int (value);
+  } else if (G_VALUE_HOLDS_UINT (value)) {
+    *(guint *) field = g_value_get_uint (value);
+  } else if (G_VALUE_HOLDS_ENUM (value)) {
+    *(gint *) field = g_value_get_enum (value);
+  } else if (G_VALUE_HOLDS_DOUBLE (value)) {
+    *(gdouble *) field = g_value_get_double (value);
+  } else if (G_VALUE_HOLDS_STRING (value)) {
+    const gchar *text = g_value_get_string (value);
+
+    *(const gchar **) field = text && *text ? text : NULL;
+  } else {
+    *(gpointer *) field = g_value_peek_pointer (value);
+  }
+  return TRUE;
+}
+
+gboolean
+gst_cl_settings_apply (gpointer element, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+  Settings *settings = settings_of (element);
+  GHashTableIter all;
+  Setting *setting;
+
+  for (g_hash_table_iter_init (&all, settings->by_name);
+       g_hash_table_iter_next (&all, NULL, (gpointer *) &setting);) {
+    const gsize offset = GPOINTER_TO_SIZE (g_param_spec_get_qdata (setting->spec, OFFSET));
+
+    setting->changed = setting->pending;
+    if (!setting->pending)
+      continue;
+    g_value_copy (&setting->requested, &setting->applied);
+    setting->applied_order = setting->requested_order;
+    if (!store (setting, G_STRUCT_MEMBER_P (element, offset), error))
+      return FALSE;
+    setting->pending = FALSE;
+  }
+  settings->pending = FALSE;
+  return TRUE;
+}
+
+gboolean
+gst_cl_settings_changed (gpointer element, const gchar *name)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+
+  return find (element, name)->changed;
+}
+
+guint64
+gst_cl_settings_order (gpointer element, const gchar *name)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+
+  return find (element, name)->applied_order;
+}
+
+GType
+gst_cl_enum_type (GType *type, const gchar *name, const GEnumValue *values)
+{
+  if (g_once_init_enter (type)) {
+    const GType registered = g_enum_register_static (name, values);
+
+    gst_type_mark_as_plugin_api (registered, 0);
+    g_once_init_leave (type, registered);
+  }
+  return *type;
+}

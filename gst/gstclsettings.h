@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Properties that any thread may set, and that take effect between two frames.
+ *
+ * Each property has a field in the element's struct. Setting it only stores the value;
+ * gst_cl_settings_apply(), on the streaming thread, copies it to the field. So the streaming
+ * thread reads fields without a lock, and never sees one change within a frame.
+ *
+ *   boolean, int, uint, enum, double   a field of that type
+ *   string                             const gchar *; NULL if empty
+ *   object, boxed                      a pointer that the settings own
+ *   gst_cl_param_spec_numbers()        GstClNumbers
+ */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct {
+  const gdouble *values;
+  guint count;
+} GstClNumbers;
+
+/* The flags of every setting. Add GST_PARAM_CONTROLLABLE where it makes sense. */
+#define GST_CL_SETTING (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+
+/* A GstValueArray of numbers of any type, whose length must be a multiple of @group. */
+GParamSpec *gst_cl_param_spec_numbers (
+    const gchar *name, const gchar *nick, const gchar *blurb, guint group);
+
+/* Installs a property whose field lies @offset bytes into the instance. This sets the class's
+ * set_property and get_property. */
+void gst_cl_settings_install (gpointer element_class, glong offset, GParamSpec *spec);
+
+/* Makes every setting count as changed at the next apply. */
+void gst_cl_settings_touch_all (gpointer element);
+
+gboolean gst_cl_settings_are_pending (gpointer element);
+
+/* Updates the fields. Fails on a list that does not hold the right count of numbers. */
+gboolean gst_cl_settings_apply (gpointer element, GError **error);
+
+/* Whether the last apply found the property set, even to the same value. */
+gboolean gst_cl_settings_changed (gpointer element, const gchar *name);
+
+/* 0 if the property had never been set by the last apply; else higher for one set later. */
+guint64 gst_cl_settings_order (gpointer element, const gchar *name);
+
+/* Registers an enum on first use. @values must be static. */
+GType gst_cl_enum_type (GType *type, const gchar *name, const GEnumValue *values);

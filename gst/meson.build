@@ -1,0 +1,15 @@
+plugin_sources = files(
+  'gstclelements.c',
+  'gstclfilter.c',
+  'gstclpool.c',
+  'gstclsettings.c',
+  'gstclsharing.c',
+  'plugin.c',
+)
+
+plugin = shared_module('gstclvision', plugin_sources,
+  c_args: '-DVERSION="@0@"'.format(meson.project_version()),
+  dependencies: [vision_dep, gst_base_dep],
+  gnu_symbol_visibility: 'hidden',
+  install: true, install_dir: get_option('libdir') / 'gstreamer-1.0')
+plugin_dir = meson.current_build_dir()

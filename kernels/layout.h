@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where a plane lies in its buffer. Shared by host and kernels. */
+#pragma once
+
+typedef struct {
+  int offset; /* bytes */
+  int stride; /* bytes */
+  int width, height; /* pixels of this plane */
+} GstClLayout;

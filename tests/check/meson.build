@@ -1,0 +1,18 @@
+# Each of these runs with the CPU's kernel shapes, and with the GPU's shapes and separate memory.
+device_tests = [
+  'memory',
+]
+
+support_dep = declare_dependency(
+  link_with: static_library('testsupport', 'support.c',
+    dependencies: [clvision_dep, gst_check_dep]),
+  dependencies: [vision_dep, gst_check_dep, gst_app_dep])
+
+foreach name : device_tests
+  program = executable('test-' + name, name + '.c', dependencies: support_dep)
+  foreach shape : ['cpu', 'gpu']
+    test(name + '-' + shape, program, suite: shape, depends: plugin, timeout: 900,
+      env: {'GST_PLUGIN_PATH': plugin_dir, 'GST_CL_EMULATE': shape,
+        'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'})
+  endforeach
+endforeach
