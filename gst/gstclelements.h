@@ -4,6 +4,17 @@
 
 #include <gst/gst.h>
 
+GST_ELEMENT_REGISTER_DECLARE (clcascade);
+GST_ELEMENT_REGISTER_DECLARE (clgmg);
+GST_ELEMENT_REGISTER_DECLARE (clhog);
+GST_ELEMENT_REGISTER_DECLARE (cllktrack);
+GST_ELEMENT_REGISTER_DECLARE (cloverlay);
+GST_ELEMENT_REGISTER_DECLARE (clredact);
+GST_ELEMENT_REGISTER_DECLARE (clremap);
+GST_ELEMENT_REGISTER_DECLARE (clreport);
+GST_ELEMENT_REGISTER_DECLARE (clstabilize);
+GST_ELEMENT_REGISTER_DECLARE (clwarp);
+
 /* Offsets into a frame fit 32 bits, and positions in 1/32 pixel fit a float's 24. */
 #define GST_CL_MAX_SIDE 16384
 

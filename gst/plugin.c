@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Registers the elements. No device is opened until one of them starts. */
-#include <gst/gst.h>
+#include "gstclelements.h"
 
 #define PACKAGE "gst-clvision"
 
@@ -9,6 +9,7 @@ plugin_init (GstPlugin *plugin)
 {
   gboolean registered = TRUE;
 
+  registered &= GST_ELEMENT_REGISTER (clreport, plugin);
   return registered;
 }
 

@@ -24,6 +24,7 @@ G_BEGIN_DECLS
  * @height: height of the box
  * @confidence: the detector's score, on its own scale; NaN if it gave none
  * @carried: no detector saw the object in this frame: a tracker moved its box here
+ * @tentative: a tracker follows the object, but has not yet confirmed it with a track
  * @track: the same in every frame that shows this object, or %GST_CL_NO_ID
  */
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
   gint x, y, width, height;
   gfloat confidence;
   gboolean carried;
+  gboolean tentative;
   gint64 track;
 
   /*< private >*/

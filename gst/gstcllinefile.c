@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A text file that grows by whole lines, each handed to the system at once. */
+#include "gstcllinefile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct GstClLineFile {
+  gchar *path;
+  gint descriptor;
+  gboolean empty;
+  gboolean torn; /* its last line has no end: a process was killed while writing it */
+};
+
+static gboolean
+ends_in_newline (const gchar *path, goffset size)
+{
+  const gint descriptor = open (path, O_RDONLY | O_CLOEXEC);
+  gchar last = '\n';
+
+  if (descriptor >= 0) {
+    if (pread (descriptor, &last, 1, size - 1) != 1)
+      last = '\n';
+    close (descriptor);
+  }
+  return last == '\n';
+}
+
+GstClLineFile *
+gst_cl_line_file_open (const gchar *path, gboolean append, GError **error)
+{
+  const gboolean standard = g_str_equal (path, "-");
+  const gint descriptor = standard
+      ? fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+      : open (path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (append ? 0 : O_TRUNC), 0666);
+  struct stat status;
+
+  if (descriptor < 0) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
+        "%s: cannot be opened for writing: %s", path, g_strerror (errno));
+    return NULL;
+  }
+
+  GstClLineFile *file = g_new0 (GstClLineFile, 1);
+
+  file->path = g_strdup (path);
+  file->descriptor = descriptor;
+  file->empty = standard || fstat (descriptor, &status) != 0 || status.st_size == 0;
+  file->torn = !file->empty && !ends_in_newline (path, status.st_size);
+  return file;
+}
+
+gboolean
+gst_cl_line_file_is_empty (const GstClLineFile *file)
+{
+  return file->empty;
+}
+
+static gboolean
+write_all (GstClLineFile *file, const gchar *text, gsize size, GError **error)
+{
+  for (gsize done = 0; done < size;) {
+    const gssize written = write (file->descriptor, text + done, size - done);
+    const gint cause = errno;
+
+    if (written >= 0) {
+      done += written;
+    } else if (cause != EINTR) {
+      const goffset end = lseek (file->descriptor, 0, SEEK_CUR);
+
+      file->torn |= done > 0 && ftruncate (file->descriptor, end - (goffset) done) != 0;
+      g_set_error (error, GST_RESOURCE_ERROR,
+          cause == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_WRITE,
+          "%s: cannot be written: %s", file->path, g_strerror (cause));
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+gboolean
+gst_cl_line_file_write (GstClLineFile *file, const GString *lines, GError **error)
+{
+  if (file->torn && !write_all (file, "\n", 1, error))
+    return FALSE;
+  file->torn = FALSE;
+  file->empty = file->empty && lines->len == 0;
+  return write_all (file, lines->str, lines->len, error);
+}
+
+void
+gst_cl_line_file_close (GstClLineFile *file)
+{
+  close (file->descriptor);
+  g_free (file->path);
+  g_free (file);
+}
