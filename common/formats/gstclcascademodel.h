@@ -54,7 +54,7 @@ typedef struct {
   GstClCascadeKind kind;
   gint width, height; /* of the window; at least 3 */
   gboolean has_tilted;
-  gchar *label; /* "face" for the stock models of human faces, else the file's stem; UTF-8 */
+  gchar *label; /* "face" for frontalface and profileface files, else the stem; UTF-8 */
 
   GstClCascadeStage *stages;
   GstClCascadeTree *trees;

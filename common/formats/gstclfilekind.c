@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Recognises each kind of file by the keys that only it has. */
+#include "gstclfilekind.h"
+
+#include "gstclcalibrationfields.h"
+#include "gstclmapplane.h"
+#include "gstcltree.h"
+
+static const struct {
+  const gchar *noun, *place;
+} kinds[] = {
+  [GST_CL_FILE_CASCADE] = { "a cascade", "clcascade's model" },
+  [GST_CL_FILE_HOG_MODEL] = { "a HOG model", "clhog's model" },
+  [GST_CL_FILE_CALIBRATION] = { "a calibration", "clremap's calibration" },
+  [GST_CL_FILE_MAP] = { "a map", "clremap's map" },
+};
+
+const GstClNode *
+gst_cl_file_find_model (const GstClNode *root, const gchar *key)
+{
+  if (gst_cl_node_find (root, key))
+    return root;
+  for (guint i = 0; i < gst_cl_node_count_children (root); i++) {
+    if (gst_cl_node_find (gst_cl_node_get_child (root, i), key))
+      return gst_cl_node_get_child (root, i);
+  }
+  return NULL;
+}
+
+gboolean
+gst_cl_file_is_named_map (const GstClNode *node)
+{
+  return node->name && strstr (node->name, "map") && gst_cl_node_find (node, "dt");
+}
+
+static gboolean
+holds (const GstClNode *root, GstClFileKind kind)
+{
+  if (kind == GST_CL_FILE_CASCADE)
+    return gst_cl_file_find_model (root, "stages") != NULL;
+  if (kind == GST_CL_FILE_HOG_MODEL)
+    return gst_cl_file_find_model (root, "blockStride") ||
+        gst_cl_file_find_model (root, "support_vectors");
+  if (kind == GST_CL_FILE_CALIBRATION) {
+    g_autoptr (GstClFields) fields = gst_cl_fields_collect (root);
+
+    return fields->cameras->len > 0;
+  }
+
+  for (guint i = 0; i < gst_cl_node_count_children (root); i++) {
+    if (gst_cl_file_is_named_map (gst_cl_node_get_child (root, i)))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static GstClNode *
+refuse (GstClFileKind found, GstClFileKind wanted, GError **error)
+{
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+      "this is %s, not %s; give it as %s", kinds[found].noun, kinds[wanted].noun,
+      kinds[found].place);
+  return NULL;
+}
+
+GstClNode *
+gst_cl_file_parse_as (GBytes *bytes, GstClFileKind wanted, GError **error)
+{
+  if (gst_cl_map_plane_recognise (bytes)) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+        "this is a .npy, .flo or PGM file, which only %s reads; save %s as XML, YAML or JSON",
+        kinds[GST_CL_FILE_MAP].place, kinds[wanted].noun);
+    return NULL;
+  }
+
+  g_autoptr (GstClNode) root = gst_cl_tree_parse (bytes, error);
+  if (root && !holds (root, wanted)) {
+    for (GstClFileKind other = GST_CL_FILE_CASCADE; other <= GST_CL_FILE_MAP; other++) {
+      if (other != wanted && holds (root, other))
+        return refuse (other, wanted, error);
+    }
+  }
+  return g_steal_pointer (&root);
+}
