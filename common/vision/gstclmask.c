@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* From the background model's votes to the foreground mask. */
+#include "gstclmask.h"
+
+#include "motion.h"
+
+#include <math.h>
+
+#define STRIP_ROWS 64
+
+static gint
+clip (gdouble position, gint side)
+{
+  return (gint) round (fmin (fmax (position, 0), side));
+}
+
+void
+gst_cl_mask_filter_prepare (GstClMaskFilter *filter, GstClQueue *queue, const GstVideoInfo *info,
+    const gdouble *ignored, guint n_ignored)
+{
+  g_autofree GstClBounds *bounds = g_new (GstClBounds, n_ignored);
+
+  for (guint i = 0; i < n_ignored; i++, ignored += 4)
+    bounds[i] = (GstClBounds){ clip (ignored[0], info->width), clip (ignored[1], info->height),
+      clip (ignored[0] + ignored[2], info->width), clip (ignored[1] + ignored[3], info->height) };
+  gst_cl_array_reserve (&filter->ignored, queue, sizeof *bounds);
+  gst_cl_array_write (&filter->ignored, queue, bounds, n_ignored * sizeof *bounds);
+  filter->n_ignored = n_ignored;
+  if (!filter->last_stamp.memory)
+    gst_cl_array_zero (&filter->last_stamp, queue, sizeof (cl_ulong));
+}
+
+void
+gst_cl_mask_filter_run (GstClMaskFilter *filter, GstClQueue *queue, const GstClPlane *votes,
+    const GstClPlane *mask, guint smoothing, guint64 stamp)
+{
+  const GstClLayout *layout = &mask->layout;
+  const GstClGrid grid = gst_cl_queue_is_gpu (queue)
+      ? gst_cl_grid (
+            layout->stride / 4, layout->height, GST_CL_MASK_GROUP_WIDTH, GST_CL_MASK_GROUP_HEIGHT)
+      : gst_cl_jobs (gst_cl_divide_up (layout->height, STRIP_ROWS));
+
+  gst_cl_queue_run (queue, gst_cl_queue_load (queue, "mask.cl", "-DSIZE=%u", smoothing),
+      "finish_mask", grid, GST_CL_VALUE (votes->memory), GST_CL_PLANE (mask),
+      GST_CL_ARRAY (&filter->ignored), GST_CL_INT (filter->n_ignored),
+      GST_CL_ARRAY (&filter->last_stamp), GST_CL_VALUE (stamp));
+}
+
+guint64
+gst_cl_mask_filter_fetch_stamp (GstClMaskFilter *filter, GstClQueue *queue)
+{
+  const cl_ulong *stamp = gst_cl_queue_fetch (queue, filter->last_stamp.memory, 0, sizeof *stamp);
+
+  return stamp ? *stamp : 0;
+}
+
+void
+gst_cl_mask_filter_clear (GstClMaskFilter *filter)
+{
+  gst_cl_array_clear (&filter->ignored);
+  gst_cl_array_clear (&filter->last_stamp);
+}

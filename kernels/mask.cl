@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Turns votes (bytes of 0 or 1) into the foreground mask: the majority of a square of SIZE pixels
+ * a side with a replicated border, less the ignored rectangles. If any foreground is left, `stamp`
+ * is stored in `last_stamp`. Both planes have one layout, and the padding of the mask's rows is 0.
+ *
+ * A CPU work-item owns a strip of rows; a GPU thread owns four pixels. */
+#include "motion.h"
+
+#define RADIUS (SIZE / 2)
+#define MINORITY (SIZE * SIZE / 2)
+
+#define ARGUMENTS \
+  global const uchar *votes, global uchar *mask, GstClLayout layout, \
+      global const GstClBounds *ignored, int n_ignored, global ulong *last_stamp, ulong stamp
+
+INLINE global const uchar *
+clamped_row (global const uchar *votes, GstClLayout layout, int y)
+{
+  return ROW (votes, layout, clamp (y, 0, layout.height - 1));
+}
+
+#if GPU
+
+#define HALO_WORDS ((RADIUS + 3) / 4)
+#define TILE_WORDS (GST_CL_MASK_GROUP_WIDTH + 2 * HALO_WORDS)
+
+kernel void
+finish_mask (ARGUMENTS)
+{
+  local uint tile[GST_CL_MASK_GROUP_HEIGHT][TILE_WORDS];
+  local uint *column_sums = tile[get_local_id (1)];
+  const int x = get_global_id (0) * 4, y = get_global_id (1);
+  const int first_word = (int) get_group_id (0) * GST_CL_MASK_GROUP_WIDTH - HALO_WORDS;
+
+  /* Four columns at a time: no sum outgrows its byte. */
+  for (int i = get_local_id (0); i < TILE_WORDS; i += GST_CL_MASK_GROUP_WIDTH) {
+    const int word = clamp (first_word + i, 0, layout.stride / 4 - 1);
+    uint sums = 0;
+
+    for (int dy = -RADIUS; dy <= RADIUS; dy++)
+      sums += ((global const uint *) clamped_row (votes, layout, y + dy))[word];
+    column_sums[i] = sums;
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  if (x >= layout.width || y >= layout.height)
+    return;
+
+#define COLUMN(at) \
+  ((local const uchar *) column_sums)[clamp (at, 0, layout.width - 1) - 4 * first_word]
+
+  const int4 xs = x + (int4) (0, 1, 2, 3);
+  int4 sums = 0;
+
+  for (int dx = -RADIUS; dx <= RADIUS; dx++)
+    sums.x += COLUMN (x + dx);
+  sums.y = sums.x + COLUMN (x + RADIUS + 1) - COLUMN (x - RADIUS);
+  sums.z = sums.y + COLUMN (x + RADIUS + 2) - COLUMN (x - RADIUS + 1);
+  sums.w = sums.z + COLUMN (x + RADIUS + 3) - COLUMN (x - RADIUS + 2);
+
+  int4 foreground = (sums > MINORITY) & (xs < layout.width);
+
+  for (int i = 0; i < n_ignored; i++) {
+    if (y >= ignored[i].top && y < ignored[i].bottom)
+      foreground &= (xs < ignored[i].left) | (xs >= ignored[i].right);
+  }
+  *(global char4 *) (ROW (mask, layout, y) + x) = convert_char4 (foreground);
+  if (any (foreground))
+    *last_stamp = stamp;
+}
+
+#else
+
+#define MAX_WIDTH 16384
+
+INLINE void
+slide_columns (ushort *sums, global const uchar *entering, global const uchar *leaving, int width)
+{
+  for (int x = 0; x < width; x++)
+    sums[x] += entering[x] - leaving[x];
+}
+
+INLINE void
+vote_along_row (const ushort *column_sums, global uchar *row, int width)
+{
+  for (int x = 0; x < width; x += 16) {
+    ushort16 sums = 0;
+
+#pragma unroll 15
+    for (int dx = -RADIUS; dx <= RADIUS; dx++)
+      sums += vload16 (0, column_sums + x + dx);
+
+    const char16 foreground = convert_char16 (sums > (ushort) MINORITY);
+
+    if (x + 16 <= width) {
+      vstore16 (foreground, 0, (global char *) row + x);
+    } else {
+      char last[16];
+
+      vstore16 (foreground, 0, last);
+      for (int i = 0; i < width - x; i++)
+        row[x + i] = last[i];
+    }
+  }
+}
+
+INLINE void
+blank (global uchar *row, int left, int right)
+{
+  for (int x = left; x < right; x++)
+    row[x] = 0;
+}
+
+kernel void
+finish_mask (ARGUMENTS)
+{
+  const int rows = (layout.height + get_global_size (0) - 1) / get_global_size (0);
+  const int top = get_global_id (0) * rows, width = layout.width;
+  ushort padded[RADIUS + MAX_WIDTH + RADIUS + 16];
+  ushort *column_sums = padded + RADIUS;
+  uint found = 0;
+
+  for (int x = 0; x < width + RADIUS + 16; x++)
+    column_sums[x] = 0;
+  for (int y = top - RADIUS - 1; y < top + RADIUS; y++) {
+    global const uchar *row = clamped_row (votes, layout, y);
+
+    for (int x = 0; x < width; x++)
+      column_sums[x] += row[x];
+  }
+
+  for (int y = top; y < min (top + rows, layout.height); y++) {
+    global uchar *row = ROW (mask, layout, y);
+
+    slide_columns (column_sums, clamped_row (votes, layout, y + RADIUS),
+        clamped_row (votes, layout, y - RADIUS - 1), width);
+    for (int i = 1; i <= RADIUS; i++) {
+      column_sums[-i] = column_sums[0];
+      column_sums[width - 1 + i] = column_sums[width - 1];
+    }
+    vote_along_row (column_sums, row, width);
+
+    blank (row, width, layout.stride);
+    for (int i = 0; i < n_ignored; i++) {
+      if (y >= ignored[i].top && y < ignored[i].bottom)
+        blank (row, ignored[i].left, ignored[i].right);
+    }
+    for (int word = 0; word < layout.stride / 4; word++)
+      found |= ((global const uint *) row)[word];
+  }
+  if (found)
+    *last_stamp = stamp;
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host and the kernels of background subtraction share. */
+#pragma once
+
+/* Where a frame's colour components lie. All in bytes. */
+typedef struct {
+  int offset[3], stride[3];
+  int size; /* of the whole frame */
+} GstClComponents;
+
+/* One frame's step of the background model. Weights are in the model's stored units. */
+typedef struct {
+  float lowest, range, levels; /* quantisation */
+  float limit; /* a colour lighter than this is foreground */
+  float earned; /* by a colour that was seen in every frame since the weights were last scaled */
+  int update;
+} GstClBackgroundStep;
+
+/* Right and bottom are exclusive. */
+typedef struct {
+  int left, top, right, bottom;
+} GstClBounds;
+
+typedef struct {
+  GstClBounds bounds;
+  int area; /* pixels */
+} GstClBlob;
+
+/* A run of foreground in a row, as a node of a union-find forest. Only roots have a blob. */
+typedef struct {
+  int parent;
+  GstClBlob blob;
+} GstClRunNode;
+
+/* The GPU threads that share a row in the search for blobs. */
+#define GST_CL_BLOB_LANES 64
+
+/* The threads of a GPU group that finishes a mask. Each owns four pixels of a row. */
+#define GST_CL_MASK_GROUP_WIDTH 32
+#define GST_CL_MASK_GROUP_HEIGHT 8
