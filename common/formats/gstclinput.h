@@ -28,9 +28,12 @@ gchar *gst_cl_input_get_stem (const gchar *name);
 static inline gboolean
 gst_cl_text_starts_with (const gchar *text, const gchar *end, const gchar *prefix)
 {
-  gsize length = strlen (prefix);
-
-  return (gsize) (end - text) >= length && g_ascii_strncasecmp (text, prefix, length) == 0;
+  for (; *prefix; prefix++, text++) {
+    if (text == end ||
+        (*text != *prefix && (!g_ascii_isalpha (*prefix) || (*text ^ *prefix) != 'a' - 'A')))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 G_END_DECLS

@@ -72,6 +72,12 @@ set_data (GstClMapPlane *plane, const gchar *data, const gchar *end, GError **er
       count_elements (plane) * gst_cl_element_get_size (plane->type), "bytes", error);
 }
 
+static gdouble
+read_field (const gchar *at, gchar type)
+{
+  return gst_cl_element_read ((const guint8 *) at, type, FALSE);
+}
+
 static gboolean
 read_flo (GstClMapPlane *plane, const gchar *text, const gchar *end, GError **error)
 {
@@ -79,8 +85,7 @@ read_flo (GstClMapPlane *plane, const gchar *text, const gchar *end, GError **er
     return GST_CL_BAD_FILE (error, GST_CL_TRUNCATED);
   plane->type = 'f';
   plane->meaning = GST_CL_PLANE_FLOW;
-  return set_shape (plane, (gint32) GST_READ_UINT32_LE (text + 4),
-             (gint32) GST_READ_UINT32_LE (text + 8), 2, error) &&
+  return set_shape (plane, read_field (text + 4, 'i'), read_field (text + 8, 'i'), 2, error) &&
       set_data (plane, text + FLO_HEADER_SIZE, end, error);
 }
 
@@ -129,8 +134,8 @@ read_npy (GstClMapPlane *plane, const gchar *text, const gchar *end, GError **er
 
   gboolean version_1 = text[6] == 1;
   const gchar *start = text + (version_1 ? 10 : 12);
-  gsize length = version_1 ? GST_READ_UINT16_LE (text + 8) : GST_READ_UINT32_LE (text + 8);
-  if (length > (gsize) (end - start))
+  gssize length = read_field (text + 8, version_1 ? 'w' : 'i');
+  if (length < 0 || length > end - start)
     return GST_CL_BAD_FILE (error, GST_CL_TRUNCATED);
 
   g_autofree gchar *header = g_strndup (start, MIN (length, NPY_MAX_HEADER));

@@ -151,26 +151,47 @@ gst_cl_element_get_size (gchar type)
   }
 }
 
+/* By bytes, since elements lie at any address and GST_READ_UINT32_LE() and its kin load them whole.
+ */
+static inline guint64
+read_bits (const guint8 *data, guint size, gboolean big_endian)
+{
+  guint64 bits = 0;
+
+  for (guint i = 0; i < size; i++)
+    bits |= (guint64) data[i] << 8 * (big_endian ? size - 1 - i : i);
+  return bits;
+}
+
 gdouble
 gst_cl_element_read (const guint8 *data, gchar type, gboolean big_endian)
 {
+  union {
+    guint32 bits32;
+    guint64 bits64;
+    gfloat as_float;
+    gdouble as_double;
+  } element;
+
   switch (type) {
     case 'u':
       return *data;
     case 'c':
       return (gint8) *data;
     case 'w':
-      return big_endian ? GST_READ_UINT16_BE (data) : GST_READ_UINT16_LE (data);
+      return read_bits (data, 2, big_endian);
     case 's':
-      return (gint16) (big_endian ? GST_READ_UINT16_BE (data) : GST_READ_UINT16_LE (data));
+      return (gint16) read_bits (data, 2, big_endian);
     case 'i':
-      return (gint32) (big_endian ? GST_READ_UINT32_BE (data) : GST_READ_UINT32_LE (data));
+      return (gint32) read_bits (data, 4, big_endian);
     case 'l':
-      return (gint64) (big_endian ? GST_READ_UINT64_BE (data) : GST_READ_UINT64_LE (data));
+      return (gint64) read_bits (data, 8, big_endian);
     case 'f':
-      return big_endian ? GST_READ_FLOAT_BE (data) : GST_READ_FLOAT_LE (data);
+      element.bits32 = read_bits (data, 4, big_endian);
+      return element.as_float;
     default:
-      return big_endian ? GST_READ_DOUBLE_BE (data) : GST_READ_DOUBLE_LE (data);
+      element.bits64 = read_bits (data, 8, big_endian);
+      return element.as_double;
   }
 }
 

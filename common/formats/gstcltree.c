@@ -4,8 +4,8 @@
 
 #include "gstcltreebuilder.h"
 
-#define MAX_STANDARD_SIZE (128 * GST_CL_MIB)
 #define MIN_LIFTED 16
+#define MAX_CUT_WORD 64 /* what a truncated file may have after its last whole number */
 #define PLACEHOLDER "\xee\x80\x80" /* U+E000, for private use; the list's index follows */
 #define BARE_SEPARATORS ",;[]{}()\"'"
 #define SNIFF_SIZE 1024
@@ -26,7 +26,7 @@ gst_cl_tree_lift (GstClTreeBuilder *builder, const gchar *text, const gchar *end
 
   if (numbers->len < MIN_LIFTED || builder->lifted->len == GST_CL_TREE_MAX_NODES)
     return NULL;
-  if (!memchr (stop, closing[0], end - stop))
+  if (end - stop < MAX_CUT_WORD && !memchr (stop, closing[0], end - stop))
     return end;
   if (!gst_cl_text_starts_with (stop, end, closing))
     return NULL;
@@ -43,14 +43,23 @@ gst_cl_tree_seal (GstClTreeBuilder *builder, GError **error)
 {
   GString *standard = builder->standard;
 
-  if (standard->len > MAX_STANDARD_SIZE)
+  if (!gst_cl_tree_has_room (builder))
     return GST_CL_BAD_FILE (error,
         "more than %u MiB of text beside its lists of numbers, which is the limit",
-        (guint) (MAX_STANDARD_SIZE / GST_CL_MIB));
+        (guint) (GST_CL_TREE_MAX_TEXT / GST_CL_MIB));
 
   /* Only ASCII has a meaning here, so a name or comment in another encoding does no harm. */
   g_autofree gchar *valid = g_utf8_make_valid (standard->str, standard->len);
-  g_string_assign (standard, valid);
+  gchar *out = valid;
+
+  /* Text pasted from a web page has no-break spaces. */
+  for (const gchar *in = valid; *in; in++) {
+    gboolean no_break = in[0] == '\xc2' && in[1] == '\xa0';
+
+    *out++ = no_break ? ' ' : *in;
+    in += no_break;
+  }
+  g_string_append_len (g_string_truncate (standard, 0), valid, out - valid);
   return TRUE;
 }
 
@@ -194,6 +203,8 @@ check_content (const gchar *text, const gchar *end, GError **error)
   if (*text == '<' && (strstr (head, "<!doctype html") || strstr (head, "<html")) &&
       !strstr (head, "<opencv_storage"))
     return GST_CL_BAD_FILE (error, "this is a web page; download the raw file instead");
+  if (g_str_has_prefix (head, "```"))
+    return GST_CL_BAD_FILE (error, "this is Markdown; remove the lines of backquotes");
   if (g_str_has_prefix (head, "404: not found"))
     return GST_CL_BAD_FILE (
         error, "this is a web server's '404: Not Found'; check the address and download it again");

@@ -13,6 +13,7 @@ G_BEGIN_DECLS
 
 #define GST_CL_TREE_MAX_DEPTH 32
 #define GST_CL_TREE_MAX_NODES 1000000
+#define GST_CL_TREE_MAX_TEXT (128 * GST_CL_MIB)
 
 typedef struct {
   GString *standard; /* the rewritten text */
@@ -21,6 +22,13 @@ typedef struct {
   guint depth, n_nodes;
   GstClNode *root;
 } GstClTreeBuilder;
+
+/* Once there is none, rewriting can stop: gst_cl_tree_seal() will refuse the text. */
+static inline gboolean
+gst_cl_tree_has_room (const GstClTreeBuilder *builder)
+{
+  return builder->standard->len <= GST_CL_TREE_MAX_TEXT;
+}
 
 /* Copies only the line breaks of the text. */
 void gst_cl_tree_skip (GstClTreeBuilder *builder, const gchar *text, const gchar *end);

@@ -39,7 +39,7 @@ rewrite_string (Rewriter *rewriter, const gchar *text, const gchar *end)
   gchar quote = *text++;
 
   start_scalar (rewriter);
-  for (; text < end && *text != quote; text++) {
+  for (; text < end && *text != quote && gst_cl_tree_has_room (rewriter->builder); text++) {
     if (*text == '\\' && ++text == end)
       return NULL;
     append_plain (out, *text);
@@ -122,14 +122,14 @@ rewrite (GstClTreeBuilder *builder, const gchar *text, const gchar *end, GError 
 {
   Rewriter rewriter = { .builder = builder, .line = 1 };
 
-  while (text && text < end) {
+  while (text && text < end && gst_cl_tree_has_room (builder)) {
     if (rewriter.depth == 0 && (*text == ']' || *text == '}'))
       return GST_CL_BAD_FILE (error, "not valid JSON: it closes more brackets than it opens");
     text = rewrite_token (&rewriter, text, end);
     if (!gst_cl_tree_check_limits (rewriter.depth, rewriter.n_tokens, error))
       return FALSE;
   }
-  if (!text || rewriter.depth > 0)
+  if (gst_cl_tree_has_room (builder) && (!text || rewriter.depth > 0))
     return GST_CL_BAD_FILE (error, "a bracket or quote is left open, or " GST_CL_TRUNCATED);
   return gst_cl_tree_seal (builder, error);
 }

@@ -62,7 +62,7 @@ rewrite_tag (GstClTreeBuilder *builder, const gchar *text, const gchar *end, GEr
         return stop;
       may_lift = FALSE;
     }
-  } while (text < end && *text != '<');
+  } while (text < end && *text != '<' && gst_cl_tree_has_room (builder));
   return text;
 }
 
@@ -71,7 +71,7 @@ rewrite_tag (GstClTreeBuilder *builder, const gchar *text, const gchar *end, GEr
 static gboolean
 rewrite (GstClTreeBuilder *builder, const gchar *text, const gchar *end, GError **error)
 {
-  while (text < end) {
+  while (text < end && gst_cl_tree_has_room (builder)) {
     gboolean comment = gst_cl_text_starts_with (text, end, "<!--");
 
     if (comment || gst_cl_text_starts_with (text, end, "<?")) {

@@ -52,7 +52,7 @@ rewrite (GstClTreeBuilder *builder, const gchar *text, const gchar *end, GError 
   GString *out = builder->standard;
 
   text = rewrite_line_start (out, text, end);
-  while (text < end) {
+  while (text < end && gst_cl_tree_has_room (builder)) {
     gchar c = *text++;
     const gchar *stop = c == '[' ? gst_cl_tree_lift (builder, text, end, ",", "]", "") : NULL;
 
@@ -82,8 +82,8 @@ next_event (Reader *reader, yaml_event_t *event, GError **error)
     return TRUE;
   if (parser->error == YAML_READER_ERROR || !parser->problem)
     return GST_CL_BAD_FILE (error, "not valid YAML: it holds control characters");
-  /* Marks count characters. */
-  if (parser->problem_mark.index >= (gsize) g_utf8_strlen (reader->builder->standard->str, -1))
+  /* Marks count characters. The last one may be half of a token, such as the "-" of a number. */
+  if (parser->problem_mark.index + 1 >= (gsize) g_utf8_strlen (reader->builder->standard->str, -1))
     return GST_CL_BAD_FILE (error, "line %u: something is left open, or " GST_CL_TRUNCATED,
         (guint) parser->context_mark.line + 1);
 
@@ -108,9 +108,10 @@ copy_value (Reader *reader, GstClNode *to, const GstClNode *from, guint depth, G
 
   to->text = g_strdup (from->text);
   to->numbers = from->numbers ? g_array_ref (from->numbers) : NULL;
-  if (from->children)
-    to->children = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_node_free);
-  for (guint i = 0; i < gst_cl_node_count_children (from); i++) {
+  if (!from->children)
+    return TRUE;
+  to->children = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_node_free);
+  for (guint i = 0; i < from->children->len; i++) {
     const GstClNode *child = gst_cl_node_get_child (from, i);
     GstClNode *copy = gst_cl_node_new (child->key, child->line);
 
