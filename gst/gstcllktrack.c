@@ -1,0 +1,373 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-cllktrack
+ * @title: cllktrack
+ *
+ * Finds corners and follows them from frame to frame with pyramidal Lucas-Kanade flow. With
+ * #GstClLkTrack:follow it also gives upstream objects lasting track ids, and carries their boxes
+ * through frames in which no detector saw them.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 filesrc location=input.avi ! decodebin ! cllktrack max-points=200 ! cloverlay \
+ *   ! videoconvert ! autovideosink
+ * ]|
+ */
+#include "gstclfilter.h"
+#include "gstclflow.h"
+#include "gstclgray.h"
+#include "gstclpointtracks.h"
+
+#include <math.h>
+
+GST_DEBUG_CATEGORY_STATIC (gst_cl_lk_track_debug);
+#define GST_CAT_DEFAULT gst_cl_lk_track_debug
+
+/* Also OpenCV's cap when only epsilon is to end the iterations. */
+#define DEFAULT_ITERATIONS 30
+
+typedef enum {
+  TERMINATION_BOTH,
+  TERMINATION_ITERATIONS,
+  TERMINATION_EPSILON,
+} Termination;
+
+G_DECLARE_FINAL_TYPE (GstClLkTrack, gst_cl_lk_track, GST, CL_LK_TRACK, GstClFilter)
+
+struct _GstClLkTrack {
+  GstClFilter parent;
+
+  /* Settings. */
+  GstClPointRules rules;
+  GstClPyramidShape shape;
+  GstClNumbers points, estimates, ignore;
+  gint iterations;
+  gdouble epsilon, min_eigen;
+  Termination termination;
+
+  /* Whether `points` and `estimates` are yet to be used. */
+  gboolean seeds_due, estimates_due;
+
+  GstClFlowLimits limits;
+  GArray *ignored; /* GstVideoRectangle */
+  GstClArray gray;
+  GstClPyramid previous, current;
+  gboolean has_previous;
+  GstClFlow flow;
+  GArray *motions; /* GstClMotion */
+  GstClPointTracks *point_tracks;
+};
+
+G_DEFINE_TYPE (GstClLkTrack, gst_cl_lk_track, GST_TYPE_CL_FILTER)
+GST_ELEMENT_REGISTER_DEFINE (cllktrack, "cllktrack", GST_RANK_NONE, gst_cl_lk_track_get_type ())
+
+static gboolean
+check_finite (const gchar *name, const GstClNumbers *numbers, GError **error)
+{
+  for (guint i = 0; i < numbers->count; i++) {
+    if (!isfinite ((gfloat) numbers->values[i])) {
+      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+          "Member %u of %s is not a finite number of pixels", i + 1, name);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+static gboolean
+check_rectangles (const GstClNumbers *numbers, GError **error)
+{
+  for (guint i = 0; i < numbers->count; i += 4) {
+    if (numbers->values[i + 2] < 0 || numbers->values[i + 3] < 0) {
+      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+          "Rectangle %u of ignore has a negative size; write x, y, width, height", i / 4 + 1);
+      return FALSE;
+    }
+  }
+  return check_finite ("ignore", numbers, error);
+}
+
+static gboolean
+gst_cl_lk_track_configure (GstClFilter *filter, GError **error)
+{
+  GstClLkTrack *self = GST_CL_LK_TRACK (filter);
+
+  if (!self->point_tracks) {
+    self->point_tracks = gst_cl_point_tracks_new ();
+    self->ignored = g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle));
+    self->motions = g_array_new (FALSE, FALSE, sizeof (GstClMotion));
+  }
+  if (gst_cl_settings_changed (self, "points")) {
+    gst_cl_point_tracks_reset (self->point_tracks);
+    self->seeds_due = TRUE;
+  }
+  if (gst_cl_settings_changed (self, "estimates"))
+    self->estimates_due = self->estimates.count > 0;
+  if (gst_cl_settings_changed (self, "max-points"))
+    gst_cl_point_tracks_expire_search (self->point_tracks);
+
+  self->limits = (GstClFlowLimits){
+    .iterations = self->termination == TERMINATION_EPSILON ? DEFAULT_ITERATIONS : self->iterations,
+    .epsilon = self->termination == TERMINATION_ITERATIONS ? 0 : (gfloat) self->epsilon,
+    .min_eigen = (gfloat) self->min_eigen,
+  };
+  return check_finite ("points", &self->points, error) && check_rectangles (&self->ignore, error);
+}
+
+static void
+gst_cl_lk_track_flush (GstClFilter *filter)
+{
+  GstClLkTrack *self = GST_CL_LK_TRACK (filter);
+
+  self->has_previous = FALSE;
+}
+
+static void
+swap_pyramids (GstClLkTrack *self)
+{
+  const GstClPyramid spare = self->previous;
+
+  self->previous = self->current;
+  self->current = spare;
+}
+
+static void
+clip_ignored (GstClLkTrack *self, gint width, gint height)
+{
+  g_array_set_size (self->ignored, 0);
+  for (guint i = 0; i < self->ignore.count; i += 4) {
+    const gdouble *area = &self->ignore.values[i];
+    const gint left = (gint) CLAMP (floor (area[0]), 0, width);
+    const gint top = (gint) CLAMP (floor (area[1]), 0, height);
+    const GstVideoRectangle clipped = { left, top,
+      (gint) CLAMP (ceil (area[0] + area[2]), 0, width) - left,
+      (gint) CLAMP (ceil (area[1] + area[3]), 0, height) - top };
+
+    g_array_append_val (self->ignored, clipped);
+  }
+  self->rules.search.ignored = (const GstVideoRectangle *) self->ignored->data;
+  self->rules.search.n_ignored = self->ignored->len;
+}
+
+static gboolean
+gst_cl_lk_track_prepare (GstClFilter *filter, GError **error)
+{
+  GstClLkTrack *self = GST_CL_LK_TRACK (filter);
+  const GstClPlane last = gst_cl_pyramid_base (&self->previous);
+
+  clip_ignored (self, filter->in_info.width, filter->in_info.height);
+  if (last.layout.width != filter->in_info.width || last.layout.height != filter->in_info.height)
+    self->has_previous = FALSE;
+
+  /* Points outlive a change of the window or the levels. */
+  if (self->has_previous && memcmp (&self->shape, &self->previous.shape, sizeof self->shape) != 0) {
+    gst_cl_pyramid_build (&self->current, filter->queue, &last, &self->shape);
+    swap_pyramids (self);
+  }
+  return TRUE;
+}
+
+static void
+start_afresh (GstClLkTrack *self)
+{
+  GST_DEBUG_OBJECT (self, "this frame follows no other");
+  gst_cl_point_tracks_reset (self->point_tracks);
+  self->seeds_due = TRUE;
+}
+
+/* Estimates wait for a frame that has points to follow. */
+static gboolean
+request_points (GstClLkTrack *self, GError **error)
+{
+  const guint count = gst_cl_point_tracks_count_estimates (self->point_tracks);
+  const gboolean estimated = self->estimates_due && count > 0;
+
+  if (estimated && self->estimates.count != 2 * count) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+        "estimates has %u x, y pairs, but there are %u points; give one pair for each",
+        self->estimates.count / 2, count);
+    return FALSE;
+  }
+  gst_cl_point_tracks_request (
+      self->point_tracks, &self->rules, estimated ? self->estimates.values : NULL, self->motions);
+  self->estimates_due &= !estimated;
+  return TRUE;
+}
+
+static void
+update_points (GstClLkTrack *self, GstBuffer *buffer)
+{
+  const GstClLayout *frame = &self->current.levels[0];
+  const GArray *points = gst_cl_point_tracks_get_points (self->point_tracks);
+
+  gst_cl_point_tracks_advance (self->point_tracks, &self->rules, self->motions, frame);
+  if (self->seeds_due)
+    gst_cl_point_tracks_seed (
+        self->point_tracks, self->points.values, self->points.count / 2, frame);
+  self->seeds_due = FALSE;
+  gst_cl_point_tracks_replenish (
+      self->point_tracks, self->parent.queue, &self->rules, &self->current);
+
+  if (points->len > 0 || self->points.count > 0 || self->rules.search.max_corners > 0)
+    gst_cl_buffer_set_points (buffer, (const GstClPoint *) points->data, points->len);
+}
+
+static gboolean
+gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error)
+{
+  GstClLkTrack *self = GST_CL_LK_TRACK (filter);
+  const GstClPlane gray = gst_cl_gray_plane (filter->queue, frame, &self->gray);
+
+  gst_cl_pyramid_build (&self->current, filter->queue, &gray, &self->shape);
+  if (!self->has_previous)
+    start_afresh (self);
+
+  g_array_set_size (self->motions, 0);
+  if (!request_points (self, error))
+    return FALSE;
+  if (gst_cl_flow_track (&self->flow, filter->queue, &self->previous, &self->current, &self->limits,
+          (GstClMotion *) self->motions->data, self->motions->len)) {
+    update_points (self, *buffer);
+  }
+
+  swap_pyramids (self);
+  self->has_previous = TRUE;
+  return TRUE;
+}
+
+static void
+gst_cl_lk_track_stop (GstClFilter *filter)
+{
+  GstClLkTrack *self = GST_CL_LK_TRACK (filter);
+
+  self->has_previous = FALSE;
+  gst_cl_array_clear (&self->gray);
+  gst_cl_pyramid_clear (&self->previous);
+  gst_cl_pyramid_clear (&self->current);
+  gst_cl_flow_clear (&self->flow);
+  g_clear_pointer (&self->ignored, g_array_unref);
+  g_clear_pointer (&self->motions, g_array_unref);
+  g_clear_pointer (&self->point_tracks, gst_cl_point_tracks_free);
+}
+
+#define INSTALL(field, spec) \
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, field), spec)
+
+static void
+install_point_settings (GstClLkTrackClass *klass)
+{
+  static GType measure_type;
+  static const GEnumValue measures[] = {
+    { GST_CL_CORNERS_MIN_EIGEN, "The smaller eigenvalue (Shi and Tomasi)", "min-eigen" },
+    { GST_CL_CORNERS_HARRIS, "Harris's measure, with k = 0.04", "harris" },
+    { 0 },
+  };
+
+  INSTALL (rules.search.max_corners,
+      g_param_spec_uint ("max-points", "Maximum points",
+          "The most corners to follow at a time; 0 for none, when only objects matter", 0, G_MAXINT,
+          500, GST_CL_SETTING));
+  INSTALL (rules.search.quality,
+      g_param_spec_double ("quality", "Quality",
+          "A corner's response must exceed this share of the frame's highest", 0, 1, 0.01,
+          GST_CL_SETTING));
+  INSTALL (rules.search.min_distance,
+      g_param_spec_double ("min-distance", "Minimum distance",
+          "The least distance of a new corner from any other point, in pixels", 0,
+          2 * GST_CL_MAX_SIDE, 8, GST_CL_SETTING));
+  INSTALL (rules.search.measure,
+      g_param_spec_enum ("corners", "Corners", "The response that ranks corners",
+          gst_cl_enum_type (&measure_type, "GstClCornerMeasure", measures),
+          GST_CL_CORNERS_MIN_EIGEN, GST_CL_SETTING));
+  INSTALL (points,
+      gst_cl_param_spec_numbers ("points", "Points",
+          "x, y pairs to follow instead of corners, in pixels. Each setting seeds the next frame, "
+          "with indices as ids",
+          2));
+  INSTALL (estimates,
+      gst_cl_param_spec_numbers ("estimates", "Estimates",
+          "An x, y pair for each point: where to start looking for it in the next step only, in "
+          "pixels. NaN ends the point",
+          2));
+  INSTALL (ignore,
+      gst_cl_param_spec_numbers ("ignore", "Ignore",
+          "Rectangles to keep free of points, as x, y, width, height in pixels", 4));
+  INSTALL (rules.predict,
+      g_param_spec_boolean ("predict", "Predict",
+          "Start looking for each point where its last step would take it", FALSE, GST_CL_SETTING));
+  INSTALL (rules.max_round_trip,
+      g_param_spec_double ("max-round-trip", "Maximum round trip",
+          "Lose a point that, tracked back, ends further than this from its start, in pixels; 0 "
+          "for no check",
+          0, GST_CL_MAX_SIDE, 0, GST_CL_SETTING));
+}
+
+static void
+install_flow_settings (GstClLkTrackClass *klass)
+{
+  static GType scale_type, termination_type;
+  static const GEnumValue scales[] = {
+    { GST_CL_PYRAMID_HALF, "Each level is half the size of the last", "half" },
+    { GST_CL_PYRAMID_ORB, "Four levels halve the size", "orb" },
+    { 0 },
+  };
+  static const GEnumValue terminations[] = {
+    { TERMINATION_BOTH, "Whichever comes first", "both" },
+    { TERMINATION_ITERATIONS, "The count of iterations", "iterations" },
+    { TERMINATION_EPSILON, "A step below epsilon, or 30 iterations", "epsilon" },
+    { 0 },
+  };
+
+  INSTALL (shape.window_size,
+      g_param_spec_int ("window-size", "Window size",
+          "The side of the square that is matched around a point, in pixels", 3, GST_CL_MAX_WINDOW,
+          21, GST_CL_SETTING));
+  INSTALL (shape.levels,
+      g_param_spec_int ("levels", "Levels", "Levels of the pyramid, counting the frame itself", 1,
+          GST_CL_MAX_LEVELS, 4, GST_CL_SETTING));
+  INSTALL (shape.scale,
+      g_param_spec_enum ("pyramid-scale", "Pyramid scale", "How the levels shrink",
+          gst_cl_enum_type (&scale_type, "GstClPyramidScale", scales), GST_CL_PYRAMID_HALF,
+          GST_CL_SETTING));
+  INSTALL (iterations,
+      g_param_spec_int ("iterations", "Iterations", "The most steps on each level", 1, 100,
+          DEFAULT_ITERATIONS, GST_CL_SETTING));
+  INSTALL (epsilon,
+      g_param_spec_double ("epsilon", "Epsilon",
+          "A step of at most this length, in pixels, is the last on its level", 0, 10, 0.01,
+          GST_CL_SETTING));
+  INSTALL (termination,
+      g_param_spec_enum ("termination", "Termination", "What ends the steps on a level",
+          gst_cl_enum_type (&termination_type, "GstClTermination", terminations), TERMINATION_BOTH,
+          GST_CL_SETTING));
+  INSTALL (min_eigen,
+      g_param_spec_double ("min-eigen", "Minimum eigenvalue",
+          "Lose a point whose window has less texture than this, on the scale of OpenCV's "
+          "minEigThreshold",
+          0, G_MAXFLOAT, 1e-4, GST_CL_SETTING));
+}
+
+static void
+gst_cl_lk_track_class_init (GstClLkTrackClass *klass)
+{
+  GstClFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
+
+  filter_class->configure = gst_cl_lk_track_configure;
+  filter_class->prepare = gst_cl_lk_track_prepare;
+  filter_class->process = gst_cl_lk_track_process;
+  filter_class->flush = gst_cl_lk_track_flush;
+  filter_class->stop = gst_cl_lk_track_stop;
+
+  install_point_settings (klass);
+  install_flow_settings (klass);
+
+  gst_cl_element_class_describe (klass, "OpenCL Lucas-Kanade tracker", "Filter/Analyzer/Video",
+      "Follows corners, given points and detected objects from frame to frame",
+      GST_CL_CAPS (GST_CL_FORMATS), GST_CL_CAPS (GST_CL_FORMATS));
+  GST_DEBUG_CATEGORY_INIT (gst_cl_lk_track_debug, "cllktrack", 0, "Lucas-Kanade tracker");
+}
+
+static void
+gst_cl_lk_track_init (GstClLkTrack *self)
+{
+}
