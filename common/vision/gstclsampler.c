@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Resamples frames and masks through a mapping: sorts a format's planes into the layers of
+ * kernels/sampling.h, and launches the kernel. */
+#include "gstclsampler.h"
+
+#define GPU_THREAD_PIXELS 4
+#define ON_THE_PIXELS ((GstClSiting){ 0, 0, 1, 1 })
+
+/* The fields of the kernel's Form. */
+typedef struct {
+  gint size, planes;
+  guint owned;
+} Form;
+
+typedef struct {
+  Form form;
+  GstClLayer layer;
+  GstClPositions *positions;
+} Pass;
+
+void
+gst_cl_sampler_clear (GstClSampler *sampler)
+{
+  g_clear_pointer (&sampler->mapping, gst_cl_mapping_unref);
+  gst_cl_device_map_clear (&sampler->map);
+  gst_cl_array_clear (&sampler->first.table);
+  gst_cl_array_clear (&sampler->chroma.table);
+  gst_cl_array_clear (&sampler->mask.table);
+}
+
+gboolean
+gst_cl_sampler_set_mapping (GstClSampler *sampler, GstClMapping *mapping)
+{
+  if (sampler->mapping && gst_cl_mapping_equal (sampler->mapping, mapping))
+    return FALSE;
+  g_clear_pointer (&sampler->mapping, gst_cl_mapping_unref);
+  sampler->mapping = gst_cl_mapping_ref (mapping);
+  sampler->map.loaded = sampler->first.built = sampler->chroma.built = sampler->mask.built = FALSE;
+  return TRUE;
+}
+
+/* An ARGB colour as the format's components, in their order and depth. */
+static void
+convert_color (const GstVideoInfo *info, guint argb, guint components[GST_VIDEO_MAX_COMPONENTS])
+{
+  const guint rgba[] = { argb >> 16 & 0xff, argb >> 8 & 0xff, argb & 0xff, argb >> 24 };
+  const gboolean is_yuv = GST_VIDEO_INFO_IS_YUV (info);
+  gint offset[GST_VIDEO_MAX_COMPONENTS], scale[GST_VIDEO_MAX_COMPONENTS];
+  gdouble kr, kb;
+
+  memcpy (components, rgba, sizeof rgba);
+  if (GST_VIDEO_INFO_IS_RGB (info))
+    return;
+
+  if (!is_yuv || !gst_video_color_matrix_get_Kr_Kb (info->colorimetry.matrix, &kr, &kb))
+    gst_video_color_matrix_get_Kr_Kb (GST_VIDEO_COLOR_MATRIX_BT601, &kr, &kb);
+  gst_video_color_range_offsets (
+      is_yuv ? info->colorimetry.range : GST_VIDEO_COLOR_RANGE_0_255, info->finfo, offset, scale);
+
+  const gdouble luma = kr * rgba[0] + (1 - kr - kb) * rgba[1] + kb * rgba[2];
+  const gdouble yuv[] = { luma, (rgba[2] - luma) / (2 - 2 * kb), (rgba[0] - luma) / (2 - 2 * kr) };
+
+  for (guint i = 0; i < MIN (GST_VIDEO_INFO_N_COMPONENTS (info), 3); i++)
+    components[i] =
+        MIN (lround (offset[i] + scale[i] * yuv[i] / 255), (1 << info->finfo->depth[i]) - 1);
+}
+
+static gboolean
+is_big_endian (const GstVideoFormatInfo *format)
+{
+  return format->bits > 8 && !GST_VIDEO_FORMAT_INFO_IS_LE (format);
+}
+
+static GstClLayout
+component_layout (const GstVideoInfo *info, guint component, guint plane)
+{
+  return (GstClLayout){ (gint) info->offset[plane], info->stride[plane],
+    GST_VIDEO_INFO_COMP_WIDTH (info, component), GST_VIDEO_INFO_COMP_HEIGHT (info, component) };
+}
+
+/* The layer of the components from @first up to @end. */
+static Pass
+plan_layer (const GstVideoInfo *from, const GstVideoInfo *to, const GstClSampling *sampling,
+    guint first, guint end)
+{
+  const GstVideoFormatInfo *format = from->finfo;
+  const guint sample_mask = format->bits > 8 ? 0xffff : 0xff;
+  guint color[GST_VIDEO_MAX_COMPONENTS], plane = GST_VIDEO_MAX_PLANES;
+  Pass pass = { .form.size = format->pixel_stride[first], .layer.border = (gint) sampling->border };
+
+  convert_color (from, sampling->border_color, color);
+  for (guint i = first; i < end; i++)
+    plane = MIN (plane, format->plane[i]);
+  for (guint i = first; i < end; i++) {
+    const guint sample = color[i] << (format->bits > 8 ? 16 - format->depth[i] : 0);
+
+    pass.layer.color[format->plane[i] - plane] |=
+        (is_big_endian (format) ? GUINT16_SWAP_LE_BE (sample) : sample) << (8 * format->poffset[i]);
+    pass.form.owned |= sample_mask << (8 * format->poffset[i]);
+    pass.form.planes = MAX (pass.form.planes, (gint) (format->plane[i] - plane + 1));
+  }
+  /* The spare byte of RGBx is sampled as alpha, just as OpenCV would. */
+  if (GST_VIDEO_INFO_IS_RGB (from) && pass.form.size == 4) {
+    pass.layer.color[0] |= (color[3] * 0x01010101) & ~pass.form.owned;
+    pass.form.owned = G_MAXUINT32;
+  }
+
+  pass.layer.from = component_layout (from, first, plane);
+  pass.layer.to = component_layout (to, first, plane);
+  if (pass.form.planes > 1) {
+    pass.layer.from_gap = (gint) (from->offset[plane + 1] - from->offset[plane]);
+    pass.layer.to_gap = (gint) (to->offset[plane + 1] - to->offset[plane]);
+  }
+  return pass;
+}
+
+static GstClSiting
+chroma_siting (const GstVideoInfo *info)
+{
+  const gfloat step_x = 1 << info->finfo->w_sub[1], step_y = 1 << info->finfo->h_sub[1];
+
+  return (GstClSiting){ info->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED ? 0 : (step_x - 1) / 2,
+    info->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED ? 0 : (step_y - 1) / 2, step_x, step_y };
+}
+
+static gsize
+bytes_written (const Pass *pass)
+{
+  gint owned = 0;
+
+  for (guint bits = pass->form.owned; bits; bits >>= 8)
+    owned += (gint) (bits & 1);
+  return (gsize) pass->layer.to.width * pass->layer.to.height * pass->form.planes * owned;
+}
+
+static void
+launch (GstClQueue *queue, GstClInterpolation interpolation, cl_mem from, const GstClFrame *to,
+    const Pass *first, const Pass *chroma)
+{
+  const GstVideoFormatInfo *format = to->info.finfo;
+  const gboolean gpu = gst_cl_queue_is_gpu (queue);
+  const gint threads_across = TILE_WIDTH / GPU_THREAD_PIXELS;
+  GstClArray output = { to->planes[0].memory, to->info.size };
+  GstClProgram *program = gst_cl_queue_load (queue, gpu ? "warp_gpu.cl" : "warp_cpu.cl",
+      "-DTAPS=%d -DDEPTH=%u -DSWAPPED=%d -DFIRST_SIZE=%d -DFIRST_PLANES=%d -DFIRST_OWNED=%uu "
+      "-DCHROMA_SIZE=%d -DCHROMA_PLANES=%d -DCHROMA_OWNED=%uu",
+      1 << interpolation, format->depth[0], is_big_endian (format), first->form.size,
+      first->form.planes, first->form.owned, chroma->form.size, chroma->form.planes,
+      chroma->form.owned);
+  const GstClGrid grid = gpu ? gst_cl_grid (first->layer.tile_columns * threads_across,
+                                   (first->layer.tile_rows + chroma->layer.tile_rows) * TILE_HEIGHT,
+                                   threads_across, TILE_HEIGHT)
+                             : gst_cl_jobs (first->layer.tile_rows);
+
+  /* Memory is recycled: the padding of rows must not show what it held before. */
+  if (bytes_written (first) + bytes_written (chroma) < output.size)
+    gst_cl_array_zero (&output, queue, output.size);
+  gst_cl_queue_run (queue, program, "warp", grid, GST_CL_VALUE (from), GST_CL_ARRAY (&output),
+      GST_CL_ARRAY (&first->positions->table), GST_CL_VALUE (first->layer),
+      GST_CL_ARRAY (&chroma->positions->table), GST_CL_VALUE (chroma->layer));
+}
+
+void
+gst_cl_sampler_warp_frame (GstClSampler *sampler, GstClQueue *queue, const GstClSampling *sampling,
+    const GstClFrame *from, const GstClFrame *to)
+{
+  const GstVideoFormatInfo *format = from->info.finfo;
+  const gboolean subsampled = format->w_sub[1] > 0;
+  const gint bits = sampling->interpolation == GST_CL_INTERPOLATION_NEAREST ? 0 : SUBPIXEL_BITS;
+  Pass first =
+      plan_layer (&from->info, &to->info, sampling, 0, subsampled ? 1 : format->n_components);
+  Pass chroma = subsampled ? plan_layer (&from->info, &to->info, sampling, 1, 3) : (Pass){ 0 };
+
+  first.positions = chroma.positions = &sampler->first;
+  gst_cl_positions_update (first.positions, queue, sampler->mapping, &sampler->map, &first.layer,
+      ON_THE_PIXELS, ON_THE_PIXELS, bits);
+  if (subsampled) {
+    chroma.positions = &sampler->chroma;
+    gst_cl_positions_update (chroma.positions, queue, sampler->mapping, &sampler->map,
+        &chroma.layer, chroma_siting (&from->info), chroma_siting (&to->info), bits);
+  }
+  launch (queue, sampling->interpolation, from->planes[0].memory, to, &first, &chroma);
+}
+
+void
+gst_cl_sampler_warp_mask (GstClSampler *sampler, GstClQueue *queue, GstClBorder border,
+    const GstClPlane *from, GstClSize source_size, const GstClFrame *to)
+{
+  const gfloat step_x = (gfloat) source_size.width / from->layout.width;
+  const gfloat step_y = (gfloat) source_size.height / from->layout.height;
+  Pass pass = { { 1, 1, 0xff }, { from->layout, to->planes[0].layout, .border = (gint) border },
+    &sampler->mask };
+
+  gst_cl_positions_update (pass.positions, queue, sampler->mapping, &sampler->map, &pass.layer,
+      (GstClSiting){ (step_x - 1) / 2, (step_y - 1) / 2, step_x, step_y }, ON_THE_PIXELS, 0);
+  launch (queue, GST_CL_INTERPOLATION_NEAREST, from->memory, to, &pass,
+      &(Pass){ .positions = pass.positions });
+}

@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The arithmetic of warping and remapping, on a vector of pixels: where each comes from, and the
+ * blend of its taps. sampling.h describes layers, positions and tables.
+ *
+ * Options: TAPS across (1, 2 or 4); DEPTH in bits (8, or 10 or 16 at the top of two bytes); SWAPPED
+ * for big-endian samples; and the fields of two Forms, FIRST_* and CHROMA_*. CHROMA_PLANES is 0
+ * where there is one layer.
+ *
+ * The including file defines LANES; the vectors Ints, Words and Floats, with their conversions;
+ * COLUMNS, each lane's distance from the first; every(), load_lanes() and gather(). */
+#include "sampling.h"
+
+/* Constant wherever it is used. A pixel travels in one word, as it lies in memory. */
+typedef struct {
+  int size; /* bytes of a pixel in one plane, 1 to 4 */
+  int planes;
+  uint owned; /* the bits of a pixel that are this layer's: in YUY2, two layers interleave */
+} Form;
+
+#define FIRST_FORM ((Form){ FIRST_SIZE, FIRST_PLANES, FIRST_OWNED })
+#define CHROMA_FORM ((Form){ CHROMA_SIZE, CHROMA_PLANES, CHROMA_OWNED })
+#define MAX_PLANES 3
+
+#define SAMPLE_BITS (DEPTH > 8 ? 16 : 8)
+#define MAX_CHANNELS (32 / SAMPLE_BITS)
+#define MAX_SAMPLE ((1 << DEPTH) - 1)
+
+#define FRACTION_BITS (TAPS > 1 ? SUBPIXEL_BITS : 0)
+#define ONE (1 << FRACTION_BITS)
+#define TAPS_BEFORE ((TAPS - 1) / 2)
+
+typedef struct {
+  Ints x, y;
+} Positions;
+
+INLINE Ints
+round_lanes (Floats value)
+{
+  return as_ints (value + ROUNDER) - ROUNDER_BITS;
+}
+
+INLINE Positions
+locate_affine (global const int *table, GstClLayer layer, Form form, int x, int y)
+{
+  const int width = layer.tile_columns * TILE_WIDTH;
+  const int2 row = ((global const int2 *) table)[width + y];
+
+  return (Positions){ (load_lanes (table + x, form.size) + row.x) >> (AFFINE_BITS - FRACTION_BITS),
+    (load_lanes (table + width + x, form.size) + row.y) >> (AFFINE_BITS - FRACTION_BITS) };
+}
+
+INLINE Positions
+locate_perspective (GstClPerspectiveTile tile, Form form, int column, int row)
+{
+  const Floats across = COLUMNS (form.size) + (float) (column - TILE_WIDTH / 2);
+  const float down = row - TILE_HEIGHT / 2;
+  const Floats scale = 1.0f / (tile.w[0] * across + (tile.w[1] * down + tile.w[2]));
+  const Floats u = (tile.u[0] * across + (tile.u[1] * down + tile.u[2])) * scale;
+  const Floats v = (tile.v[0] * across + (tile.v[1] * down + tile.v[2])) * scale;
+
+  if (!tile.near_horizon)
+    return (Positions){ round_lanes (u) + tile.x, round_lanes (v) + tile.y };
+
+  const float limit = FARTHEST;
+  const Ints finite = (fabs (u) < INFINITY) & (fabs (v) < INFINITY);
+
+  return (Positions){ finite ? round_lanes (clamp (u, -limit, limit)) : (Ints) NOWHERE,
+    round_lanes (clamp (v, -limit, limit)) };
+}
+
+INLINE Positions
+locate_in_map (global const int *table, GstClLayer layer, Form form, uint span, uint column)
+{
+  const uint pixels = layer.tile_columns * layer.tile_rows * (TILE_WIDTH * TILE_HEIGHT);
+  const uint2 anchor = ((global const uint2 *) table)[pixels + span];
+  global const int *words = table + (span * TILE_WIDTH + column);
+  const Words low = as_words (load_lanes (words, form.size));
+  Words x = anchor.x + (low & 0xffff), y = anchor.y + (low >> 16);
+
+  if (anchor.x & 1) {
+    const Words high = as_words (load_lanes (words + pixels, form.size));
+
+    x += high << 16;
+    y += high & 0xffff0000;
+  }
+  return (Positions){ as_ints (x), as_ints (y) };
+}
+
+/* Where any index, within the range of a short, leads under a border mode. */
+INLINE Ints
+fold (Ints index, int length, int border)
+{
+  if (border <= GST_CL_BORDER_REPLICATE)
+    return clamp (index, 0, length - 1);
+
+  const int period = border == GST_CL_BORDER_WRAP ? length
+      : border == GST_CL_BORDER_REFLECT           ? 2 * length
+                                                  : max (2 * length - 2, 1);
+  /* The half keeps the quotient far from whole numbers, so a float's error cannot change it. */
+  Ints phase = index - period * to_ints ((to_floats (index) + 0.5f) * (1.0f / period));
+
+  phase += (phase < 0) & period;
+  return phase < length ? phase : period - (border == GST_CL_BORDER_REFLECT) - phase;
+}
+
+INLINE Words
+swap_bytes (Words pixels)
+{
+  return SWAPPED ? (pixels >> 8 & 0x00ff00ff) | (pixels & 0x00ff00ff) << 8 : pixels;
+}
+
+#if TAPS == 4
+
+typedef Floats Sums;
+#define to_sums(samples) to_floats (samples)
+
+/* Keys' cubic with a = -0.75. */
+INLINE Sums
+weigh (Ints fraction, int tap)
+{
+  const Floats t = fabs (to_floats (fraction) * (1.0f / ONE) - (float) (tap - 1));
+
+  return tap == 1 || tap == 2 ? (1.25f * t - 2.25f) * t * t + 1.0f
+                              : ((-0.75f * t + 3.75f) * t - 6.0f) * t + 3.0f;
+}
+
+INLINE Ints
+round_sums (Sums sums)
+{
+  return clamp (round_lanes (sums), 0, MAX_SAMPLE);
+}
+
+#else
+
+typedef Ints Sums;
+#define to_sums(samples) (samples)
+
+INLINE Sums
+weigh (Ints fraction, int tap)
+{
+  return tap ? fraction : ONE - fraction;
+}
+
+INLINE Ints
+round_sums (Sums sums)
+{
+  return (sums + ONE * ONE / 2) >> (2 * FRACTION_BITS);
+}
+
+#endif
+
+/* Where a channel's DEPTH bits start in its pixel. */
+#define CHANNEL_SHIFT(channel) (((channel) + 1) * SAMPLE_BITS - DEPTH)
+
+/* One tap of every lane, whose first tap is at (@left, @top). */
+INLINE Words
+fetch_tap (global const uchar *plane, GstClLayer layer, Form form, uint color, Ints left, Ints top,
+    int column, int row, bool inside)
+{
+  const GstClLayout from = layer.from;
+
+  if (inside) {
+    const Words first = as_words (top * from.stride + left * form.size);
+
+#if !GPU && TAPS == 4
+    /* A CPU can take a row of four bytes with one load, at any address. */
+    if (form.size == 1)
+      return gather (plane + row * from.stride, first, 4) >> (8 * column);
+#endif
+    return gather (plane + row * from.stride + column * form.size, first, form.size);
+  }
+
+  const Ints x = fold (left + column, from.width, layer.border);
+  const Ints y = fold (top + row, from.height, layer.border);
+  const Words taps = gather (plane, as_words (y * from.stride + x * form.size), form.size);
+  const Ints moved = (x != left + column) | (y != top + row);
+
+  return (moved & -(layer.border == GST_CL_BORDER_CONSTANT)) ? (Words) color : taps;
+}
+
+/* @inside is constant, and promises that no tap needs the border. */
+INLINE Words
+blend (
+    global const uchar *plane, GstClLayer layer, Form form, uint color, Positions at, bool inside)
+{
+  Ints left = at.x >> FRACTION_BITS, top = at.y >> FRACTION_BITS;
+  Sums sums[MAX_CHANNELS] = { 0 };
+  Words pixels = 0;
+
+  /* As OpenCV holds them. */
+  if (!inside) {
+    left = clamp (left, SHRT_MIN, SHRT_MAX);
+    top = clamp (top, SHRT_MIN, SHRT_MAX);
+  }
+  left -= TAPS_BEFORE;
+  top -= TAPS_BEFORE;
+  if (TAPS == 1)
+    return fetch_tap (plane, layer, form, color, left, top, 0, 0, inside);
+
+#if TAPS == 4
+#pragma unroll 1
+#else
+#pragma unroll
+#endif
+  for (int row = 0; row < TAPS; row++) {
+    const Sums row_weight = weigh (at.y & (ONE - 1), row);
+
+#pragma unroll
+    for (int column = 0; column < TAPS; column++) {
+      const Sums weight = row_weight * weigh (at.x & (ONE - 1), column);
+      const Words taps =
+          swap_bytes (fetch_tap (plane, layer, form, color, left, top, column, row, inside));
+
+#pragma unroll
+      for (int channel = 0; channel < MAX_CHANNELS; channel++)
+        sums[channel] += weight * to_sums (as_ints (taps >> CHANNEL_SHIFT (channel) & MAX_SAMPLE));
+    }
+  }
+
+#pragma unroll
+  for (int channel = 0; channel < MAX_CHANNELS; channel++) {
+    if (form.owned >> CHANNEL_SHIFT (channel) & 1)
+      pixels |= as_words (round_sums (sums[channel])) << CHANNEL_SHIFT (channel);
+  }
+  return swap_bytes (pixels);
+}
+
+/* Positions whose taps all lie in @length pixels are the first this many from TAPS_BEFORE on. */
+INLINE uint
+inner_extent (int length)
+{
+  return max (length - (TAPS - 1), 0) * ONE;
+}
+
+INLINE bool
+is_inside (Positions at, GstClLayout from)
+{
+  return every ((as_words (at.x) - TAPS_BEFORE * ONE < inner_extent (from.width)) &
+      (as_words (at.y) - TAPS_BEFORE * ONE < inner_extent (from.height)));
+}
+
+/* Whether every lane is just the border's colour. */
+INLINE bool
+is_blank (Positions at, GstClLayer layer)
+{
+  const uint reach = TAPS * ONE;
+
+  if (layer.border != GST_CL_BORDER_CONSTANT)
+    return every (at.x == NOWHERE);
+  return every ((as_words (at.x) + reach >= layer.from.width * ONE + 2 * reach) |
+      (as_words (at.y) + reach >= layer.from.height * ONE + 2 * reach));
+}
+
+/* The pixels of each of the layer's planes. */
+INLINE void
+sample_planes (
+    global const uchar *source, GstClLayer layer, Form form, Positions at, Words pixels[MAX_PLANES])
+{
+  global const uchar *first = source + layer.from.offset;
+
+  if (is_inside (at, layer.from)) {
+#pragma unroll
+    for (int i = 0; i < MAX_PLANES; i++) {
+      if (i < form.planes)
+        pixels[i] = blend (first + i * layer.from_gap, layer, form, 0, at, true);
+    }
+    return;
+  }
+
+  const bool blank = is_blank (at, layer);
+
+#pragma unroll
+  for (int i = 0; i < MAX_PLANES; i++) {
+    const uint color = layer.color[i];
+
+    pixels[i] = color;
+    if (i < form.planes && !blank) {
+      const Words blended = blend (first + i * layer.from_gap, layer, form, color, at, false);
+
+      pixels[i] = at.x == NOWHERE ? (Words) color : blended;
+    }
+  }
+}
+
+/* Writes the bytes that the layer owns, and no others. */
+INLINE void
+store_pixel (global uchar *to, Form form, uint pixel)
+{
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    if (form.owned >> (8 * i) & 1)
+      to[i] = pixel >> (8 * i);
+  }
+}
+
+INLINE bool
+is_interleaved (Form form)
+{
+  return form.owned != UINT_MAX >> (32 - 8 * form.size);
+}

@@ -1,0 +1,343 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Warping and remapping on a CPU; sampler.cl has the arithmetic and the options.
+ *
+ * A work-item owns a row of tiles, and the chroma of those rows. It goes tile by tile, so that the
+ * source stays in the cache at any angle, and finds a span's positions before it samples them.
+ * Eight-bit bilinear sampling away from the edges has a path of its own, in 16-bit lanes. */
+#include "sampling.h"
+
+/* No vector crosses a call here, and PoCL would print the count of these warnings. */
+#pragma clang diagnostic ignored "-Wpsabi"
+
+#define LANES 8
+#define SPAN_VECTORS (TILE_WIDTH / LANES)
+#define RUN (2 * LANES)
+#define CACHE_LINE 64
+
+typedef int8 Ints;
+typedef uint8 Words;
+typedef float8 Floats;
+#define as_ints as_int8
+#define as_words as_uint8
+#define to_ints convert_int8
+#define to_floats convert_float8
+
+#define COLUMNS(size) ((float8) (0, 1, 2, 3, 4, 5, 6, 7))
+
+/* A frame that is borrowed from another element may start at any address. */
+typedef ushort __attribute__ ((aligned (1))) Bytes2;
+typedef uint __attribute__ ((aligned (1))) Bytes4;
+typedef ulong __attribute__ ((aligned (1))) Bytes8;
+typedef uchar16 __attribute__ ((aligned (1))) Bytes16;
+
+INLINE bool
+every (Ints mask)
+{
+  return lane_bits (mask) == 0xff;
+}
+
+INLINE Ints
+load_lanes (global const int *first, int size)
+{
+  return *(global const int8 *) first;
+}
+
+INLINE uint
+load_pixel (global const uchar *pixel, int size)
+{
+  return size == 1 ? *pixel
+      : size == 2  ? *(global const Bytes2 *) pixel
+      : size == 3  ? *(global const Bytes2 *) pixel | pixel[2] << 16
+                   : *(global const Bytes4 *) pixel;
+}
+
+INLINE Words
+gather (global const uchar *base, Words offsets, int size)
+{
+  Words pixels;
+
+#pragma unroll
+  for (int i = 0; i < LANES; i++)
+    pixels[i] = load_pixel (base + offsets[i], size);
+  return pixels;
+}
+
+#include "sampler.cl"
+
+/* Writes the 16 bytes of four words, or of more pixels that are smaller. Where layers interleave,
+ * the first one writes everything, and the chroma then takes its own bytes back. */
+INLINE void
+store_bytes (global uchar *to, Form form, uchar16 bytes)
+{
+  if (form.size == 3) {
+    const uchar16 packed = bytes.s01245689acdeffff;
+
+    *(global Bytes8 *) to = as_ulong2 (packed).s0;
+    *(global Bytes4 *) (to + 8) = as_uint4 (packed).s2;
+  } else if (form.size == 4 && is_interleaved (form)) {
+    const uchar16 owned = as_uchar16 ((uint4) form.owned);
+
+    *(global Bytes16 *) to = (bytes & owned) | (*(global Bytes16 *) to & ~owned);
+  } else {
+    *(global Bytes16 *) to = bytes;
+  }
+}
+
+/* @room is the count of pixels from @to up to the end of the row. */
+INLINE void
+store_lanes (global uchar *to, Form form, Words pixels, int room)
+{
+  if (room < LANES) {
+    for (int i = 0; i < room; i++)
+      store_pixel (to + i * form.size, form, pixels[i]);
+  } else if (form.size == 1) {
+    *(global Bytes8 *) to = as_ulong (convert_uchar8 (pixels));
+  } else if (form.size == 2) {
+    store_bytes (to, form, as_uchar16 (convert_ushort8 (pixels)));
+  } else {
+    store_bytes (to, form, as_uchar16 (pixels.lo));
+    store_bytes (to + 4 * form.size, form, as_uchar16 (pixels.hi));
+  }
+}
+
+#if TAPS == 2 && DEPTH == 8
+
+typedef char __attribute__ ((ext_vector_type (32))) Chars32;
+
+/* Reorders 32 bytes: four places in every eight are left taps, and each is joined by its right tap,
+ * @size bytes after it. */
+#define PAIRS_AT(first, size, a, b, c, d) \
+  first + a, first + a + size, first + b, first + b + size, first + c, first + c + size, \
+      first + d, first + d + size
+#define PAIR_UP(vector, ...) \
+  __builtin_astype (__builtin_shufflevector (__builtin_astype (vector, Chars32), (Chars32) 0, \
+                        PAIRS_AT (0, __VA_ARGS__), PAIRS_AT (8, __VA_ARGS__), \
+                        PAIRS_AT (16, __VA_ARGS__), PAIRS_AT (24, __VA_ARGS__)), \
+      ushort16)
+
+/* Sixteen samples of 16, 8 or 4 pixels, each with its left tap in the low byte and its right tap
+ * in the high one. One load takes both taps of a pixel. */
+INLINE ushort16
+load_pairs (global const uchar *row, const uint *offsets, int size)
+{
+  if (size == 1) {
+    ushort16 pairs;
+
+#pragma unroll
+    for (int i = 0; i < 16; i++)
+      pairs[i] = *(global const Bytes2 *) (row + offsets[i]);
+    return pairs;
+  }
+  if (size == 2) {
+    uint8 pairs;
+
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+      pairs[i] = *(global const Bytes4 *) (row + offsets[i]);
+    return PAIR_UP (pairs, 2, 0, 1, 4, 5);
+  }
+
+  ulong4 pairs;
+
+#pragma unroll
+  for (int i = 0; i < 4; i++)
+    pairs[i] = *(global const Bytes8 *) (row + offsets[i]);
+  return size == 3 ? PAIR_UP (pairs, 3, 0, 1, 2, 3) : PAIR_UP (pairs, 4, 0, 1, 2, 3);
+}
+
+/* The sum of the products of the low bytes and of the high bytes. */
+INLINE short16
+weigh_pairs (ushort16 pairs, ushort16 weights)
+{
+#ifdef __AVX2__
+  return __builtin_ia32_pmaddubsw256 (
+      __builtin_astype (pairs, Chars32), __builtin_astype (weights, Chars32));
+#else
+  const ushort low = 0xff;
+
+  return as_short16 ((pairs & low) * (weights & low) + (pairs >> 8) * (weights >> 8));
+#endif
+}
+
+/* Gives each sample of the @part-th vector of a run its pixel's value. */
+INLINE ushort16
+spread (ushort16 values, int size, int part)
+{
+  if (size == 1)
+    return values;
+  if (size == 2)
+    return (part ? values.hi : values.lo).s0011223344556677;
+
+  const ushort8 eight = part / 2 ? values.hi : values.lo;
+
+  return (part % 2 ? eight.hi : eight.lo).s0000111122223333;
+}
+
+/* Samples RUN pixels, if they are all clear of the source's edges. */
+INLINE bool
+sample_run (
+    global const uchar *source, global uchar *to, GstClLayer layer, Form form, const Positions *at)
+{
+  GstClLayout clear = layer.from;
+
+  /* Two pixels of three bytes are loaded as eight. */
+  clear.width -= form.size == 3;
+
+  const Positions farthest = { as_ints (max (as_words (at[0].x), as_words (at[1].x))),
+    as_ints (max (as_words (at[0].y), as_words (at[1].y))) };
+
+  if (!is_inside (farthest, clear))
+    return false;
+
+  const int16 x = (int16) (at[0].x, at[1].x), y = (int16) (at[0].y, at[1].y);
+  const ushort16 right = convert_ushort16 (x & (ONE - 1));
+  const ushort16 across = right * (ushort) 0xff + (ushort) ONE; /* ONE - right, then right */
+  const ushort16 down = convert_ushort16 (y & (ONE - 1)) << (15 - FRACTION_BITS);
+  const int parts = form.size == 3 ? 4 : form.size, part_pixels = RUN / parts;
+  /* Reading lanes back from memory costs less than taking them out of a register. */
+  volatile union {
+    int16 vector;
+    uint lanes[RUN];
+  } offsets;
+
+  offsets.vector = (y >> FRACTION_BITS) * clear.stride + (x >> FRACTION_BITS) * form.size;
+
+#pragma unroll
+  for (int i = 0; i < MAX_PLANES * 4; i++) {
+    const int plane = i / 4, part = i % 4;
+
+    if (plane >= form.planes || part >= parts)
+      continue;
+
+    global const uchar *row = source + clear.offset + plane * layer.from_gap;
+    const ushort16 weights = spread (across, form.size, part);
+    uint firsts[RUN];
+
+#pragma unroll
+    for (int j = 0; j < RUN; j++)
+      firsts[j] = j < part_pixels ? offsets.lanes[part * part_pixels + j] : 0;
+
+    const short16 upper = weigh_pairs (load_pairs (row, firsts, form.size), weights);
+    const short16 lower = weigh_pairs (load_pairs (row + clear.stride, firsts, form.size), weights);
+    /* The top half of this product is (lower - upper) * fraction / ONE, rounded down. The bits that
+     * it drops lie below those that the last rounding looks at, so the result is exact. */
+    const short16 step = convert_short16 (convert_int16 ((lower - upper) << 1) *
+            convert_int16 (as_short16 (spread (down, form.size, part))) >>
+        16);
+    const ushort16 samples = as_ushort16 (upper + step + (short) (ONE / 2)) >> FRACTION_BITS;
+
+    store_bytes (to + plane * layer.to_gap + part * part_pixels * form.size, form,
+        convert_uchar16 (samples));
+  }
+  return true;
+}
+
+#else
+
+#define sample_run(...) false
+
+#endif
+
+INLINE void
+locate_span (
+    global const int *table, GstClLayer layer, Form form, uint tile_column, uint y, Positions *at)
+{
+  const uint tile = y / TILE_HEIGHT * layer.tile_columns + tile_column, row = y % TILE_HEIGHT;
+
+  if (layer.table_form == GST_CL_TABLE_MAP) {
+#pragma unroll
+    for (int i = 0; i < SPAN_VECTORS; i++)
+      at[i] = locate_in_map (table, layer, form, tile * TILE_HEIGHT + row, i * LANES);
+  } else if (layer.table_form == GST_CL_TABLE_AFFINE) {
+#pragma unroll
+    for (int i = 0; i < SPAN_VECTORS; i++)
+      at[i] = locate_affine (table, layer, form, tile_column * TILE_WIDTH + i * LANES, y);
+  } else {
+    const GstClPerspectiveTile terms = ((global const GstClPerspectiveTile *) table)[tile];
+
+#pragma unroll
+    for (int i = 0; i < SPAN_VECTORS; i++)
+      at[i] = locate_perspective (terms, form, i * LANES, row);
+  }
+}
+
+/* A tile's many short rows defeat the hardware's prefetcher. This asks for what the same row of the
+ * next tile will write, and for what it will read if it carries straight on. */
+INLINE void
+prefetch_next (
+    global const uchar *source, global uchar *to, GstClLayer layer, Form form, const Positions *at)
+{
+#ifdef __x86_64__
+  const Positions first = at[0], last = at[SPAN_VECTORS - 1];
+  const uint start = (first.y.s0 >> FRACTION_BITS) * (uint) layer.from.stride +
+      (first.x.s0 >> FRACTION_BITS) * (uint) form.size;
+  const uint end = (last.y.s7 >> FRACTION_BITS) * (uint) layer.from.stride +
+      (last.x.s7 >> FRACTION_BITS) * (uint) form.size;
+  const ulong next = (ulong) source + layer.from.offset + (2 * end - start);
+
+  /* A span is as many cache lines as a pixel is bytes. */
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    if (i < form.size) {
+      __builtin_prefetch ((const void *) (next - i * CACHE_LINE));
+      __builtin_prefetch ((const void *) ((ulong) to + (form.size + i) * CACHE_LINE));
+    }
+  }
+#endif
+}
+
+INLINE void
+sample_span (global const uchar *source, global uchar *to, GstClLayer layer, Form form,
+    const Positions *at, int count)
+{
+#pragma unroll 1
+  for (int run = 0; run < count; run += RUN) {
+    if (run + RUN <= count &&
+        sample_run (source, to + run * form.size, layer, form, at + (uint) run / LANES))
+      continue;
+
+#pragma unroll 1
+    for (int x = run; x < min (run + RUN, count); x += LANES) {
+      Words pixels[MAX_PLANES];
+
+      sample_planes (source, layer, form, at[(uint) x / LANES], pixels);
+#pragma unroll
+      for (int i = 0; i < MAX_PLANES; i++) {
+        if (i < form.planes)
+          store_lanes (to + i * layer.to_gap + x * form.size, form, pixels[i], count - x);
+      }
+    }
+  }
+}
+
+INLINE void
+warp_rows (global const uchar *source, global uchar *output, global const int *table,
+    GstClLayer layer, Form form, int rows)
+{
+  const int top = get_global_id (0) * rows, bottom = min (top + rows, layer.to.height);
+
+  for (int tile_column = 0; tile_column < layer.tile_columns; tile_column++) {
+    const int left = tile_column * TILE_WIDTH;
+
+    for (int y = top; y < bottom; y++) {
+      global uchar *to = ROW (output, layer.to, y) + left * form.size;
+      Positions at[SPAN_VECTORS];
+
+      locate_span (table, layer, form, tile_column, y, at);
+      prefetch_next (source, to, layer, form, at);
+      sample_span (source, to, layer, form, at, min (layer.to.width - left, TILE_WIDTH));
+    }
+  }
+}
+
+kernel void
+warp (global const uchar *restrict source, global uchar *restrict output,
+    global const int *restrict first_table, GstClLayer first,
+    global const int *restrict chroma_table, GstClLayer chroma)
+{
+  warp_rows (source, output, first_table, first, FIRST_FORM, TILE_HEIGHT);
+#if CHROMA_PLANES
+  warp_rows (source, output, chroma_table, chroma, CHROMA_FORM,
+      chroma.to.height < first.to.height ? TILE_HEIGHT / 2 : TILE_HEIGHT);
+#endif
+}
