@@ -12,7 +12,7 @@
 #define MAX_VERTICES 16
 
 /* So that rounding errors do not decide for a pixel whose centre lies just on a box's edge. */
-#define EDGE_SLACK 1e-6
+#define EDGE_SLACK 1e-3F
 
 /* Of whole pixels, which slopes are taken over: a map of whole numbers is flat in places. */
 #define MAX_SLOPE_REACH 8
@@ -303,6 +303,18 @@ cut_polygon (Vertex *polygon, gint count, Vertex side)
   return n_kept;
 }
 
+/* To the pixel centres in a range, or to the nearest one if it holds none. */
+static void
+round_inwards (gfloat *low, gfloat *high)
+{
+  const gfloat middle = floorf ((*low + *high + 1) / 2);
+
+  if (isinf (*low))
+    return;
+  *low = MIN (ceilf (*low - EDGE_SLACK), middle);
+  *high = MAX (floorf (*high + EDGE_SLACK), middle);
+}
+
 /* The box is cut to the output before the division by w, so it may cross the horizon. What lies
  * beyond that is drawn too, hence the two signs. */
 static Bounds
@@ -330,11 +342,11 @@ project_box (const GstClMapping *mapping, Bounds box)
       const gdouble x = polygon[i].x / polygon[i].w, y = polygon[i].y / polygon[i].w;
 
       if (polygon[i].w > 0)
-        found = unite (found,
-            (Bounds){ ceil (x - EDGE_SLACK), ceil (y - EDGE_SLACK), floor (x + EDGE_SLACK),
-                floor (y + EDGE_SLACK) });
+        found = unite (found, (Bounds){ x, y, x, y });
     }
   }
+  round_inwards (&found.left, &found.right);
+  round_inwards (&found.top, &found.bottom);
   return found;
 }
 
@@ -361,7 +373,6 @@ gst_cl_locator_find_box (GstClLocator *locator, GstVideoRectangle *box)
     found.top = found.bottom = floor (center.y + 0.5);
   }
   *box = (GstVideoRectangle){ (gint) found.left, (gint) found.top,
-    MAX ((gint) (found.right - found.left) + 1, 1),
-    MAX ((gint) (found.bottom - found.top) + 1, 1) };
+    (gint) (found.right - found.left) + 1, (gint) (found.bottom - found.top) + 1 };
   return TRUE;
 }

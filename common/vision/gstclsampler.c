@@ -93,10 +93,12 @@ plan_layer (const GstVideoInfo *from, const GstVideoInfo *to, const GstClSamplin
     plane = MIN (plane, format->plane[i]);
   for (guint i = first; i < end; i++) {
     const guint sample = color[i] << (format->bits > 8 ? 16 - format->depth[i] : 0);
+    /* GStreamer 1.22 says that P010's V lies at byte 1. */
+    const guint shift = 8 * GST_ROUND_UP_N (format->poffset[i], format->bits > 8 ? 2 : 1);
 
     pass.layer.color[format->plane[i] - plane] |=
-        (is_big_endian (format) ? GUINT16_SWAP_LE_BE (sample) : sample) << (8 * format->poffset[i]);
-    pass.form.owned |= sample_mask << (8 * format->poffset[i]);
+        (is_big_endian (format) ? GUINT16_SWAP_LE_BE (sample) : sample) << shift;
+    pass.form.owned |= sample_mask << shift;
     pass.form.planes = MAX (pass.form.planes, (gint) (format->plane[i] - plane + 1));
   }
   /* The spare byte of RGBx is sampled as alpha, just as OpenCV would. */
