@@ -9,7 +9,14 @@ plugin_init (GstPlugin *plugin)
 {
   gboolean registered = TRUE;
 
+  registered &= GST_ELEMENT_REGISTER (clcascade, plugin);
+  registered &= GST_ELEMENT_REGISTER (clgmg, plugin);
+  registered &= GST_ELEMENT_REGISTER (clhog, plugin);
+  registered &= GST_ELEMENT_REGISTER (cllktrack, plugin);
+  registered &= GST_ELEMENT_REGISTER (cloverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (clremap, plugin);
   registered &= GST_ELEMENT_REGISTER (clreport, plugin);
+  registered &= GST_ELEMENT_REGISTER (clwarp, plugin);
   return registered;
 }
 

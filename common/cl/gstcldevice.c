@@ -31,6 +31,7 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
     { CL_DEVICE_MAX_COMPUTE_UNITS, &device->compute_units, sizeof (cl_uint) },
     { CL_DEVICE_MAX_CLOCK_FREQUENCY, &device->clock_mhz, sizeof (cl_uint) },
     { CL_DEVICE_MAX_MEM_ALLOC_SIZE, &device->max_allocation, sizeof (cl_ulong) },
+    { CL_DEVICE_LOCAL_MEM_SIZE, &device->local_memory, sizeof (cl_ulong) },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (fields); i++) {

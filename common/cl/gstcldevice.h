@@ -11,7 +11,7 @@ typedef struct {
   gboolean shares_host_memory;
   guint compute_units;
   guint clock_mhz;
-  guint64 max_allocation; /* bytes */
+  guint64 max_allocation, local_memory; /* bytes */
 } GstClDevice;
 
 gboolean gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error);

@@ -165,42 +165,29 @@ gst_cl_frame_import (GstClQueue *queue, GstBuffer *buffer, const GstVideoInfo *i
 }
 
 static void
-open_memory (GstClFrame *frame, GstClQueue *queue, GstMemory *memory, const GstVideoInfo *info,
-    GstMapFlags access)
+lay_out (GstClFrame *frame, cl_mem memory, const GstVideoInfo *info)
 {
-  cl_mem opened = gst_cl_queue_open (queue, memory, access);
-
   frame->info = *info;
   for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES (info); i++)
-    frame->planes[i] = (GstClPlane){ opened, plane_layout (info, i, NULL) };
+    frame->planes[i] = (GstClPlane){ memory, plane_layout (info, i, NULL) };
 }
 
 void
 gst_cl_frame_open (
     GstClFrame *frame, GstClQueue *queue, GstBuffer *resident, const GstVideoInfo *info)
 {
-  open_memory (
-      frame, queue, queue->error ? NULL : gst_buffer_peek_memory (resident, 0), info, GST_MAP_READ);
-}
+  GstMemory *memory = queue->error ? NULL : gst_buffer_peek_memory (resident, 0);
 
-static void
-append_new_memory (
-    GstClFrame *frame, GstClQueue *queue, const GstVideoInfo *info, GstBuffer *buffer)
-{
-  GstMemory *memory =
-      queue->error ? NULL : gst_cl_memory_new (queue->context, info->size, &queue->error);
-
-  open_memory (frame, queue, memory, info, GST_MAP_WRITE);
-  if (memory)
-    gst_buffer_append_memory (buffer, memory);
+  lay_out (frame, gst_cl_queue_open (queue, memory, GST_MAP_READ), info);
 }
 
 GstBuffer *
 gst_cl_frame_create (GstClFrame *frame, GstClQueue *queue, const GstVideoInfo *info)
 {
-  GstBuffer *buffer = gst_buffer_new ();
+  cl_mem memory;
+  GstBuffer *buffer = gst_cl_queue_new_buffer (queue, info->size, &memory);
 
-  append_new_memory (frame, queue, info, buffer);
+  lay_out (frame, memory, info);
   return buffer;
 }
 
@@ -208,10 +195,11 @@ void
 gst_cl_frame_make_drawable (GstClFrame *frame, GstClQueue *queue, GstBuffer *resident)
 {
   cl_mem original = frame->planes[0].memory;
+  g_autoptr (GstBuffer) copy = gst_cl_frame_create (frame, queue, &frame->info);
 
-  gst_buffer_remove_all_memory (resident);
-  append_new_memory (frame, queue, &frame->info, resident);
   gst_cl_queue_copy (queue, original, frame->planes[0].memory, frame->info.size);
+  gst_buffer_remove_all_memory (resident);
+  gst_buffer_copy_into (resident, copy, GST_BUFFER_COPY_MEMORY, 0, -1);
 }
 
 gboolean

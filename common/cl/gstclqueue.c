@@ -69,6 +69,12 @@ gst_cl_queue_get_compute_units (const GstClQueue *queue)
   return MAX (queue->context->device.compute_units, 1);
 }
 
+gsize
+gst_cl_queue_get_local_memory (const GstClQueue *queue)
+{
+  return MIN (queue->context->device.local_memory, 48 * 1024);
+}
+
 GstStructure *
 gst_cl_queue_get_profile (GstClQueue *queue)
 {
@@ -106,6 +112,18 @@ gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
 
   g_array_append_val (queue->opened, opened);
   return gst_cl_memory_begin_access (memory, queue->handle, access, &queue->error);
+}
+
+GstBuffer *
+gst_cl_queue_new_buffer (GstClQueue *queue, gsize size, cl_mem *opened)
+{
+  GstMemory *memory = queue->error ? NULL : gst_cl_memory_new (queue->context, size, &queue->error);
+  GstBuffer *buffer = gst_buffer_new ();
+
+  *opened = gst_cl_queue_open (queue, memory, GST_MAP_WRITE);
+  if (memory)
+    gst_buffer_append_memory (buffer, memory);
+  return buffer;
 }
 
 gboolean

@@ -20,6 +20,9 @@ gboolean gst_cl_queue_is_gpu (const GstClQueue *queue);
 /* Cores of a CPU, or multiprocessors of a GPU. */
 guint gst_cl_queue_get_compute_units (const GstClQueue *queue);
 
+/* The bytes of local memory that a group may have. An emulated GPU has a typical one's. */
+gsize gst_cl_queue_get_local_memory (const GstClQueue *queue);
+
 /* Fails the queue, unless it has failed already. Takes @error. */
 void gst_cl_queue_fail (GstClQueue *queue, GError *error);
 
@@ -29,6 +32,9 @@ gboolean gst_cl_queue_submit (GstClQueue *queue, GError **error);
 
 /* Makes a resident memory available to the commands up to the next submit. */
 cl_mem gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access);
+
+/* A new buffer of resident memory, open for writing. Empty if the queue has failed. */
+GstBuffer *gst_cl_queue_new_buffer (GstClQueue *queue, gsize size, cl_mem *opened);
 
 /* Device memory for an operation's own use. It starts as { 0 }. */
 typedef struct {

@@ -1,6 +1,14 @@
 # Each of these runs with the CPU's kernel shapes, and with the GPU's shapes and separate memory.
 device_tests = [
+  'carry',
+  'flow',
+  'gmg',
+  'lktrack',
   'memory',
+  'motion',
+  'overlay',
+  'remap',
+  'warp',
 ]
 
 support_dep = declare_dependency(

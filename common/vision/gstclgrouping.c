@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Merges a detector's overlapping hits, as OpenCV's groupRectangles() does.
+ *
+ * Only boxes of about one size and place can be related. They are sorted onto shelves, each a band
+ * of rows for one size class, so that the time grows with the hits and not with their pairs. */
+#include "gstclgrouping.h"
+
+#include <math.h>
+
+#define TOLERANCE 0.2
+
+typedef struct {
+  gint64 shelf;
+  GstClHit hit;
+  guint members; /* of a cluster */
+  guint leader; /* of a hit: another of its cluster, or itself */
+  gboolean swallowed;
+} Item;
+
+#define ITEM(items, index) (&g_array_index (items, Item, index))
+
+static gint
+size_class (gdouble half_perimeter)
+{
+  return (gint) g_bit_storage ((gulong) half_perimeter);
+}
+
+/* A band is about as high as the tolerance. */
+static gint64
+shelf_at (guint region, gint rank, gint y)
+{
+  return ((gint64) region << 40) + ((gint64) rank << 32) + G_MAXINT32 + (y >> MAX (rank - 4, 0));
+}
+
+static gint
+compare_items (gconstpointer first, gconstpointer second)
+{
+  const Item *a = first, *b = second;
+
+  if (a->shelf != b->shelf)
+    return a->shelf < b->shelf ? -1 : 1;
+  return a->hit.window.x - b->hit.window.x;
+}
+
+static void
+shelve (GArray *items)
+{
+  for (guint i = 0; i < items->len; i++) {
+    const GstClHit *hit = &ITEM (items, i)->hit;
+
+    ITEM (items, i)->shelf =
+        shelf_at (hit->region, size_class (hit->window.w + hit->window.h), hit->window.y);
+  }
+  g_array_sort (items, compare_items);
+}
+
+/* The first item from @low on that is not before @x on @shelf. It is usually near. */
+static guint
+seek (const GArray *items, guint low, gint64 shelf, gint x)
+{
+  const Item wanted = { .shelf = shelf, .hit.window.x = x };
+  guint high = low;
+
+  for (guint leap = 1; high < items->len && compare_items (ITEM (items, high), &wanted) < 0;
+       leap *= 2) {
+    low = high + 1;
+    high = MIN (high + leap, items->len);
+  }
+  while (low < high) {
+    const guint middle = low + (high - low) / 2;
+
+    if (compare_items (ITEM (items, middle), &wanted) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+typedef struct {
+  guint from; /* no earlier item is visited */
+  gint first_class, last_class;
+  gint left, top, right, bottom; /* inclusive bounds of the top left corner */
+} Vicinity;
+
+/* Calls @visit with at least every item of the same region that lies in @near. */
+static void
+visit_near (GArray *items, guint index, Vicinity near, void (*visit) (GArray *, guint, guint))
+{
+  const guint region = ITEM (items, index)->hit.region;
+  guint i = near.from;
+
+  for (gint rank = near.first_class; rank <= near.last_class; rank++) {
+    const gint64 last = shelf_at (region, rank, near.bottom);
+
+    for (gint64 shelf = shelf_at (region, rank, near.top); shelf <= last && i < items->len;) {
+      for (i = seek (items, i, shelf, near.left); i < items->len; i++) {
+        if (ITEM (items, i)->shelf != shelf || ITEM (items, i)->hit.window.x > near.right)
+          break;
+        visit (items, index, i);
+      }
+      shelf = i < items->len ? MAX (shelf + 1, ITEM (items, i)->shelf) : shelf;
+    }
+  }
+}
+
+static guint
+find_leader (GArray *items, guint index)
+{
+  while (ITEM (items, index)->leader != index)
+    index = ITEM (items, index)->leader = ITEM (items, ITEM (items, index)->leader)->leader;
+  return index;
+}
+
+static void
+join_if_similar (GArray *items, guint first, guint second)
+{
+  const GstVideoRectangle a = ITEM (items, first)->hit.window, b = ITEM (items, second)->hit.window;
+  const gdouble slack = TOLERANCE * (MIN (a.w, b.w) + MIN (a.h, b.h)) * 0.5;
+
+  if (ABS (a.x - b.x) <= slack && ABS (a.y - b.y) <= slack &&
+      ABS (a.x + a.w - b.x - b.w) <= slack && ABS (a.y + a.h - b.y - b.h) <= slack) {
+    const guint leader = find_leader (items, first);
+
+    ITEM (items, find_leader (items, second))->leader = leader;
+  }
+}
+
+static void
+find_clusters (GArray *items)
+{
+  shelve (items);
+  for (guint i = 0; i < items->len; i++)
+    ITEM (items, i)->leader = i;
+  for (guint i = 0; i < items->len; i++) {
+    const GstVideoRectangle box = ITEM (items, i)->hit.window;
+    const gint size = box.w + box.h, slack = (gint) (TOLERANCE * 0.5 * size) + 1;
+
+    visit_near (items, i,
+        (Vicinity){ i + 1, size_class (size), size_class (size + 4 * slack), box.x - slack,
+            box.y - slack, box.x + slack, box.y + slack },
+        join_if_similar);
+  }
+}
+
+typedef struct {
+  gint64 x, y, width, height;
+  guint members;
+  gfloat confidence;
+} Total;
+
+static gint
+mean (gint64 sum, guint count, gboolean single_precision)
+{
+  return (gint) (single_precision ? rintf ((gfloat) sum * (1.0f / (gfloat) count))
+                                  : rint ((gdouble) sum * (1.0 / count)));
+}
+
+static GArray *
+average_clusters (GArray *items, guint min_neighbors, gboolean single)
+{
+  g_autofree Total *totals = g_new0 (Total, items->len);
+  GArray *clusters = g_array_new (FALSE, FALSE, sizeof (Item));
+
+  for (guint i = 0; i < items->len; i++) {
+    const GstClHit *hit = &ITEM (items, i)->hit;
+    Total *total = &totals[find_leader (items, i)];
+
+    total->x += hit->window.x;
+    total->y += hit->window.y;
+    total->width += hit->window.w;
+    total->height += hit->window.h;
+    total->confidence =
+        total->members++ ? MAX (total->confidence, hit->confidence) : hit->confidence;
+  }
+  for (guint i = 0; i < items->len; i++) {
+    const Total *total = &totals[i];
+    const guint n = total->members;
+
+    if (n <= min_neighbors)
+      continue;
+
+    const Item cluster = { .members = n,
+      .hit = { { mean (total->x, n, single), mean (total->y, n, single),
+                   mean (total->width, n, single), mean (total->height, n, single) },
+          total->confidence, ITEM (items, i)->hit.region } };
+
+    g_array_append_val (clusters, cluster);
+  }
+  return clusters;
+}
+
+static GstVideoRectangle
+grown (GstVideoRectangle box)
+{
+  const gint dx = (gint) rint (box.w * TOLERANCE), dy = (gint) rint (box.h * TOLERANCE);
+
+  return (GstVideoRectangle){ box.x - dx, box.y - dy, box.w + 2 * dx, box.h + 2 * dy };
+}
+
+static void
+swallow_if_inside (GArray *clusters, guint outer_index, guint inner_index)
+{
+  const Item *outer = ITEM (clusters, outer_index);
+  Item *inner = ITEM (clusters, inner_index);
+  const GstVideoRectangle a = grown (outer->hit.window), b = inner->hit.window;
+
+  if (inner != outer && b.x >= a.x && b.y >= a.y && b.x + b.w <= a.x + a.w &&
+      b.y + b.h <= a.y + a.h && (outer->members > MAX (3, inner->members) || inner->members < 3))
+    inner->swallowed = TRUE;
+}
+
+void
+gst_cl_group_hits (GArray *hits, guint min_neighbors, gboolean single_precision)
+{
+  if (min_neighbors == 0)
+    return;
+
+  g_autoptr (GArray) items = g_array_sized_new (FALSE, TRUE, sizeof (Item), hits->len);
+
+  g_array_set_size (items, hits->len);
+  for (guint i = 0; i < hits->len; i++)
+    ITEM (items, i)->hit = g_array_index (hits, GstClHit, i);
+  find_clusters (items);
+
+  g_autoptr (GArray) clusters = average_clusters (items, min_neighbors, single_precision);
+
+  shelve (clusters);
+  for (guint i = 0; i < clusters->len; i++) {
+    const GstVideoRectangle box = grown (ITEM (clusters, i)->hit.window);
+
+    visit_near (clusters, i,
+        (Vicinity){ 0, 0, size_class (box.w + box.h), box.x, box.y, box.x + box.w, box.y + box.h },
+        swallow_if_inside);
+  }
+
+  g_array_set_size (hits, 0);
+  for (guint i = 0; i < clusters->len; i++) {
+    if (!ITEM (clusters, i)->swallowed)
+      g_array_append_val (hits, ITEM (clusters, i)->hit);
+  }
+}
