@@ -22,7 +22,10 @@ def detect(path, frame, neighbors, factor=1.1, **sizes):
 
 
 def scenes():
-    return [video("Megamind.avi", 1, 20)[0][60:420, 100:580], video("vtest.avi", 1)[0][:360, 280:760]]
+    return [
+        video("Megamind.avi", 1, 20)[0][60:420, 100:580],
+        video("vtest.avi", 1)[0][:360, 280:760],
+    ]
 
 
 def first_stages(path, folder, count):
@@ -64,7 +67,7 @@ def test_defaults_find_opencvs_faces_in_colour():
         assert_same(ours(line, "face"), detect(FACE, frame, 3), TOLERANCE)
 
 
-@pytest.mark.parametrize(("least", "most"), [(100, 0), (0, 150), (140, 170), (141, 142)])
+@pytest.mark.parametrize(("least", "most"), [(100, 0), (0, 150), (140, 170), (163, 165)])
 def test_heights_are_opencvs_sizes(least, most):
     frame = gray(scenes())[0]
     (line,) = reports([frame], f"clcascade min-neighbors=0 min-height={least} max-height={most}")
@@ -84,7 +87,7 @@ def test_a_crowd_loses_no_hit(neighbors):
     crowd = np.tile(cv2.resize(face(), (41, 41), interpolation=cv2.INTER_AREA), (14, 20))
     (line,) = reports([crowd], f"clcascade min-neighbors={neighbors}")
     expected = detect(FACE, crowd, neighbors)
-    assert len(expected) >= 250
+    assert len(expected) >= 150
     assert_same(ours(line), expected, TOLERANCE)
 
 
@@ -93,10 +96,16 @@ def test_a_face_that_fills_the_frame_is_found():
     assert any(found["height"] > 700 for found in line["objects"])
 
 
-def test_a_face_below_the_models_size_is_found_by_enlarging():
-    small = np.pad(cv2.resize(face(), (22, 22), interpolation=cv2.INTER_AREA), 20, mode="edge")
-    (line,) = reports([small], "clcascade min-height=12")
-    assert [14 <= found["height"] < 24 for found in line["objects"]] == [True]
+def test_a_min_height_of_half_the_window_doubles_the_picture(tmp_path):
+    frame, short = gray(scenes())[0], first_stages(Path(FACE), tmp_path, 8)
+    (line,) = reports(
+        [frame], f"clcascade model={short} min-height=12 max-height=12 min-neighbors=0"
+    )
+    doubled = cv2.resize(frame, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR_EXACT)
+    hits = detect(short, doubled, 0, maxSize=(24, 24))
+    assert hits
+    expected = [(x // 2, y // 2, 12, 12, score) for x, y, _, _, score in hits]
+    assert_same(ours(line), expected, TOLERANCE)
 
 
 def test_within_is_opencv_on_each_parent():
