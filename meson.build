@@ -28,4 +28,6 @@ subdir('common/formats')
 subdir('common')
 subdir('models')
 subdir('gst')
-subdir('tests')
+if not get_option('tests').disabled()
+  subdir('tests')
+endif

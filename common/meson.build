@@ -13,6 +13,7 @@ public_headers = files(
   'meta/gstcldescriptormeta.h',
   'meta/gstclmaskmeta.h',
   'meta/gstclobjectmeta.h',
+  'meta/gstcloriginmeta.h',
   'meta/gstclpointmeta.h',
 )
 library_sources = files(
@@ -39,41 +40,4 @@ import('pkgconfig').generate(clvision_library, filebase: 'gstreamer-clvision-1.0
   name: 'gst-clvision', description: 'Context, memory and metadata of the OpenCL vision elements',
   subdirs: 'gstreamer-1.0', requires: [gst_dep, opencl_dep])
 
-# The plugin's own: queues, kernels and operations.
-vision_include = [kernels_include, include_directories('vision')]
-vision_sources = files(
-  'cl/gstclframe.c',
-  'cl/gstclprofile.c',
-  'cl/gstclprogram.c',
-  'cl/gstclqueue.c',
-  'vision/gstclbackground.c',
-  'vision/gstclblobs.c',
-  'vision/gstclcamera.c',
-  'vision/gstclcanvas.c',
-  'vision/gstclcascadenodes.c',
-  'vision/gstclcascadesearch.c',
-  'vision/gstclcorners.c',
-  'vision/gstcldrawing.c',
-  'vision/gstclflow.c',
-  'vision/gstclfont.c',
-  'vision/gstclgray.c',
-  'vision/gstclgrouping.c',
-  'vision/gstclhogsearch.c',
-  'vision/gstcllocator.c',
-  'vision/gstclmapping.c',
-  'vision/gstclmask.c',
-  'vision/gstclmatrix.c',
-  'vision/gstclpointtracks.c',
-  'vision/gstclpositions.c',
-  'vision/gstclpyramid.c',
-  'vision/gstclsampler.c',
-  'vision/gstclspacing.c',
-  'vision/gstclsweep.c',
-  'vision/gstcltrails.c',
-)
-vision_deps = [clvision_dep, gio_dep, formats_dep]
-vision_dep = declare_dependency(
-  link_with: static_library('gstclvision-operations', vision_sources, kernel_resources,
-    include_directories: vision_include, dependencies: vision_deps, link_with: support,
-    gnu_symbol_visibility: 'hidden'),
-  include_directories: vision_include, dependencies: vision_deps)
+subdir('vision')

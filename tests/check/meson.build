@@ -20,7 +20,6 @@ foreach name : device_tests
   program = executable('test-' + name, name + '.c', dependencies: support_dep)
   foreach shape : ['cpu', 'gpu']
     test(name + '-' + shape, program, suite: shape, depends: plugin, timeout: 900,
-      env: {'GST_PLUGIN_PATH': plugin_dir, 'GST_CL_EMULATE': shape,
-        'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'})
+      env: test_env + {'GST_CL_EMULATE': shape})
   endforeach
 endforeach
