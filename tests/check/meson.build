@@ -14,7 +14,7 @@ device_tests = [
 support_dep = declare_dependency(
   link_with: static_library('testsupport', 'support.c',
     dependencies: [clvision_dep, gst_check_dep]),
-  dependencies: [vision_dep, gst_check_dep, gst_app_dep])
+  dependencies: [vision_dep, gst_check_dep, gst_app_dep, dependency('gstreamer-controller-1.0')])
 
 foreach name : device_tests
   program = executable('test-' + name, name + '.c', dependencies: support_dep)
