@@ -33,6 +33,19 @@ typedef struct {
   Ints x, y;
 } Positions;
 
+/* What taps need at the source's edges. Passing it as a constant leaves no branch among loads. */
+typedef enum {
+  INSIDE, /* nothing: they are all within */
+  CLAMPED, /* a constant or replicated border */
+  FOLDED, /* a reflected or wrapped one */
+} Edge;
+
+INLINE Edge
+edge_of (GstClLayer layer)
+{
+  return layer.border <= GST_CL_BORDER_REPLICATE ? CLAMPED : FOLDED;
+}
+
 INLINE Ints
 round_lanes (Floats value)
 {
@@ -88,19 +101,16 @@ locate_in_map (global const int *table, GstClLayer layer, Form form, uint span, 
 
 /* Where any index, within the range of a short, leads under a border mode. */
 INLINE Ints
-fold (Ints index, int length, int border)
+fold (Ints index, int length, GstClPeriod period, Edge edge)
 {
-  if (border <= GST_CL_BORDER_REPLICATE)
+  if (edge == CLAMPED)
     return clamp (index, 0, length - 1);
 
-  const int period = border == GST_CL_BORDER_WRAP ? length
-      : border == GST_CL_BORDER_REFLECT           ? 2 * length
-                                                  : max (2 * length - 2, 1);
   /* The half keeps the quotient far from whole numbers, so a float's error cannot change it. */
-  Ints phase = index - period * to_ints ((to_floats (index) + 0.5f) * (1.0f / period));
+  Ints phase = index - period.length * to_ints ((to_floats (index) + 0.5f) * period.reciprocal);
 
-  phase += (phase < 0) & period;
-  return phase < length ? phase : period - (border == GST_CL_BORDER_REFLECT) - phase;
+  phase += (phase < 0) & period.length;
+  return phase < length ? phase : period.mirror - phase;
 }
 
 INLINE Words
@@ -155,11 +165,11 @@ round_sums (Sums sums)
 /* One tap of every lane, whose first tap is at (@left, @top). */
 INLINE Words
 fetch_tap (global const uchar *plane, GstClLayer layer, Form form, uint color, Ints left, Ints top,
-    int column, int row, bool inside)
+    int column, int row, Edge edge)
 {
   const GstClLayout from = layer.from;
 
-  if (inside) {
+  if (edge == INSIDE) {
     const Words first = as_words (top * from.stride + left * form.size);
 
 #if !GPU && TAPS == 4
@@ -170,32 +180,44 @@ fetch_tap (global const uchar *plane, GstClLayer layer, Form form, uint color, I
     return gather (plane + row * from.stride + column * form.size, first, form.size);
   }
 
-  const Ints x = fold (left + column, from.width, layer.border);
-  const Ints y = fold (top + row, from.height, layer.border);
+  const Ints x = fold (left + column, from.width, layer.period_x, edge);
+  const Ints y = fold (top + row, from.height, layer.period_y, edge);
   const Words taps = gather (plane, as_words (y * from.stride + x * form.size), form.size);
+
+  if (edge == FOLDED)
+    return taps;
+
   const Ints moved = (x != left + column) | (y != top + row);
 
   return (moved & -(layer.border == GST_CL_BORDER_CONSTANT)) ? (Words) color : taps;
 }
 
-/* @inside is constant, and promises that no tap needs the border. */
+INLINE void
+add_tap (Sums sums[MAX_CHANNELS], Words taps, Positions at, int column, int row)
+{
+  const Sums weight = weigh (at.y & (ONE - 1), row) * weigh (at.x & (ONE - 1), column);
+
+#pragma unroll
+  for (int i = 0; i < MAX_CHANNELS; i++)
+    sums[i] += weight * to_sums (as_ints (swap_bytes (taps) >> CHANNEL_SHIFT (i) & MAX_SAMPLE));
+}
+
 INLINE Words
-blend (
-    global const uchar *plane, GstClLayer layer, Form form, uint color, Positions at, bool inside)
+blend (global const uchar *plane, GstClLayer layer, Form form, uint color, Positions at, Edge edge)
 {
   Ints left = at.x >> FRACTION_BITS, top = at.y >> FRACTION_BITS;
   Sums sums[MAX_CHANNELS] = { 0 };
   Words pixels = 0;
 
   /* As OpenCV holds them. */
-  if (!inside) {
+  if (edge == FOLDED) {
     left = clamp (left, SHRT_MIN, SHRT_MAX);
     top = clamp (top, SHRT_MIN, SHRT_MAX);
   }
   left -= TAPS_BEFORE;
   top -= TAPS_BEFORE;
   if (TAPS == 1)
-    return fetch_tap (plane, layer, form, color, left, top, 0, 0, inside);
+    return fetch_tap (plane, layer, form, color, left, top, 0, 0, edge);
 
 #if TAPS == 4
 #pragma unroll 1
@@ -203,18 +225,10 @@ blend (
 #pragma unroll
 #endif
   for (int row = 0; row < TAPS; row++) {
-    const Sums row_weight = weigh (at.y & (ONE - 1), row);
-
 #pragma unroll
-    for (int column = 0; column < TAPS; column++) {
-      const Sums weight = row_weight * weigh (at.x & (ONE - 1), column);
-      const Words taps =
-          swap_bytes (fetch_tap (plane, layer, form, color, left, top, column, row, inside));
-
-#pragma unroll
-      for (int channel = 0; channel < MAX_CHANNELS; channel++)
-        sums[channel] += weight * to_sums (as_ints (taps >> CHANNEL_SHIFT (channel) & MAX_SAMPLE));
-    }
+    for (int column = 0; column < TAPS; column++)
+      add_tap (sums, fetch_tap (plane, layer, form, color, left, top, column, row, edge), at,
+          column, row);
   }
 
 #pragma unroll
@@ -253,32 +267,18 @@ is_blank (Positions at, GstClLayer layer)
 
 /* The pixels of each of the layer's planes. */
 INLINE void
-sample_planes (
-    global const uchar *source, GstClLayer layer, Form form, Positions at, Words pixels[MAX_PLANES])
+sample_planes (global const uchar *source, GstClLayer layer, Form form, Positions at, Edge edge,
+    Words pixels[MAX_PLANES])
 {
-  global const uchar *first = source + layer.from.offset;
-
-  if (is_inside (at, layer.from)) {
-#pragma unroll
-    for (int i = 0; i < MAX_PLANES; i++) {
-      if (i < form.planes)
-        pixels[i] = blend (first + i * layer.from_gap, layer, form, 0, at, true);
-    }
-    return;
-  }
-
-  const bool blank = is_blank (at, layer);
-
 #pragma unroll
   for (int i = 0; i < MAX_PLANES; i++) {
-    const uint color = layer.color[i];
+    global const uchar *plane = source + layer.from.offset + i * layer.from_gap;
 
-    pixels[i] = color;
-    if (i < form.planes && !blank) {
-      const Words blended = blend (first + i * layer.from_gap, layer, form, color, at, false);
-
-      pixels[i] = at.x == NOWHERE ? (Words) color : blended;
-    }
+    if (i >= form.planes)
+      continue;
+    pixels[i] = blend (plane, layer, form, layer.color[i], at, edge);
+    if (edge != INSIDE)
+      pixels[i] = at.x == NOWHERE ? (Words) layer.color[i] : pixels[i];
   }
 }
 

@@ -44,11 +44,19 @@ enum {
   GST_CL_TABLE_MAP,
 };
 
+/* How a reflected or wrapped picture repeats along one axis. */
+typedef struct {
+  int length;
+  float reciprocal;
+  int mirror; /* the sum of an index and that of its mirror image */
+} GstClPeriod;
+
 typedef struct {
   GstClLayout from, to; /* of the first plane */
   int from_gap, to_gap; /* bytes from one plane to the next */
   unsigned int color[3]; /* a pixel of the border, for each plane */
   int border; /* GstClBorder */
+  GstClPeriod period_x, period_y;
   int table_form;
   int tile_columns, tile_rows;
 } GstClLayer;

@@ -116,33 +116,38 @@ typedef char __attribute__ ((ext_vector_type (32))) Chars32;
       ushort16)
 
 /* Sixteen samples of 16, 8 or 4 pixels, each with its left tap in the low byte and its right tap
- * in the high one. One load takes both taps of a pixel. */
-INLINE ushort16
-load_pairs (global const uchar *row, const uint *offsets, int size)
+ * in the high one. */
+typedef struct {
+  ushort16 upper, lower;
+} Pairs;
+
+/* One load takes both taps of a pixel in a row. Being volatile, the loads stay in this order, and
+ * an offset needs a register only for a moment. */
+#define LOAD_PAIRS(Vector, Bytes) \
+  Vector upper, lower; \
+  _Pragma ("unroll") for (int i = 0; i < vec_step (Vector); i++) \
+  { \
+    const uint offset = offsets[i]; \
+    upper[i] = *(volatile global const Bytes *) (row + offset); \
+    lower[i] = *(volatile global const Bytes *) (row + stride + offset); \
+  }
+
+INLINE Pairs
+load_pairs (global const uchar *row, int stride, volatile const uint *offsets, int size)
 {
   if (size == 1) {
-    ushort16 pairs;
-
-#pragma unroll
-    for (int i = 0; i < 16; i++)
-      pairs[i] = *(global const Bytes2 *) (row + offsets[i]);
-    return pairs;
+    LOAD_PAIRS (ushort16, Bytes2)
+    return (Pairs){ upper, lower };
   }
   if (size == 2) {
-    uint8 pairs;
-
-#pragma unroll
-    for (int i = 0; i < 8; i++)
-      pairs[i] = *(global const Bytes4 *) (row + offsets[i]);
-    return PAIR_UP (pairs, 2, 0, 1, 4, 5);
+    LOAD_PAIRS (uint8, Bytes4)
+    return (Pairs){ PAIR_UP (upper, 2, 0, 1, 4, 5), PAIR_UP (lower, 2, 0, 1, 4, 5) };
   }
 
-  ulong4 pairs;
-
-#pragma unroll
-  for (int i = 0; i < 4; i++)
-    pairs[i] = *(global const Bytes8 *) (row + offsets[i]);
-  return size == 3 ? PAIR_UP (pairs, 3, 0, 1, 2, 3) : PAIR_UP (pairs, 4, 0, 1, 2, 3);
+  LOAD_PAIRS (ulong4, Bytes8)
+  if (size == 3)
+    return (Pairs){ PAIR_UP (upper, 3, 0, 1, 2, 3), PAIR_UP (lower, 3, 0, 1, 2, 3) };
+  return (Pairs){ PAIR_UP (upper, 4, 0, 1, 2, 3), PAIR_UP (lower, 4, 0, 1, 2, 3) };
 }
 
 /* The sum of the products of the low bytes and of the high bytes. */
@@ -211,14 +216,10 @@ sample_run (
 
     global const uchar *row = source + clear.offset + plane * layer.from_gap;
     const ushort16 weights = spread (across, form.size, part);
-    uint firsts[RUN];
-
-#pragma unroll
-    for (int j = 0; j < RUN; j++)
-      firsts[j] = j < part_pixels ? offsets.lanes[part * part_pixels + j] : 0;
-
-    const short16 upper = weigh_pairs (load_pairs (row, firsts, form.size), weights);
-    const short16 lower = weigh_pairs (load_pairs (row + clear.stride, firsts, form.size), weights);
+    const Pairs pairs =
+        load_pairs (row, clear.stride, offsets.lanes + part * part_pixels, form.size);
+    const short16 upper = weigh_pairs (pairs.upper, weights),
+                  lower = weigh_pairs (pairs.lower, weights);
     /* The top half of this product is (lower - upper) * fraction / ONE, rounded down. The bits that
      * it drops lie below those that the last rounding looks at, so the result is exact. */
     const short16 step = convert_short16 (convert_int16 ((lower - upper) << 1) *
@@ -255,6 +256,13 @@ locate_span (
   } else {
     const GstClPerspectiveTile terms = ((global const GstClPerspectiveTile *) table)[tile];
 
+    /* Two loops, so that the usual one is compiled without the test. */
+    if (terms.near_horizon) {
+#pragma unroll 1
+      for (int i = 0; i < SPAN_VECTORS; i++)
+        at[i] = locate_perspective (terms, form, i * LANES, row);
+      return;
+    }
 #pragma unroll
     for (int i = 0; i < SPAN_VECTORS; i++)
       at[i] = locate_perspective (terms, form, i * LANES, row);
@@ -287,25 +295,46 @@ prefetch_next (
 }
 
 INLINE void
+store_planes (global uchar *to, GstClLayer layer, Form form, const Words *pixels, int room)
+{
+#pragma unroll
+  for (int i = 0; i < MAX_PLANES; i++) {
+    if (i < form.planes)
+      store_lanes (to + i * layer.to_gap, form, pixels[i], room);
+  }
+}
+
+/* Fills RUN pixels, if they are all border. */
+INLINE bool
+fill_run (global uchar *to, GstClLayer layer, Form form, const Positions *at)
+{
+  const Words colors[MAX_PLANES] = { layer.color[0], layer.color[1], layer.color[2] };
+
+  if (!is_blank (at[0], layer) || !is_blank (at[1], layer))
+    return false;
+  store_planes (to, layer, form, colors, LANES);
+  store_planes (to + LANES * form.size, layer, form, colors, LANES);
+  return true;
+}
+
+INLINE void
 sample_span (global const uchar *source, global uchar *to, GstClLayer layer, Form form,
     const Positions *at, int count)
 {
 #pragma unroll 1
-  for (int run = 0; run < count; run += RUN) {
-    if (run + RUN <= count &&
-        sample_run (source, to + run * form.size, layer, form, at + (uint) run / LANES))
+  for (int room = count; room > 0; room -= RUN, to += RUN * form.size, at += RUN / LANES) {
+    if (room >= RUN && (sample_run (source, to, layer, form, at) || fill_run (to, layer, form, at)))
       continue;
 
 #pragma unroll 1
-    for (int x = run; x < min (run + RUN, count); x += LANES) {
+    for (uint x = 0; x < min (room, RUN); x += LANES) {
       Words pixels[MAX_PLANES];
 
-      sample_planes (source, layer, form, at[(uint) x / LANES], pixels);
-#pragma unroll
-      for (int i = 0; i < MAX_PLANES; i++) {
-        if (i < form.planes)
-          store_lanes (to + i * layer.to_gap + x * form.size, form, pixels[i], count - x);
-      }
+      if (is_inside (at[x / LANES], layer.from))
+        sample_planes (source, layer, form, at[x / LANES], INSIDE, pixels);
+      else
+        sample_planes (source, layer, form, at[x / LANES], edge_of (layer), pixels);
+      store_planes (to + x * form.size, layer, form, pixels, room - x);
     }
   }
 }

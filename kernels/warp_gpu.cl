@@ -94,7 +94,7 @@ warp_tile (global const uchar *source, global uchar *output, global const int *t
   const int row = get_local_id (1), tile_column = get_group_id (0);
   const int x = tile_column * TILE_WIDTH + column, y = tile_row * TILE_HEIGHT + row;
   const uint tile = tile_row * layer.tile_columns + tile_column;
-  Words pixels[MAX_PLANES];
+  Words pixels[MAX_PLANES] = { layer.color[0], layer.color[1], layer.color[2] };
   Positions at;
 
   if (x >= layer.to.width || y >= layer.to.height)
@@ -108,7 +108,12 @@ warp_tile (global const uchar *source, global uchar *output, global const int *t
     at =
         locate_perspective (((global const GstClPerspectiveTile *) table)[tile], form, column, row);
 
-  sample_planes (source, layer, form, at, pixels);
+  if (is_inside (at, layer.from))
+    sample_planes (source, layer, form, at, INSIDE, pixels);
+  else if (edge_of (layer) == FOLDED)
+    sample_planes (source, layer, form, at, FOLDED, pixels);
+  else if (!is_blank (at, layer))
+    sample_planes (source, layer, form, at, CLAMPED, pixels);
 
   const uint offset = layer.to.offset + y * layer.to.stride + x * form.size;
 

@@ -78,6 +78,25 @@ component_layout (const GstVideoInfo *info, guint component, guint plane)
     GST_VIDEO_INFO_COMP_WIDTH (info, component), GST_VIDEO_INFO_COMP_HEIGHT (info, component) };
 }
 
+static GstClPeriod
+period_of (gint length, GstClBorder border)
+{
+  const gint mirror = 2 * length - (border == GST_CL_BORDER_REFLECT ? 1 : 2);
+  const gint period = border == GST_CL_BORDER_WRAP ? length
+      : border == GST_CL_BORDER_REFLECT            ? 2 * length
+                                                   : MAX (mirror, 1);
+
+  return (GstClPeriod){ period, 1.0F / period, mirror };
+}
+
+static void
+set_border (GstClLayer *layer, GstClBorder border)
+{
+  layer->border = (gint) border;
+  layer->period_x = period_of (layer->from.width, border);
+  layer->period_y = period_of (layer->from.height, border);
+}
+
 /* The layer of the components from @first up to @end. */
 static Pass
 plan_layer (const GstVideoInfo *from, const GstVideoInfo *to, const GstClSampling *sampling,
@@ -86,7 +105,7 @@ plan_layer (const GstVideoInfo *from, const GstVideoInfo *to, const GstClSamplin
   const GstVideoFormatInfo *format = from->finfo;
   const guint sample_mask = format->bits > 8 ? 0xffff : 0xff;
   guint color[GST_VIDEO_MAX_COMPONENTS], plane = GST_VIDEO_MAX_PLANES;
-  Pass pass = { .form.size = format->pixel_stride[first], .layer.border = (gint) sampling->border };
+  Pass pass = { .form.size = format->pixel_stride[first] };
 
   convert_color (from, sampling->border_color, color);
   for (guint i = first; i < end; i++)
@@ -109,6 +128,7 @@ plan_layer (const GstVideoInfo *from, const GstVideoInfo *to, const GstClSamplin
 
   pass.layer.from = component_layout (from, first, plane);
   pass.layer.to = component_layout (to, first, plane);
+  set_border (&pass.layer, sampling->border);
   if (pass.form.planes > 1) {
     pass.layer.from_gap = (gint) (from->offset[plane + 1] - from->offset[plane]);
     pass.layer.to_gap = (gint) (to->offset[plane + 1] - to->offset[plane]);
@@ -190,9 +210,9 @@ gst_cl_sampler_warp_mask (GstClSampler *sampler, GstClQueue *queue, GstClBorder 
 {
   const gfloat step_x = (gfloat) source_size.width / from->layout.width;
   const gfloat step_y = (gfloat) source_size.height / from->layout.height;
-  Pass pass = { { 1, 1, 0xff }, { from->layout, to->planes[0].layout, .border = (gint) border },
-    &sampler->mask };
+  Pass pass = { { 1, 1, 0xff }, { from->layout, to->planes[0].layout }, &sampler->mask };
 
+  set_border (&pass.layer, border);
   gst_cl_positions_update (pass.positions, queue, sampler->mapping, &sampler->map, &pass.layer,
       (GstClSiting){ (step_x - 1) / 2, (step_y - 1) / 2, step_x, step_y }, ON_THE_PIXELS, 0);
   launch (queue, GST_CL_INTERPOLATION_NEAREST, from->memory, to, &pass,

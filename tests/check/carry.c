@@ -8,7 +8,7 @@
 #define HEIGHT 120
 
 #define assert_near(actual, expected, tolerance) \
-  fail_unless (fabs ((actual) - (expected)) <= (tolerance), "%s is %g, not %g", #actual, \
+  fail_unless (fabs ((gdouble) (actual) - (expected)) <= (tolerance), "%s is %g, not %g", #actual, \
       (gdouble) (actual), (gdouble) (expected))
 
 static GstVideoInfo

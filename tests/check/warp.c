@@ -157,19 +157,19 @@ GST_END_TEST
 GST_START_TEST (the_border_colour_follows_format_and_colorimetry)
 {
   const struct {
-    GstVideoFormat format;
     const gchar *colorimetry;
+    GstVideoFormat format;
     guint argb, expected[4];
   } cases[] = {
-    { GST_VIDEO_FORMAT_I420, "bt601", 0xffff0000, { 81, 90, 240 } },
-    { GST_VIDEO_FORMAT_YV12, "bt709", 0xffff0000, { 63, 102, 240 } },
-    { GST_VIDEO_FORMAT_NV21, "1:4:0:0", 0xffff0000, { 76, 85, 255 } },
-    { GST_VIDEO_FORMAT_UYVY, "bt601", 0xff0000ff, { 41, 240, 110 } },
-    { GST_VIDEO_FORMAT_P010_10LE, "bt709", 0xffff0000, { 250, 409, 960 } },
-    { GST_VIDEO_FORMAT_GRAY8, NULL, 0xff00ff00, { 150 } },
-    { GST_VIDEO_FORMAT_GRAY16_BE, NULL, 0xffff0000, { 19595 } },
-    { GST_VIDEO_FORMAT_ABGR, NULL, 0x40102030, { 0x10, 0x20, 0x30, 0x40 } },
-    { GST_VIDEO_FORMAT_GBR, NULL, 0x40102030, { 0x10, 0x20, 0x30 } },
+    { "bt601", GST_VIDEO_FORMAT_I420, 0xffff0000, { 81, 90, 240 } },
+    { "bt709", GST_VIDEO_FORMAT_YV12, 0xffff0000, { 63, 102, 240 } },
+    { "1:4:0:0", GST_VIDEO_FORMAT_NV21, 0xffff0000, { 76, 85, 255 } },
+    { "bt601", GST_VIDEO_FORMAT_UYVY, 0xff0000ff, { 41, 240, 110 } },
+    { "bt709", GST_VIDEO_FORMAT_P010_10LE, 0xffff0000, { 250, 409, 960 } },
+    { NULL, GST_VIDEO_FORMAT_GRAY8, 0xff00ff00, { 150 } },
+    { NULL, GST_VIDEO_FORMAT_GRAY16_BE, 0xffff0000, { 19595 } },
+    { NULL, GST_VIDEO_FORMAT_ABGR, 0x40102030, { 0x10, 0x20, 0x30, 0x40 } },
+    { NULL, GST_VIDEO_FORMAT_GBR, 0x40102030, { 0x10, 0x20, 0x30 } },
   };
   const gdouble shift[9] = { 1, 0, -20.5, 0, 1, 7.25, 0, 0, 1 };
 
