@@ -46,7 +46,7 @@
 
 /* The level of a value, before truncation. */
 #define SCALED(value, step) \
-  clamp (((value) - (step).lowest) * (step).levels / (step).range, 0.0f, (step).levels)
+  min (max (((value) - (step).lowest) * (step).levels / (step).range, 0.0f), (step).levels)
 
 /* Depth cameras send NaN where they see nothing: that is a colour of its own. */
 #if SAMPLE_SIZE == 4
@@ -195,7 +195,7 @@ classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS
 
   if (x < layout.width && y < layout.height)
     ROW (votes, layout, y)
-    [x] = observe (MODEL, y * layout.width + x, color_at (frame, components, x, y, step), step);
+  [x] = observe (MODEL, y * layout.width + x, color_at (frame, components, x, y, step), step);
 }
 
 #else
@@ -210,6 +210,11 @@ classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS
 #define PREFETCH(pointer) prefetch (pointer, 1)
 #endif
 
+/* PoCL's vload and vstore move narrow types one by one. */
+typedef JOIN (SAMPLE, 16) __attribute__ ((aligned (1))) UnalignedSamples;
+typedef COLOR8 __attribute__ ((aligned (1))) UnalignedColors;
+typedef uchar8 __attribute__ ((aligned (1))) UnalignedVotes;
+
 INLINE int8
 colors_at (
     global const uchar *frame, GstClComponents components, int x, int y, GstClBackgroundStep step)
@@ -218,11 +223,11 @@ colors_at (
 
 #pragma unroll
   for (int i = 0; i < COMPONENTS; i++) {
-    global const SAMPLE *first = sample_at (frame, components, i, x, y);
+    global const UnalignedSamples *samples =
+        (global const UnalignedSamples *) sample_at (frame, components, i, x, y);
     const INDEX8 picks =
         JOIN (convert_, INDEX8) (i ? (LANES >> SHIFT_X) * CHROMA_STEP : LANES * STEP);
-    const float8 value =
-        convert_float8 (NATIVE (shuffle2 (vload16 (0, first), vload16 (1, first), picks)));
+    const float8 value = convert_float8 (NATIVE (shuffle2 (samples[0], samples[1], picks)));
 
     color = color * ((int) step.levels + 2) + convert_int8 (LEVEL (value, step));
   }
@@ -288,9 +293,9 @@ classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS
         const float8 weight = vload8 (0, front_weights + first + x) + step.earned;
 
         vstore8 (color, 0, seen + x);
-        vstore8 (convert_uchar8 (-(weight < step.limit)), 0, row + left + x);
-        ((uchar *) changed)[x / 8] =
-            lane_bits (color != convert_int8 (vload8 (0, front_colors + first + x)));
+        *(global UnalignedVotes *) (row + left + x) = convert_uchar8 (-(weight < step.limit));
+        ((uchar *) changed)[x / 8] = lane_bits (
+            color != convert_int8 (*(global UnalignedColors *) (front_colors + first + x)));
       }
       observe_changes (MODEL, first, count, changed, seen, step, row + left);
     }

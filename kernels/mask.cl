@@ -72,11 +72,34 @@ finish_mask (ARGUMENTS)
 
 #define MAX_WIDTH 16384
 
+/* PoCL's vload and vstore move narrow types one by one. */
+typedef uchar16 __attribute__ ((aligned (1))) UnalignedBytes;
+typedef ushort16 __attribute__ ((aligned (2))) UnalignedSums;
+
+/* @sign is 1 or -1. */
 INLINE void
-slide_columns (ushort *sums, global const uchar *entering, global const uchar *leaving, int width)
+add_row (ushort *sums, global const uchar *row, int width, short sign)
 {
-  for (int x = 0; x < width; x++)
-    sums[x] += entering[x] - leaving[x];
+  int x = 0;
+
+  for (; x + 16 <= width; x += 16)
+    *(UnalignedSums *) (sums + x) +=
+        (ushort) sign * convert_ushort16 (*(global const UnalignedBytes *) (row + x));
+  for (; x < width; x++)
+    sums[x] += sign * row[x];
+}
+
+INLINE bool
+has_foreground (global const uchar *row, int width)
+{
+  uchar16 found = 0;
+  int x = 0;
+
+  for (; x + 16 <= width; x += 16)
+    found |= *(global const UnalignedBytes *) (row + x);
+  while (x < width && !row[x])
+    x++;
+  return x < width || any (as_char16 (found));
 }
 
 INLINE void
@@ -87,12 +110,12 @@ vote_along_row (const ushort *column_sums, global uchar *row, int width)
 
 #pragma unroll 15
     for (int dx = -RADIUS; dx <= RADIUS; dx++)
-      sums += vload16 (0, column_sums + x + dx);
+      sums += *(const UnalignedSums *) (column_sums + x + dx);
 
     const char16 foreground = convert_char16 (sums > (ushort) MINORITY);
 
     if (x + 16 <= width) {
-      vstore16 (foreground, 0, (global char *) row + x);
+      *(global UnalignedBytes *) (row + x) = as_uchar16 (foreground);
     } else {
       char last[16];
 
@@ -117,35 +140,30 @@ finish_mask (ARGUMENTS)
   const int top = get_global_id (0) * rows, width = layout.width;
   ushort padded[RADIUS + MAX_WIDTH + RADIUS + 16];
   ushort *column_sums = padded + RADIUS;
-  uint found = 0;
+  bool found = false;
 
   for (int x = 0; x < width + RADIUS + 16; x++)
     column_sums[x] = 0;
-  for (int y = top - RADIUS - 1; y < top + RADIUS; y++) {
-    global const uchar *row = clamped_row (votes, layout, y);
-
-    for (int x = 0; x < width; x++)
-      column_sums[x] += row[x];
-  }
+  for (int y = top - RADIUS; y < top + RADIUS; y++)
+    add_row (column_sums, clamped_row (votes, layout, y), width, 1);
 
   for (int y = top; y < min (top + rows, layout.height); y++) {
     global uchar *row = ROW (mask, layout, y);
 
-    slide_columns (column_sums, clamped_row (votes, layout, y + RADIUS),
-        clamped_row (votes, layout, y - RADIUS - 1), width);
+    add_row (column_sums, clamped_row (votes, layout, y + RADIUS), width, 1);
     for (int i = 1; i <= RADIUS; i++) {
       column_sums[-i] = column_sums[0];
       column_sums[width - 1 + i] = column_sums[width - 1];
     }
     vote_along_row (column_sums, row, width);
+    add_row (column_sums, clamped_row (votes, layout, y - RADIUS), width, -1);
 
     blank (row, width, layout.stride);
     for (int i = 0; i < n_ignored; i++) {
       if (y >= ignored[i].top && y < ignored[i].bottom)
         blank (row, ignored[i].left, ignored[i].right);
     }
-    for (int word = 0; word < layout.stride / 4; word++)
-      found |= ((global const uint *) row)[word];
+    found = found || has_foreground (row, width);
   }
   if (found)
     *last_stamp = stamp;
