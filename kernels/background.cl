@@ -20,13 +20,10 @@
 
 #if SAMPLE_SIZE == 1
 #define SAMPLE uchar
-#define INDEX8 uchar8
 #elif SAMPLE_SIZE == 2
 #define SAMPLE ushort
-#define INDEX8 ushort8
 #else
 #define SAMPLE float
-#define INDEX8 uint8
 #endif
 
 #define OTHERS (FEATURES - 1)
@@ -201,7 +198,7 @@ classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS
 #else
 
 #define SPAN 2048 /* pixels whose changes are gathered before they are looked up */
-#define READ_SAMPLES 32 /* what colors_at() loads of each component */
+#define READ_SAMPLES 32 /* the most that load_samples() reads */
 #define PREFETCH_DISTANCE 12 /* changes */
 
 #if defined(__SSE2__) || defined(__ARM_NEON)
@@ -215,6 +212,20 @@ typedef JOIN (SAMPLE, 16) __attribute__ ((aligned (1))) UnalignedSamples;
 typedef COLOR8 __attribute__ ((aligned (1))) UnalignedColors;
 typedef uchar8 __attribute__ ((aligned (1))) UnalignedVotes;
 
+INLINE float8
+load_samples (global const SAMPLE *first, int8 picks)
+{
+#if SAMPLE_SIZE == 4
+  return (float8) (first[picks.s0], first[picks.s1], first[picks.s2], first[picks.s3],
+      first[picks.s4], first[picks.s5], first[picks.s6], first[picks.s7]);
+#else
+  global const UnalignedSamples *halves = (global const UnalignedSamples *) first;
+
+  return convert_float8 (
+      NATIVE (shuffle2 (halves[0], halves[1], JOIN (convert_, JOIN (SAMPLE, 8)) (picks))));
+#endif
+}
+
 INLINE int8
 colors_at (
     global const uchar *frame, GstClComponents components, int x, int y, GstClBackgroundStep step)
@@ -223,11 +234,8 @@ colors_at (
 
 #pragma unroll
   for (int i = 0; i < COMPONENTS; i++) {
-    global const UnalignedSamples *samples =
-        (global const UnalignedSamples *) sample_at (frame, components, i, x, y);
-    const INDEX8 picks =
-        JOIN (convert_, INDEX8) (i ? (LANES >> SHIFT_X) * CHROMA_STEP : LANES * STEP);
-    const float8 value = convert_float8 (NATIVE (shuffle2 (samples[0], samples[1], picks)));
+    const float8 value = load_samples (sample_at (frame, components, i, x, y),
+        i ? (LANES >> SHIFT_X) * CHROMA_STEP : LANES * STEP);
 
     color = color * ((int) step.levels + 2) + convert_int8 (LEVEL (value, step));
   }

@@ -303,12 +303,13 @@ GST_END_TEST
 
 GST_START_TEST (a_huge_frame_runs_or_the_error_gives_the_bytes)
 {
-  g_autofree gchar *error = run_pipeline ("videotestsrc num-buffers=1 pattern=black ! "
-                                          "video/x-raw,format=GRAY8,width=7680,height=4320 ! "
-                                          "clgmg max-features=64 ! fakesink");
+#define HUGE_LINE \
+  "videotestsrc num-buffers=1 pattern=black ! video/x-raw,format=GRAY8,width=%d,height=%d ! " \
+  "clgmg max-features=%d ! fakesink"
+  g_autofree gchar *error = run_pipeline (HUGE_LINE, 7680, 4320, 9);
 
-  fail_unless (
-      !error || (strstr (error, "8493465600 bytes") && strstr (error, "limit")), "%s", error);
+  fail_unless (!error || strstr (error, "whose limit"), "%s", error);
+  assert_pipeline_fails ("68719476736 bytes", HUGE_LINE, 16384, 16384, 64);
 }
 GST_END_TEST
 
