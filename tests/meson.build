@@ -14,6 +14,7 @@ test_env = {
 subdir('check')
 subdir('check/formats')
 subdir('fuzz')
+subdir('bench')
 
 # These need Debian's python3-opencv, and the clips that tests/run unpacks. Those under parity/ run
 # with both kernel shapes.

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Whether a workload's output is right. */
+#include "checks.hpp"
+
+#include "opencv.hpp"
+#include "stream.hpp"
+
+static std::string
+verdict (bool good, const std::string &agreement)
+{
+  if (!good)
+    throw std::runtime_error ("WRONG: " + agreement);
+  return agreement;
+}
+
+/* OpenCV has no chroma siting, so only luma is compared. */
+static std::string
+compare_pictures (const cv::Mat &ours, const cv::Mat &theirs, double most_differing)
+{
+  const cv::Range rows (0, FULL_HD.height);
+  const cv::Mat differs = ours.rowRange (rows).reshape (1) != theirs.rowRange (rows).reshape (1);
+  const double share = (double) cv::countNonZero (differs) / differs.total ();
+
+  return verdict (share <= most_differing, cv::format ("%.4f%% differ", 100 * share));
+}
+
+static std::string
+compare_points (const Result &ours, const Result &theirs, double tolerance, double least_share)
+{
+  size_t near = 0;
+
+  for (size_t i = 0; i < std::min (ours.points.size (), theirs.points.size ()); i++)
+    near += cv::norm (ours.points[i] - theirs.points[i]) <= tolerance;
+  return verdict (near > 0 && near >= least_share * theirs.points.size (),
+      cv::format ("%zu of %zu points", near, theirs.points.size ()));
+}
+
+static std::string
+compare_boxes (const Result &ours, const Result &theirs)
+{
+  return verdict (std::is_permutation (ours.boxes.begin (), ours.boxes.end (),
+                      theirs.boxes.begin (), theirs.boxes.end ()),
+      cv::format ("%zu of %zu boxes", ours.boxes.size (), theirs.boxes.size ()));
+}
+
+/* OpenCV searched everywhere, at twice the size. */
+static std::string
+compare_people (const Result &ours, const Result &theirs)
+{
+  const size_t known = std::count_if (ours.boxes.begin (), ours.boxes.end (), [&] (cv::Rect box) {
+    return std::any_of (theirs.boxes.begin (), theirs.boxes.end (),
+        [&] (cv::Rect window) { return window.contains (box.tl () + box.br ()); });
+  });
+
+  return verdict (known > 0 && 4 * known >= 3 * ours.boxes.size (),
+      cv::format ("%zu of %zu people", known, ours.boxes.size ()));
+}
+
+/* Every box is changed, and nothing far from one. */
+static std::string
+check_boxes_drawn (const cv::Mat &output, const cv::Mat &input)
+{
+  cv::Mat changed = output.rowRange (0, FULL_HD.height) != input.rowRange (0, FULL_HD.height);
+  size_t drawn = 0;
+
+  for (const cv::Rect &box : given_boxes ()) {
+    drawn += cv::countNonZero (changed (box)) > 0;
+    changed (box + cv::Point (-40, -40) + cv::Size (80, 80)) = 0;
+  }
+  return verdict (drawn == given_boxes ().size () && cv::countNonZero (changed) == 0,
+      cv::format ("%zu boxes only", drawn));
+}
+
+std::string
+check_workload (
+    const Workload &workload, const std::string &folder, const std::vector<cv::Mat> &frames)
+{
+  const Job job = workload.job;
+  const Step step =
+      opencv_step (job == Job::MOVING ? workload_named ("chain") : workload, folder, false);
+  Stream stream (launch_line (job, folder), workload.input, frames);
+  const int last = job == Job::FLOW ? 1 : job == Job::CORNERS ? 0 : workload.warm_up - 1;
+  Result theirs;
+
+  if (job == Job::FLOW)
+    stream.set_points (find_corners (frames[0]));
+  if (job == Job::OVERLAY || job == Job::REDACT)
+    stream.attach (given_boxes ());
+  for (int call = 0; job == Job::GMG && call < FRAMES_IN_ROTATION; call++)
+    step (call);
+  for (int call = 0; call <= last; call++) {
+    stream.process (frame_index (workload, frames.size (), call));
+    if (step)
+      theirs = step (call);
+  }
+
+  const Result ours = stream.result (job == Job::GMG);
+  const cv::Mat &input = frames[frame_index (workload, frames.size (), last)];
+
+  switch (job) {
+    case Job::GMG:
+      return compare_pictures (ours.picture, theirs.picture, 2e-4);
+    case Job::CORNERS:
+      return compare_points (ours, theirs, 0, 1);
+    case Job::FLOW:
+      return compare_points (ours, theirs, 0.01, 0.98);
+    case Job::HOG:
+    case Job::HAAR:
+    case Job::LBP:
+      return compare_boxes (ours, theirs);
+    case Job::MOVING:
+    case Job::CHAIN:
+      return compare_people (ours, theirs);
+    case Job::OVERLAY:
+    case Job::REDACT:
+      return check_boxes_drawn (ours.picture, input);
+    case Job::STABILIZE:
+      /* The clip's camera stands still. */
+      return verdict (cv::PSNR (ours.picture, input) > 35, "a still view stays");
+    default:
+      return compare_pictures (ours.picture, theirs.picture, 2e-4);
+  }
+}

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How the costs grow with the work, and with the number of streams.
+ *
+ * usage: bench-scaling FOLDER start-up|pixels|points|hits|streams... */
+#include "clock.hpp"
+#include "opencv.hpp"
+#include "stream.hpp"
+
+extern "C" {
+#include "gstclgrouping.h"
+}
+
+#include <atomic>
+#include <malloc.h>
+#include <memory>
+#include <thread>
+
+const int ROUNDS = 5;
+
+/* It must come first in its process, and the driver's cache must be warm. */
+static void
+start_up (const std::string &folder)
+{
+  const std::vector<cv::Mat> frames = { load_frames (folder, Input::CLIP)[0] };
+
+  printf ("start-up, to the first frame out of all six elements: %.2f s\n",
+      mean_seconds (0, 1, [&] (int) {
+        Stream ("clwarp angle=1 ! clremap ! " + launch_line (Job::HAAR, folder) + " ! " +
+                launch_line (Job::CHAIN, folder),
+            Input::CLIP, frames)
+            .process (0);
+      }));
+}
+
+/* A CPU device's memory is the process's heap. */
+static double
+heap_bytes ()
+{
+  const struct mallinfo2 heap = mallinfo2 ();
+
+  return heap.uordblks + heap.hblkhd;
+}
+
+/* Larger frames are mosaics of the smallest, so that each pixel is as much work. */
+static void
+pixels (const std::string &folder)
+{
+  const cv::Size tile (1280, 720);
+
+  for (const char *name :
+      { "warp-gray", "remap-rgba", "gmg-bgr", "corners", "hog", "haar", "lbp" }) {
+    const Workload &workload = workload_named (name);
+    const std::vector<cv::Mat> small = load_frames (folder, workload.input, tile);
+
+    printf ("%-12s", name);
+    for (int times : { 1, 3, 6 }) {
+      const std::vector<cv::Mat> frames = { cv::repeat (small[0], times, times),
+        cv::repeat (small[1], times, times) };
+      const double count = frames[0].total ();
+      const int calls = std::max (workload.calls * (on_gpu () ? 8 : 2) / times / times, 1);
+      auto stream =
+          std::make_unique<Stream> (launch_line (workload.job, folder), workload.input, frames);
+      const auto step = [&] (int call) {
+        if (workload.job == Job::CORNERS)
+          stream->flush ();
+        stream->process (call % 2);
+      };
+      std::vector<double> seconds;
+
+      mean_seconds (0, 2, step);
+      for (int round = 0; round < 3; round++)
+        seconds.push_back (mean_seconds (round * calls, calls, step));
+
+      const double held = heap_bytes ();
+
+      stream.reset ();
+      printf (" | %dp %.4f ns", frames[0].rows, 1e9 * median (seconds) / count);
+      if (!on_gpu ())
+        printf (", %.1f bytes", (held - heap_bytes ()) / count - 2 * frames[0].elemSize ());
+      fflush (stdout);
+    }
+    printf (" a pixel\n");
+  }
+}
+
+static void
+points (const std::string &folder)
+{
+  const std::vector<cv::Mat> frames = load_frames (folder, Input::GRAY);
+  const std::vector<cv::Point2f> thousand = find_corners (frames[0]);
+  Stream stream (launch_line (Job::FLOW, folder), Input::GRAY, frames);
+
+  for (int copies : { 1, 10 }) {
+    std::vector<cv::Point2f> all;
+    std::vector<double> seconds;
+
+    for (int copy = 0; copy < copies; copy++) {
+      for (const cv::Point2f &point : thousand)
+        all.push_back (point + cv::Point2f (copy % 3, copy / 3));
+    }
+    for (int round = 0; round < ROUNDS; round++) {
+      stream.set_points (all);
+      stream.process (0);
+      seconds.push_back (mean_seconds (1, 8, [&] (int call) { stream.process (call % 2); }));
+    }
+    printf (
+        "flow, %zu points: %.3f us a point\n", all.size (), 1e6 * median (seconds) / all.size ());
+  }
+}
+
+/* Twenty hits for each face, in the device's random order. */
+static void
+hits ()
+{
+  for (int count : { 1000, 100000 }) {
+    const int across = (int) sqrt (count / 20.);
+    std::vector<GstClHit> all;
+    std::vector<double> seconds;
+    cv::RNG random (1);
+
+    for (int i = 0; i < count; i++) {
+      const int face = random (count / 20), side = 40 + 4 * random (4);
+
+      all.push_back ({ { face % across * 80 + (int) random (8),
+                           face / across * 80 + (int) random (8), side, side },
+          1, 0 });
+    }
+    for (int round = 0; round < ROUNDS; round++) {
+      seconds.push_back (mean_seconds (0, 100000 / count, [&] (int) {
+        g_autoptr (GArray) list = g_array_new (FALSE, FALSE, sizeof (GstClHit));
+
+        gst_cl_group_hits (g_array_append_vals (list, all.data (), count), 3, TRUE);
+      }));
+    }
+    printf ("grouping, %d hits: %.3f us a hit\n", count, 1e6 * median (seconds) / count);
+  }
+}
+
+/* Every frame is uploaded. Each stream runs as fast as it can, on a thread of its own. */
+static void
+streams (const std::string &folder)
+{
+  const int count = 32, learning = LEARNING_FRAMES + 2, calls = 150;
+  const Workload &workload = workload_named ("stabilize-nv12");
+  const std::vector<cv::Mat> frames = load_frames (folder, Input::NV12, FULL_HD, 48);
+  const std::string line = "clremap ! clgmg init-frames=" + std::to_string (LEARNING_FRAMES) +
+      " ! clhog moving=0.3 ! cllktrack follow=person";
+  std::vector<std::unique_ptr<Stream>> all;
+  std::vector<double> seconds (count);
+  const auto run_all = [&] (int first, int length) {
+    std::vector<std::thread> threads;
+
+    for (int i = 0; i < count; i++) {
+      threads.emplace_back ([&, i] {
+        seconds[i] = mean_seconds (first, length,
+            [&] (int call) { all[i]->process (frame_index (workload, frames.size (), call)); });
+      });
+    }
+    for (std::thread &thread : threads)
+      thread.join ();
+  };
+
+  for (int i = 0; i < count; i++)
+    all.push_back (std::make_unique<Stream> (line, Input::NV12, frames, true));
+  run_all (0, learning);
+
+  const clock_t busy = clock ();
+  const double elapsed = mean_seconds (0, 1, [&] (int) { run_all (learning, calls); });
+
+  printf ("%d streams of 1080p: the slowest has %.1f frames a second; %.1f cores are busy; %zu "
+          "people\n",
+      count, 1 / *std::max_element (seconds.begin (), seconds.end ()),
+      (double) (clock () - busy) / CLOCKS_PER_SEC / elapsed, all[0]->result ().boxes.size ());
+}
+
+int
+main (int argc, char **argv)
+try {
+  gst_init (NULL, NULL);
+  for (int i = 2; i < argc; i++) {
+    const std::string what = argv[i];
+
+    if (what == "start-up")
+      start_up (argv[1]);
+    else if (what == "pixels")
+      pixels (argv[1]);
+    else if (what == "points")
+      points (argv[1]);
+    else if (what == "hits")
+      hits ();
+    else if (what == "streams")
+      streams (argv[1]);
+    else
+      throw std::runtime_error ("there is no measurement called " + what);
+    fflush (stdout);
+  }
+  return argc < 3 ? 2 : 0;
+} catch (const std::exception &failure) {
+  fprintf (stderr, "\nbench-scaling: %s\n", failure.what ());
+  return 1;
+}
