@@ -49,7 +49,8 @@ between (float2 first, float2 second, float share)
 INLINE float2
 read_map (global const float2 *map, int2 size, float2 at)
 {
-  const int2 first = max (min (convert_int2 (at), size - 2), 0), second = min (first + 1, size - 1);
+  const int2 first = max (min (convert_int2 (at), size - 2), (int2) 0),
+             second = min (first + 1, size - 1);
   const float2 share = at - convert_float2 (first);
   global const float2 *upper = map + first.y * size.x, *lower = map + second.y * size.x;
   const float2 source = between (between (upper[first.x], upper[second.x], share.x),

@@ -103,8 +103,9 @@ locate_in_map (global const int *table, GstClLayer layer, Form form, uint span, 
 INLINE Ints
 fold (Ints index, int length, GstClPeriod period, Edge edge)
 {
+  /* Oclgrind gets the clamp of a vector between scalars wrong. */
   if (edge == CLAMPED)
-    return clamp (index, 0, length - 1);
+    return clamp (index, (Ints) 0, (Ints) (length - 1));
 
   /* The half keeps the quotient far from whole numbers, so a float's error cannot change it. */
   Ints phase = index - period.length * to_ints ((to_floats (index) + 0.5f) * period.reciprocal);
@@ -137,7 +138,7 @@ weigh (Ints fraction, int tap)
 INLINE Ints
 round_sums (Sums sums)
 {
-  return clamp (round_lanes (sums), 0, MAX_SAMPLE);
+  return clamp (round_lanes (sums), (Ints) 0, (Ints) MAX_SAMPLE);
 }
 
 #else
@@ -211,8 +212,8 @@ blend (global const uchar *plane, GstClLayer layer, Form form, uint color, Posit
 
   /* As OpenCV holds them. */
   if (edge == FOLDED) {
-    left = clamp (left, SHRT_MIN, SHRT_MAX);
-    top = clamp (top, SHRT_MIN, SHRT_MAX);
+    left = clamp (left, (Ints) SHRT_MIN, (Ints) SHRT_MAX);
+    top = clamp (top, (Ints) SHRT_MIN, (Ints) SHRT_MAX);
   }
   left -= TAPS_BEFORE;
   top -= TAPS_BEFORE;
