@@ -2,8 +2,6 @@
 /* clremap's pixels, against a plain resampler and the formulas of lenses. */
 #include "resample.h"
 
-#include <locale.h>
-
 static const gchar *const borders[] = { "constant", "replicate", "reflect", "reflect-101", "wrap" };
 
 /* Bilinear, so that it is the same between pixels, and exact in floats. It leaves the source on
@@ -291,8 +289,6 @@ remap_suite (void)
   TCase *tests;
   Suite *suite = suite_with_case ("clremap", &tests);
 
-  /* The tests print calibrations with printf. */
-  setlocale (LC_NUMERIC, "C");
   tcase_add_test (tests, a_map_moves_every_layout_under_every_border);
   tcase_add_test (tests, wild_and_impossible_coordinates_give_border_pixels);
   tcase_add_test (tests, a_new_map_takes_over_with_its_size_at_the_next_frame);
