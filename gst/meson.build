@@ -14,6 +14,7 @@ plugin_sources = files(
   'gstcloverlay.c',
   'gstclpool.c',
   'gstclrecord.c',
+  'gstclredact.c',
   'gstclremap.c',
   'gstclreport.c',
   'gstclsettings.c',

@@ -14,6 +14,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (clhog, plugin);
   registered &= GST_ELEMENT_REGISTER (cllktrack, plugin);
   registered &= GST_ELEMENT_REGISTER (cloverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (clredact, plugin);
   registered &= GST_ELEMENT_REGISTER (clremap, plugin);
   registered &= GST_ELEMENT_REGISTER (clreport, plugin);
   registered &= GST_ELEMENT_REGISTER (clwarp, plugin);

@@ -7,6 +7,7 @@ kernel_files = [
   'cascade-gpu.cl',
   'cascade.cl',
   'cascade.h',
+  'conceal.cl',
   'corners-cpu.cl',
   'corners-gpu.cl',
   'corners.cl',

@@ -30,6 +30,19 @@ read_line (GDataInputStream *lines)
   return line;
 }
 
+/* Left to itself, OpenCV looks for a GPU on the first platform only. */
+static void
+point_opencv_at_our_device (const std::string &name)
+{
+  cl_platform_id platform = NULL;
+  char platform_name[256] = "";
+
+  clGetDeviceInfo (gst_cl_context_get_device_id (bench_context ()), CL_DEVICE_PLATFORM,
+      sizeof platform, &platform, NULL);
+  clGetPlatformInfo (platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL);
+  g_setenv ("OPENCV_OPENCL_DEVICE", (platform_name + (":ALL:" + name)).c_str (), TRUE);
+}
+
 /* See peer.cpp. The process ends with ours. */
 static Side
 start_peer (const std::string &command, const std::string &folder)
@@ -210,6 +223,7 @@ try {
 
   for (int i = 2; i < argc; i++)
     chosen.push_back (workload_named (argv[i]));
+  point_opencv_at_our_device (device);
   for (gchar **command = peer_commands; command && *command; command++)
     peers.push_back (start_peer (*command, folder));
 

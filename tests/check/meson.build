@@ -7,6 +7,7 @@ device_tests = [
   'memory',
   'motion',
   'overlay',
+  'redact',
   'remap',
   'warp',
 ]
