@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,15 +60,40 @@ gst_cl_line_file_is_empty (const GstClLineFile *file)
   return file->empty;
 }
 
+/* A pipe without a reader, or a limit on file size, raises a signal that would end the whole
+ * application. It is held back and discarded, which leaves the error. */
+static gssize
+write_without_signal (gint descriptor, const gchar *text, gsize size, gint *cause)
+{
+  sigset_t fatal, usual;
+
+  sigemptyset (&fatal);
+  sigaddset (&fatal, SIGPIPE);
+  sigaddset (&fatal, SIGXFSZ);
+  pthread_sigmask (SIG_BLOCK, &fatal, &usual);
+
+  const gssize written = write (descriptor, text, size);
+
+  *cause = errno;
+  if (written < (gssize) size)
+    sigtimedwait (&fatal, NULL, &(struct timespec){ 0 });
+  pthread_sigmask (SIG_SETMASK, &usual, NULL);
+  return written;
+}
+
 static gboolean
 write_all (GstClLineFile *file, const gchar *text, gsize size, GError **error)
 {
   for (gsize done = 0; done < size;) {
-    const gssize written = write (file->descriptor, text + done, size - done);
-    const gint cause = errno;
+    gint cause;
+    const gssize written =
+        write_without_signal (file->descriptor, text + done, size - done, &cause);
 
     if (written >= 0) {
       done += written;
+    } else if (cause == EAGAIN) {
+      /* Standard output is shared, and another process may have made it non-blocking. */
+      poll (&(struct pollfd){ file->descriptor, POLLOUT }, 1, -1);
     } else if (cause != EINTR) {
       const goffset end = lseek (file->descriptor, 0, SEEK_CUR);
 

@@ -189,7 +189,13 @@ append_json_value (GString *text, const gchar *field, const GValue *value)
         json_node_init_string (json_node_alloc (), g_value_get_string (value));
     g_autofree gchar *quoted = json_to_string (node, FALSE);
 
-    g_string_append (text, quoted);
+    /* JSON-GLib 1.6 leaves the last control character bare, which parsers refuse. */
+    for (const gchar *at = quoted; *at; at++) {
+      if (*at == '\x1f')
+        g_string_append (text, "\\u001f");
+      else
+        g_string_append_c (text, *at);
+    }
   } else if (!append_scalar (text, field, value)) {
     g_string_append (text, "null");
   }

@@ -110,6 +110,8 @@ gst_cl_report_transform_ip (GstBaseTransform *transform, GstBuffer *buffer)
   GstClReport *self = GST_CL_REPORT (transform);
   g_autoptr (GError) error = NULL;
 
+  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0)
+    return GST_FLOW_OK;
   if (open_file (self, &error) && report (self, buffer, &error))
     return GST_FLOW_OK;
   gst_cl_element_post_error (self, error);
