@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the element tests share: pictures, harnesses and bus errors. */
+#define _GNU_SOURCE
 #include "support.h"
 
+#include <ftw.h>
 #include <glib/gstdio.h>
 
 #define TIMEOUT_SECONDS 300
@@ -9,19 +11,23 @@
 static gchar *scratch_folder;
 static GPtrArray *scratch_paths;
 
+static int
+remove_entry (const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+  return g_remove (path);
+}
+
 static void
 remove_scratch (void)
 {
-  for (guint i = 0; scratch_paths && i < scratch_paths->len; i++)
-    g_remove (scratch_paths->pdata[i]);
   if (scratch_folder)
-    g_rmdir (scratch_folder);
+    nftw (scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   g_clear_pointer (&scratch_paths, g_ptr_array_unref);
   g_clear_pointer (&scratch_folder, g_free);
 }
 
 const gchar *
-scratch_file (const gchar *name, gconstpointer contents, gssize size)
+scratch_path (const gchar *name)
 {
   if (!scratch_folder) {
     scratch_folder = g_dir_make_tmp ("clvision-XXXXXX", NULL);
@@ -31,7 +37,16 @@ scratch_file (const gchar *name, gconstpointer contents, gssize size)
   gchar *path = g_build_filename (scratch_folder, name, NULL);
 
   g_ptr_array_add (scratch_paths, path);
-  fail_unless (g_file_set_contents (path, contents, size, NULL));
+  return path;
+}
+
+const gchar *
+scratch_file (const gchar *name, gconstpointer contents, gssize size)
+{
+  const gchar *path = scratch_path (name);
+
+  fail_unless (
+      g_file_set_contents_full (path, contents, size, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
   return path;
 }
 
@@ -194,6 +209,17 @@ harness_new (const GstVideoInfo *info, const gchar *line, ...)
 }
 
 void
+harness_restart (GstHarness *harness, const GstVideoInfo *info)
+{
+  gst_element_set_state (harness->element, GST_STATE_READY);
+  gst_pad_set_active (harness->srcpad, FALSE);
+  gst_pad_set_active (harness->srcpad, TRUE);
+  gst_element_set_state (harness->element, GST_STATE_PLAYING);
+  gst_harness_push_event (harness, gst_event_new_stream_start ("again"));
+  harness_set_info (harness, info);
+}
+
+void
 harness_set (GstHarness *harness, const gchar *factory, const gchar *property, const gchar *value)
 {
   g_autoptr (GstElement) element = gst_harness_find_element (harness, factory);
@@ -207,7 +233,7 @@ harness_pop_message (GstHarness *harness, GstMessageType types)
   return gst_bus_pop_filtered (GST_ELEMENT_BUS (harness->element), types);
 }
 
-static gchar *
+gchar *
 error_text (GstMessage *message)
 {
   g_autoptr (GError) error = NULL;
@@ -246,26 +272,59 @@ harness_stat (GstHarness *harness, const gchar *factory, const gchar *field)
   return value;
 }
 
-gchar *
-run_pipeline (const gchar *line, ...)
+static GstElement *
+parse_pipeline (const gchar *text)
 {
   g_autoptr (GError) error = NULL;
+  GstElement *pipeline = gst_parse_launch_full (text, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+
+  fail_unless (pipeline, "%s: %s", text, error ? error->message : "");
+  return gst_object_ref_sink (pipeline);
+}
+
+GstElement *
+pipeline_new (const gchar *line, ...)
+{
   va_list arguments;
 
   va_start (arguments, line);
   g_autofree gchar *text = g_strdup_vprintf (line, arguments);
   va_end (arguments);
 
-  g_autoptr (GstElement) pipeline =
-      gst_parse_launch_full (text, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  return parse_pipeline (text);
+}
 
-  fail_unless (pipeline, "%s: %s", text, error ? error->message : "");
-  gst_object_ref_sink (pipeline);
+gchar *
+pipeline_play (GstElement *pipeline)
+{
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
 
   g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (
       GST_ELEMENT_BUS (pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
 
-  gst_element_set_state (pipeline, GST_STATE_NULL);
   return error_text (end);
+}
+
+void
+assert_plays (GstElement *pipeline)
+{
+  g_autofree gchar *error = pipeline_play (pipeline);
+
+  fail_if (error, "%s", error);
+}
+
+gchar *
+run_pipeline (const gchar *line, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, line);
+  g_autofree gchar *text = g_strdup_vprintf (line, arguments);
+  va_end (arguments);
+
+  g_autoptr (GstElement) pipeline = parse_pipeline (text);
+  gchar *error = pipeline_play (pipeline);
+
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  return error;
 }

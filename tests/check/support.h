@@ -41,6 +41,9 @@ void assert_same_picture (GstBuffer *actual, GstBuffer *expected, const GstVideo
 GstHarness *harness_new (const GstVideoInfo *info, const gchar *line, ...) G_GNUC_PRINTF (2, 3);
 void harness_set_info (GstHarness *harness, const GstVideoInfo *info);
 
+/* Stops the elements, and starts them on a new stream. */
+void harness_restart (GstHarness *harness, const GstVideoInfo *info);
+
 /* Sets a property, as gst-launch would, on the element made by @factory. */
 void harness_set (
     GstHarness *harness, const gchar *factory, const gchar *property, const gchar *value);
@@ -53,6 +56,15 @@ GstMessage *harness_pop_message (GstHarness *harness, GstMessageType types);
 
 /* A 64-bit field of the `stats` of the element made by @factory. */
 guint64 harness_stat (GstHarness *harness, const gchar *factory, const gchar *field);
+
+/* The text of an error message; NULL for any other message, or none. */
+gchar *error_text (GstMessage *message);
+
+GstElement *pipeline_new (const gchar *line, ...) G_GNUC_PRINTF (1, 2);
+
+/* Plays until the end or the first error, whose text it returns, and leaves the state alone. */
+gchar *pipeline_play (GstElement *pipeline);
+void assert_plays (GstElement *pipeline);
 
 /* Plays a whole pipeline to its end. Returns the text of its first error, or NULL. */
 gchar *run_pipeline (const gchar *line, ...) G_GNUC_PRINTF (1, 2);
@@ -70,3 +82,6 @@ gchar *run_pipeline (const gchar *line, ...) G_GNUC_PRINTF (1, 2);
 /* Writes a file, of @size bytes or -1 for text, in a folder that is removed when the test ends.
  * Returns its path, which lives as long. */
 const gchar *scratch_file (const gchar *name, gconstpointer contents, gssize size);
+
+/* A path in that folder, at which nothing is made. */
+const gchar *scratch_path (const gchar *name);
