@@ -8,6 +8,7 @@ typedef struct {
   guint64 requested_order, applied_order;
   gboolean pending, changed;
   gdouble *numbers;
+  GStrv words;
 } Setting;
 
 /* Guarded by the element's object lock. */
@@ -28,6 +29,7 @@ setting_free (Setting *setting)
   g_value_unset (&setting->requested);
   g_value_unset (&setting->applied);
   g_free (setting->numbers);
+  g_strfreev (setting->words);
   g_free (setting);
 }
 
@@ -111,6 +113,12 @@ gst_cl_param_spec_numbers (const gchar *name, const gchar *nick, const gchar *bl
   return spec;
 }
 
+GParamSpec *
+gst_cl_param_spec_words (const gchar *name, const gchar *nick, const gchar *blurb)
+{
+  return gst_param_spec_array (name, nick, blurb, NULL, GST_CL_SETTING);
+}
+
 void
 gst_cl_settings_install (gpointer element_class, glong offset, GParamSpec *spec)
 {
@@ -174,15 +182,34 @@ store_numbers (Setting *setting, GstClNumbers *field, GError **error)
   return TRUE;
 }
 
+static void
+store_words (Setting *setting, GStrv *field)
+{
+  const guint count = gst_value_array_get_size (&setting->applied);
+
+  g_strfreev (setting->words);
+  *field = setting->words = g_new0 (gchar *, count + 1);
+  for (guint i = 0; i < count; i++) {
+    const GValue *member = gst_value_array_get_value (&setting->applied, i);
+    /* gst-launch makes a number of a word such as 7. */
+    gchar *word =
+        G_VALUE_HOLDS_STRING (member) ? g_value_dup_string (member) : gst_value_serialize (member);
+
+    setting->words[i] = word ? word : g_strdup ("");
+  }
+}
+
 static gboolean
 store (Setting *setting, gpointer field, GError **error)
 {
   const GValue *value = &setting->applied;
 
-  if (GST_VALUE_HOLDS_ARRAY (value))
+  if (g_param_spec_get_qdata (setting->spec, GROUP))
     return store_numbers (setting, field, error);
 
-  if (G_VALUE_HOLDS_BOOLEAN (value)) {
+  if (GST_VALUE_HOLDS_ARRAY (value)) {
+    store_words (setting, field);
+  } else if (G_VALUE_HOLDS_BOOLEAN (value)) {
     *(gboolean *) field = g_value_get_boolean (value);
   } else if (G_VALUE_HOLDS_INT (value)) {
     *(gint *) field = g_value_get_int (value);

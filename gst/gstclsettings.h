@@ -9,6 +9,7 @@
  *   string                             const gchar *; NULL if empty
  *   object, boxed                      a pointer that the settings own
  *   gst_cl_param_spec_numbers()        GstClNumbers
+ *   gst_cl_param_spec_words()          const gchar *const *, which ends with NULL
  */
 #pragma once
 
@@ -25,6 +26,9 @@ typedef struct {
 /* A GstValueArray of numbers of any type, whose length must be a multiple of @group. */
 GParamSpec *gst_cl_param_spec_numbers (
     const gchar *name, const gchar *nick, const gchar *blurb, guint group);
+
+/* A GstValueArray of strings. */
+GParamSpec *gst_cl_param_spec_words (const gchar *name, const gchar *nick, const gchar *blurb);
 
 /* Installs a property whose field lies @offset bytes into the instance. This sets the class's
  * set_property and get_property. */
