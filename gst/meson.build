@@ -19,6 +19,7 @@ plugin_sources = files(
   'gstclreport.c',
   'gstclsettings.c',
   'gstclsharing.c',
+  'gstclstabilize.c',
   'gstclwarp.c',
   'plugin.c',
 )

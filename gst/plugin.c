@@ -17,6 +17,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (clredact, plugin);
   registered &= GST_ELEMENT_REGISTER (clremap, plugin);
   registered &= GST_ELEMENT_REGISTER (clreport, plugin);
+  registered &= GST_ELEMENT_REGISTER (clstabilize, plugin);
   registered &= GST_ELEMENT_REGISTER (clwarp, plugin);
   return registered;
 }

@@ -25,6 +25,7 @@ python_tests = [
   'parity/test_lktrack.py',
   'parity/test_remap.py',
   'parity/test_score_mot.py',
+  'parity/test_stabilize.py',
   'parity/test_warp.py',
 ]
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))

@@ -14,6 +14,7 @@ vision_sources = files(
   'gstclconceal.c',
   'gstclcorners.c',
   'gstcldrawing.c',
+  'gstclegomotion.c',
   'gstclflow.c',
   'gstclfont.c',
   'gstclgray.c',
@@ -24,6 +25,7 @@ vision_sources = files(
   'gstclmapping.c',
   'gstclmask.c',
   'gstclmatrix.c',
+  'gstclmotionfit.c',
   'gstclpointtracks.c',
   'gstclpositions.c',
   'gstclpyramid.c',
@@ -31,6 +33,7 @@ vision_sources = files(
   'gstclspacing.c',
   'gstclsweep.c',
   'gstcltrails.c',
+  'gstclviewpath.c',
 )
 vision_deps = [clvision_dep, gio_dep, formats_dep]
 vision_dep = declare_dependency(

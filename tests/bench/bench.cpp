@@ -30,19 +30,6 @@ read_line (GDataInputStream *lines)
   return line;
 }
 
-/* Left to itself, OpenCV looks for a GPU on the first platform only. */
-static void
-point_opencv_at_our_device (const std::string &name)
-{
-  cl_platform_id platform = NULL;
-  char platform_name[256] = "";
-
-  clGetDeviceInfo (gst_cl_context_get_device_id (bench_context ()), CL_DEVICE_PLATFORM,
-      sizeof platform, &platform, NULL);
-  clGetPlatformInfo (platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL);
-  g_setenv ("OPENCV_OPENCL_DEVICE", (platform_name + (":ALL:" + name)).c_str (), TRUE);
-}
-
 /* See peer.cpp. The process ends with ours. */
 static Side
 start_peer (const std::string &command, const std::string &folder)
@@ -215,17 +202,18 @@ try {
   gst_init (NULL, NULL);
 
   const std::string folder = argv[1];
-  g_autoptr (GstStructure) stats = gst_cl_context_get_stats (bench_context ());
-  const std::string device = gst_structure_get_string (stats, "device");
   std::vector<Workload> chosen;
   std::vector<Side> peers;
   std::vector<Bar> bars;
 
   for (int i = 2; i < argc; i++)
     chosen.push_back (workload_named (argv[i]));
-  point_opencv_at_our_device (device);
+  /* Before OpenCL starts: some ICD loaders cut OCL_ICD_FILENAMES short in our environment. */
   for (gchar **command = peer_commands; command && *command; command++)
     peers.push_back (start_peer (*command, folder));
+
+  g_autoptr (GstStructure) stats = gst_cl_context_get_stats (bench_context ());
+  const std::string device = gst_structure_get_string (stats, "device");
 
   printf ("%s, with %u cores on the host\n", device.c_str (), g_get_num_processors ());
   for (const Workload &workload : chosen.empty () ? WORKLOADS : chosen) {

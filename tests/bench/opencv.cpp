@@ -101,19 +101,22 @@ private:
     const cv::Matx33d half (0.5, 0, 0, 0, 0.5, 0, 0, 0, 1);
 
     output.create (frame.size (), frame.type ());
-    warp_plane (frame.rowRange (luma), output.rowRange (luma), PERSPECTIVE, maps);
+    warp_plane (frame.rowRange (luma), output.rowRange (luma), PERSPECTIVE, maps, planar ? 16 : 0);
     if (planar)
       warp_plane (frame.rowRange (chroma).reshape (2), output.rowRange (chroma).reshape (2),
-          half * PERSPECTIVE * half.inv (), chroma_maps);
+          half * PERSPECTIVE * half.inv (), chroma_maps, 128);
   }
 
   void
-  warp_plane (const Picture &from, Picture to, const cv::Matx33d &matrix, const Picture *map)
+  warp_plane (
+      const Picture &from, Picture to, const cv::Matx33d &matrix, const Picture *map, int black)
   {
     if (workload.job == Job::REMAP)
-      cv::remap (from, to, map[0], map[1], cv::INTER_LINEAR);
+      cv::remap (
+          from, to, map[0], map[1], cv::INTER_LINEAR, cv::BORDER_CONSTANT, cv::Scalar::all (black));
     else
-      cv::warpPerspective (from, to, matrix, to.size ());
+      cv::warpPerspective (from, to, matrix, to.size (), cv::INTER_LINEAR, cv::BORDER_CONSTANT,
+          cv::Scalar::all (black));
   }
 
   /* GMG, HOG at twice the size, and 500 points that are renewed as often as cllktrack's. */

@@ -1,14 +1,21 @@
 # Each of these runs with the CPU's kernel shapes, and with the GPU's shapes and separate memory.
 device_tests = [
   'carry',
+  'cascade',
+  'context',
+  'detector',
   'flow',
   'gmg',
+  'hog',
   'lktrack',
+  'lookahead',
   'memory',
   'motion',
   'overlay',
   'redact',
   'remap',
+  'report',
+  'stabilize',
   'warp',
 ]
 
