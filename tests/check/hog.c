@@ -172,11 +172,11 @@ GST_START_TEST (scores_are_the_weighted_descriptors)
   const GstVideoInfo info = video_info (shape->format, 603, 421);
   g_autoptr (GstBuffer) input = frame_of_noise (&info, 2);
   g_autofree guint8 *pixels = bytes_of (input);
-  g_autoptr (GArray) first = plain_descriptor (shape, &(Picture){ info, pixels }, 0, 0, FALSE);
+  g_autoptr (GArray) sample = plain_descriptor (shape, &(Picture){ info, pixels }, 0, 0, FALSE);
   g_autoptr (GString) weights = g_string_new (NULL);
   g_autofree gchar *properties = properties_of (shape);
 
-  for (guint i = 0; i < first->len; i++)
+  for (guint i = 0; i < sample->len; i++)
     g_string_append_printf (weights, "%de-2\n", (gint) (i * 7 % 23) - 11);
   g_string_append (weights, "0.5\n");
 
