@@ -22,23 +22,25 @@ highest_of_three (local const float *at)
   return max (max (at[-1], at[0]), at[1]);
 }
 
-kernel __attribute__ ((reqd_work_group_size (GST_CL_CORNER_THREADS, 1, 1))) void
+kernel __attribute__ ((reqd_work_group_size (COLUMNS, ROWS / RUN, 1))) void
 find_candidates (global const uchar *gray, GstClLayout layout, int harris, float quality,
     global const int4 *ignored, int n_ignored, global GstClCornerTally *tally,
     global ulong *candidates, uint room)
 {
   local float products[3][ROWS][COLUMNS], responses[ROWS][COLUMNS];
   local uint maximum;
-  const int column = get_local_id (0) % COLUMNS, first_row = get_local_id (0) / COLUMNS * RUN;
+  const int column = get_local_id (0), first_row = get_local_id (1) * RUN;
+  const bool leads = column == 0 && first_row == 0;
   const int x = (int) get_group_id (0) * TILE_WIDTH - 2 + column;
   const int top = (int) get_group_id (1) * TILE_HEIGHT - 2;
   const bool own_column = column >= 2 && column < COLUMNS - 2 && x < layout.width;
   const int own_end = min (ROWS - 2, layout.height - top);
 
-  if (get_local_id (0) == 0)
+  if (leads)
     maximum = 0;
 #pragma unroll
-  for (int row = first_row; row < first_row + RUN; row++) {
+  for (int j = 0; j < RUN; j++) {
+    const int row = first_row + j;
     global const uchar *at =
         ROW (gray, layout, reflect101 (top + row, layout.height)) + reflect101 (x, layout.width);
     float pixels[3][3], own[3];
@@ -82,7 +84,7 @@ find_candidates (global const uchar *gray, GstClLayout layout, int harris, float
     atomic_max (&maximum, as_uint (highest));
   }
   barrier (CLK_LOCAL_MEM_FENCE);
-  if (get_local_id (0) == 0)
+  if (leads)
     maximum = max (maximum, atomic_max (&tally->maximum, maximum));
   barrier (CLK_LOCAL_MEM_FENCE);
 

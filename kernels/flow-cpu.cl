@@ -1,17 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The window arithmetic of flow.cl for a CPU: one work-item goes down strips of eight columns.
  *
- * A 32-bit lane holds two 16-bit neighbours, so that one multiply-add interpolates a row. */
+ * A 32-bit lane holds two 16-bit neighbours, so that one multiply-add interpolates a row. The
+ * results of two rows are then packed into one vector, a band, for the sums. */
+#include "unaligned.cl"
 
 #define STRIPS ((WINDOW + 7) / 8)
 #define LANES ((int8) (0, 1, 2, 3, 4, 5, 6, 7))
 
-/* A lane can sum this many products of a sample (to 8160) and a gradient (to 4080). */
-#define ROWS_PER_SUM 64
+#define BANDS ((WINDOW + 1) / 2)
+
+/* A lane can sum 64 products of a sample (to 8160) and a gradient (to 4080). */
+#define BANDS_PER_SUM 32
+
+#if BANDS <= 16
+#define UNROLL _Pragma ("unroll")
+#define SUM_END(first) BANDS
+#else
+#define UNROLL
+#define SUM_END(first) min ((first) + BANDS_PER_SUM, BANDS)
+#endif
 
 typedef struct {
-  int8 samples[STRIPS][WINDOW];
-  int8 gradients[STRIPS][WINDOW][2]; /* zero in lanes beyond the window */
+  short16 samples, dx, dy; /* gradients are zero beyond the window */
+} Band;
+
+typedef struct {
+  Band bands[STRIPS][BANDS];
   long2 own_sums; /* of I Ix and I Iy, which no iteration changes */
 } Template;
 
@@ -21,15 +36,15 @@ load_pairs (global const uchar *at, int skip)
 {
 #ifdef __AVX2__
   typedef char Bytes __attribute__ ((ext_vector_type (32)));
-  const uchar16 bytes = vload16 (0, at);
+  const uchar16 bytes = LOAD (global, uchar, 16, at);
   const int8 picks = (LANES + skip) * 0x10001 + as_int (0x80018000);
 
   return as_short16 (__builtin_ia32_pshufb256 (
       __builtin_astype ((uint8) (as_uint4 (bytes), as_uint4 (bytes)), Bytes),
       __builtin_astype (picks, Bytes)));
 #else
-  return as_short16 (
-      convert_int8 (vload8 (0, at + skip)) | convert_int8 (vload8 (0, at + skip + 1)) << 16);
+  return as_short16 (convert_int8 (LOAD (global, uchar, 8, at + skip)) |
+      convert_int8 (LOAD (global, uchar, 8, at + skip + 1)) << 16);
 #endif
 }
 
@@ -45,11 +60,15 @@ dot_pairs (short16 a, short16 b)
 #endif
 }
 
-/* The product of two 16-bit numbers, of which @low must have nothing in its lanes' upper halves. */
-INLINE int8
-multiply (int8 low, int8 other)
+/* In an order that is the same for every band, which is all that sums need. */
+INLINE short16
+pack (int8 upper, int8 lower)
 {
-  return dot_pairs (as_short16 (low), as_short16 (other));
+#ifdef __AVX2__
+  return __builtin_ia32_packssdw256 (upper, lower);
+#else
+  return as_short16 ((upper & 0xffff) | lower << 16);
+#endif
 }
 
 INLINE int8
@@ -94,42 +113,63 @@ load_row (global const uchar *at)
   return (Row){ here, right - left, scharr (left, here, right) };
 }
 
-/* Samples one strip of the template. @clipped is a constant: whether it may leave the level. */
-INLINE void
-take_strip (Template *template, Window window, GstClLayout level, int strip, bool clipped)
+/* Which lanes of a band lie in the window. */
+INLINE short16
+band_mask (int strip, int band)
 {
-  const long down = window.stride;
-  const int8 columns = LANES + 8 * strip, in_window = columns < WINDOW;
-  const int8 x = columns + window.x;
+  const int8 in_window = LANES + 8 * strip < WINDOW;
+
+  return pack (in_window, 2 * band + 1 < WINDOW ? in_window : (int8) (0));
+}
+
+/* Goes down a strip, with the pixels of two rows and the gradients of the upper one. */
+typedef struct {
+  global const uchar *at; /* the lower row */
+  int y; /* of the upper row */
+  Row upper, lower;
+  short16 dx, dy;
+} Cursor;
+
+/* Moves down a row, and samples between the two upper rows. @clipped is a constant. */
+INLINE void
+descend (Cursor *cursor, Window window, int height, bool clipped, short16 in_level, int8 samples[3])
+{
+  const Row above = cursor->upper, here = cursor->lower;
+  const Row below = load_row (cursor->at += window.stride);
+  short16 dx = scharr (above.slope, here.slope, below.slope), dy = below.smooth - above.smooth;
+
+  cursor->y++;
+  if (clipped) {
+    const short16 kept = (uint) cursor->y < (uint) height ? in_level : (short16) (0);
+
+    dx &= kept;
+    dy &= kept;
+  }
+  samples[0] = interpolate (above.pixels, here.pixels, window.weights, PIXEL_SHIFT);
+  samples[1] = interpolate (cursor->dx, dx, window.weights, GRADIENT_SHIFT);
+  samples[2] = interpolate (cursor->dy, dy, window.weights, GRADIENT_SHIFT);
+  *cursor = (Cursor){ cursor->at, cursor->y, here, below, dx, dy };
+}
+
+/* Samples one strip of the template. @clipped tells whether it may leave the level. */
+INLINE void
+take_strip (Band *bands, Window window, GstClLayout level, int strip, bool clipped)
+{
+  const int8 x = LANES + 8 * strip + window.x;
   const short16 in_level = as_short16 (((as_uint8 (x) < (uint) level.width) & 0xffff) |
       (as_uint8 (x + 1) < (uint) level.width) << 16);
   global const uchar *at = window.pixels + 8 * strip;
-  Row above = load_row (at - down), here = load_row (at);
-  short16 upper_x = 0, upper_y = 0;
+  Cursor cursor = { at, window.y - 1, load_row (at - window.stride), load_row (at) };
+  int8 upper[3], lower[3] = { 0 };
 
-  for (int y = 0; y <= WINDOW; y++) {
-    const Row below = load_row (at += down);
-    short16 lower_x = scharr (above.slope, here.slope, below.slope);
-    short16 lower_y = below.smooth - above.smooth;
-
-    if (clipped) {
-      const short16 kept = (uint) (window.y + y) < (uint) level.height ? in_level : (short16) (0);
-
-      lower_x &= kept;
-      lower_y &= kept;
-    }
-    if (y > 0) {
-      int8 *gradients = template->gradients[strip][y - 1];
-
-      template->samples[strip][y - 1] =
-          interpolate (above.pixels, here.pixels, window.weights, PIXEL_SHIFT);
-      gradients[0] =
-          interpolate (upper_x, lower_x, window.weights, GRADIENT_SHIFT) & (in_window & 0xffff);
-      gradients[1] =
-          interpolate (upper_y, lower_y, window.weights, GRADIENT_SHIFT) & (in_window & 0xffff);
-    }
-    above = here, here = below;
-    upper_x = lower_x, upper_y = lower_y;
+  descend (&cursor, window, level.height, clipped, in_level, upper);
+  UNROLL
+  for (int i = 0; i < BANDS; i++) {
+    descend (&cursor, window, level.height, clipped, in_level, upper);
+    if (2 * i + 1 < WINDOW)
+      descend (&cursor, window, level.height, clipped, in_level, lower);
+    bands[i] = (Band){ pack (upper[0], lower[0]), pack (upper[1], lower[1]) & band_mask (strip, i),
+      pack (upper[2], lower[2]) & band_mask (strip, i) };
   }
 }
 
@@ -142,22 +182,23 @@ take_template (Template *template, Window window, GstClLayout level)
 
   for (int strip = 0; strip < STRIPS; strip++) {
     if (inside)
-      take_strip (template, window, level, strip, false);
+      take_strip (template->bands[strip], window, level, strip, false);
     else
-      take_strip (template, window, level, strip, true);
-
-    for (int top = 0; top < WINDOW; top += ROWS_PER_SUM) {
+      take_strip (template->bands[strip], window, level, strip, true);
+  }
+  for (int strip = 0; strip < STRIPS; strip++) {
+    for (int first = 0; first < BANDS; first += BANDS_PER_SUM) {
       int8 a = 0, b = 0, c = 0, u = 0, v = 0;
 
-      for (int y = top; y < min (top + ROWS_PER_SUM, WINDOW); y++) {
-        const int8 sample = template->samples[strip][y];
-        const int8 dx = template->gradients[strip][y][0], dy = template->gradients[strip][y][1];
+      UNROLL
+      for (int i = first; i < SUM_END (first); i++) {
+        const Band band = template->bands[strip][i];
 
-        a += multiply (dx, dx);
-        b += multiply (dx, dy);
-        c += multiply (dy, dy);
-        u += multiply (sample, dx);
-        v += multiply (sample, dy);
+        a += dot_pairs (band.dx, band.dx);
+        b += dot_pairs (band.dx, band.dy);
+        c += dot_pairs (band.dy, band.dy);
+        u += dot_pairs (band.samples, band.dx);
+        v += dot_pairs (band.samples, band.dy);
       }
       xx += widen (a), xy += widen (b), yy += widen (c);
       own_x += widen (u), own_y += widen (v);
@@ -165,6 +206,19 @@ take_template (Template *template, Window window, GstClLayout level)
   }
   template->own_sums = (long2) (total (own_x), total (own_y));
   return (float3) ((float) total (xx), (float) total (xy), (float) total (yy));
+}
+
+/* Samples band @index, whose first row of pixels is @upper, at @at; and moves both on. */
+INLINE short16
+sample_band (Window window, int index, global const uchar **at, short16 *upper)
+{
+  const short16 middle = load_pairs (*at += window.stride, 0);
+  const int8 first = interpolate (*upper, middle, window.weights, PIXEL_SHIFT);
+
+  if (2 * index + 1 == WINDOW)
+    return pack (first, first);
+  *upper = load_pairs (*at += window.stride, 0);
+  return pack (first, interpolate (middle, *upper, window.weights, PIXEL_SHIFT));
 }
 
 INLINE float2
@@ -176,16 +230,15 @@ mismatch (const Template *template, Window window)
     global const uchar *at = window.pixels + 8 * strip;
     short16 upper = load_pairs (at, 0);
 
-    for (int top = 0; top < WINDOW; top += ROWS_PER_SUM) {
+    for (int first = 0; first < BANDS; first += BANDS_PER_SUM) {
       int8 u = 0, v = 0;
 
-      for (int y = top; y < min (top + ROWS_PER_SUM, WINDOW); y++) {
-        const short16 lower = load_pairs (at += window.stride, 0);
-        const int8 sample = interpolate (upper, lower, window.weights, PIXEL_SHIFT);
+      UNROLL
+      for (int i = first; i < SUM_END (first); i++) {
+        const short16 samples = sample_band (window, i, &at, &upper);
 
-        u += multiply (sample, template->gradients[strip][y][0]);
-        v += multiply (sample, template->gradients[strip][y][1]);
-        upper = lower;
+        u += dot_pairs (samples, template->bands[strip][i].dx);
+        v += dot_pairs (samples, template->bands[strip][i].dy);
       }
       along_x += widen (u), along_y += widen (v);
     }
@@ -202,17 +255,30 @@ difference (const Template *template, Window window)
   for (int strip = 0; strip < STRIPS; strip++) {
     global const uchar *at = window.pixels + 8 * strip;
     short16 upper = load_pairs (at, 0);
-    int8 sum = 0;
 
-    for (int y = 0; y < WINDOW; y++) {
-      const short16 lower = load_pairs (at += window.stride, 0);
-      const int8 change =
-          interpolate (upper, lower, window.weights, PIXEL_SHIFT) - template->samples[strip][y];
+    UNROLL
+    for (int i = 0; i < BANDS; i++) {
+      const short16 change =
+          sample_band (window, i, &at, &upper) - template->bands[strip][i].samples;
 
-      sum += max (change, -change);
-      upper = lower;
+      sums -= dot_pairs (max (change, -change), band_mask (strip, i));
     }
-    sums += sum & (LANES + 8 * strip < WINDOW);
   }
   return total (widen (sums));
+}
+
+/* Points come in no order, so their windows on the larger levels are seldom in the cache. */
+INLINE void
+prefetch_window (global const uchar *pixels, GstClLayout level, float2 centre)
+{
+#ifdef __AVX2__
+  const float2 last = (float2) (level.width, level.height);
+  const int2 origin = convert_int2 (fmin (fmax (centre, 0), last)) - WINDOW / 2 - 1;
+  global const uchar *at = ROW (pixels, level, origin.y) + origin.x;
+
+  for (int y = 0; y < WINDOW + 3; y++, at += level.stride) {
+    __builtin_prefetch ((const void *) (ulong) at);
+    __builtin_prefetch ((const void *) (ulong) (at + WINDOW + 3));
+  }
+#endif
 }

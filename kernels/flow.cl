@@ -9,6 +9,7 @@
 #define WEIGHT_ONE 16384
 #define PIXEL_SHIFT 9 /* leaves a sampled pixel five bits of fraction */
 #define GRADIENT_SHIFT 14
+#define SCHARR_GAIN 32
 #define DESCALE(sum, shift) (((sum) + (1 << ((shift) -1))) >> (shift))
 #define SUM_SCALE 0x1p-20f
 #define HALF_WINDOW ((WINDOW - 1) * 0.5f)
@@ -57,10 +58,11 @@ window_at (global const uchar *pixels, GstClLayout level, float2 origin)
       Window){ ROW (pixels, level, whole.y) + whole.x, level.stride, whole.x, whole.y, weights };
 }
 
-/* Moves @estimate to where the window around @point is in @after. False if that fails. */
+/* Moves @estimate to where the window around @point is in @after. False if that fails.
+ * @energy receives the window's sum of squared gradients. */
 INLINE bool
 refine (Template *template, global const uchar *before, global const uchar *after,
-    GstClLayout level, GstClFlowLimits limits, float2 point, float2 *estimate)
+    GstClLayout level, GstClFlowLimits limits, float2 point, float2 *estimate, float *energy)
 {
   if (!touches_level (point - HALF_WINDOW, level))
     return false;
@@ -70,6 +72,7 @@ refine (Template *template, global const uchar *before, global const uchar *afte
   const float a = matrix.x, b = matrix.y, c = matrix.z, determinant = a * c - b * b;
   const float eigenvalue = (c + a - sqrt ((a - c) * (a - c) + 4 * b * b)) / (2 * WINDOW * WINDOW);
 
+  *energy = a + c;
   if (eigenvalue < limits.min_eigen || determinant < FLT_EPSILON)
     return false;
 
@@ -101,7 +104,7 @@ refine (Template *template, global const uchar *before, global const uchar *afte
 INLINE float
 follow (Template *template, global const uchar *before, global const uchar *after,
     constant GstClFlowLevel *levels, int n_levels, GstClFlowLimits limits, float2 point,
-    float2 *estimate)
+    float2 *estimate, float *energy)
 {
   float coarser_scale = 1;
   bool found = false;
@@ -110,7 +113,16 @@ follow (Template *template, global const uchar *before, global const uchar *afte
     const float scale = levels[i].scale;
 
     *estimate *= scale / coarser_scale;
-    found = refine (template, before, after, levels[i].layout, limits, point * scale, estimate);
+#if !GPU
+    if (i == 1 || i == 2) {
+      const GstClFlowLevel finer = levels[i - 1];
+
+      prefetch_window (before, finer.layout, point * finer.scale);
+      prefetch_window (after, finer.layout, *estimate * (finer.scale / scale));
+    }
+#endif
+    found =
+        refine (template, before, after, levels[i].layout, limits, point * scale, estimate, energy);
     coarser_scale = scale;
   }
 
@@ -143,8 +155,9 @@ track_points (global const uchar *before, global const uchar *after,
 
   /* There, and for the round trip back again. */
   for (int back = 0; back <= (motion.max_round_trip > 0); back++) {
+    float energy = 0;
     const float error = follow (&template, back ? after : before, back ? before : after, levels,
-        n_levels, limits, point, &estimate);
+        n_levels, limits, point, &estimate, &energy);
     const float2 miss = estimate - start;
 
     if (back) {
@@ -154,6 +167,7 @@ track_points (global const uchar *before, global const uchar *after,
       motion.to_x = estimate.x;
       motion.to_y = estimate.y;
       motion.error = max (error, 0.0f);
+      motion.contrast = sqrt (energy / SUM_SCALE) / (SCHARR_GAIN * WINDOW);
       motion.lost = error < 0;
     }
     if (motion.lost)

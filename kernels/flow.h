@@ -12,6 +12,7 @@ typedef struct {
   float x, y; /* where it was */
   float to_x, to_y; /* in: where to start looking; out: where it is */
   float error; /* out: mean absolute difference of its two windows, in grey levels */
+  float contrast; /* out: root mean square gradient of its first window, in grey levels a pixel */
   int lost; /* out */
   int levels; /* in: how many levels to use at most; 0 for all */
   float max_round_trip; /* in: how far from its start it may end if tracked back; 0 for no check */

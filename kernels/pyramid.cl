@@ -25,16 +25,19 @@ blur_row (global const uchar *at)
   return BLUR (at[-2], at[-1], at[0], at[1], at[2]);
 }
 
+/* The upper field of @a, then the lower field of @b. */
+#define STRADDLE(a, b) \
+  as_uint2 ((ushort4) (as_ushort4 (a).s1, as_ushort4 (b).s0, as_ushort4 (a).s3, as_ushort4 (b).s2))
+
 /* Filters a row at pixels 0, 2, 4 and 6 of @words, into 16-bit fields in that order. */
 INLINE uint2
 halve_row (global const uint *words)
 {
   const uint4 four = vload4 (0, words - 1);
   const uint4 even = four & 0x00ff00ff, odd = (four >> 8) & 0x00ff00ff;
-  const uint2 even_before = even.s01 >> 16 | even.s12 << 16;
-  const uint2 odd_before = odd.s01 >> 16 | odd.s12 << 16;
 
-  return BLUR (even_before, odd_before, even.s12, odd.s12, even.s12 >> 16 | even.s23 << 16);
+  return BLUR (STRADDLE (even.s01, even.s12), STRADDLE (odd.s01, odd.s12), even.s12, odd.s12,
+      STRADDLE (even.s12, even.s23));
 }
 
 kernel void
@@ -91,6 +94,8 @@ shrink_level (global uchar *pixels, GstClLayout from, GstClLayout to, int margin
 
 #else
 
+#include "unaligned.cl"
+
 /* The first and the end row of this work-item's strip. */
 INLINE int2
 own_rows (GstClLayout level)
@@ -98,7 +103,7 @@ own_rows (GstClLayout level)
   const int rows = (level.height + get_global_size (0) - 1) / get_global_size (0);
   const int top = get_global_id (0) * rows;
 
-  return min ((int2) (top, top + rows), level.height);
+  return (int2) (min (top, level.height), min (top + rows, level.height));
 }
 
 INLINE void
@@ -107,7 +112,7 @@ copy_bytes (global const uchar *from, global uchar *to, int count)
   int x = 0;
 
   for (; x + 32 <= count; x += 32)
-    vstore8 (vload8 (0, (global const uint *) (from + x)), 0, (global uint *) (to + x));
+    STORE (global, uint, 8, to + x, LOAD (global, uint, 8, from + x));
   for (; x < count; x++)
     to[x] = from[x];
 }
@@ -117,8 +122,10 @@ reflect_sides (global uchar *row, int width, int margin)
 {
   if (width > margin) {
     for (int i = 0; i < margin; i += 16) {
-      vstore16 (vload16 (0, row + 1 + i).sfedcba9876543210, 0, row - 16 - i);
-      vstore16 (vload16 (0, row + width - 17 - i).sfedcba9876543210, 0, row + width + i);
+      STORE (
+          global, uchar, 16, row - 16 - i, LOAD (global, uchar, 16, row + 1 + i).sfedcba9876543210);
+      STORE (global, uchar, 16, row + width + i,
+          LOAD (global, uchar, 16, row + width - 17 - i).sfedcba9876543210);
     }
   } else {
     for (int i = 0; i < margin; i++) {
@@ -149,9 +156,8 @@ reflect_strip (global uchar *pixels, GstClLayout level, int margin, int2 rows)
 INLINE ushort16
 halve_row (global const uchar *at)
 {
-  global const ushort *pairs = (global const ushort *) at;
-  const ushort16 before = vload16 (0, pairs - 1), here = vload16 (0, pairs);
-  const ushort16 after = vload16 (0, pairs + 1), low = 0xff;
+  const ushort16 before = LOAD (global, ushort, 16, at - 2), here = LOAD (global, ushort, 16, at);
+  const ushort16 after = LOAD (global, ushort, 16, at + 2), low = 0xff;
 
 #ifdef __AVX2__
   typedef char Bytes __attribute__ ((ext_vector_type (32)));
@@ -178,8 +184,8 @@ halve_strip (global uchar *pixels, GstClLayout from, GstClLayout to, int2 rows)
     for (int y = rows.x; y < rows.y; y++, at += 2 * down) {
       const ushort16 d = halve_row (at + down), e = halve_row (at + 2 * down);
 
-      vstore16 (
-          convert_uchar16 ((BLUR (a, b, c, d, e) + (ushort) 128) >> 8), 0, ROW (pixels, to, y) + x);
+      STORE (global, uchar, 16, ROW (pixels, to, y) + x,
+          convert_uchar16 ((BLUR (a, b, c, d, e) + (ushort) 128) >> 8));
       a = c, b = d, c = e;
     }
   }
@@ -188,7 +194,7 @@ halve_strip (global uchar *pixels, GstClLayout from, GstClLayout to, int2 rows)
 INLINE ushort16
 blur_column (global const uchar *at, long down)
 {
-#define WIDE(row) convert_ushort16 (vload16 (0, at + (row) *down))
+#define WIDE(row) convert_ushort16 (LOAD (global, uchar, 16, at + (row) *down))
   return BLUR (WIDE (-2), WIDE (-1), WIDE (0), WIDE (1), WIDE (2));
 }
 
@@ -207,12 +213,12 @@ resample_row (global const uchar *from, int down, global uchar *to, int width, i
     const int count = source_of (end - 1, step) - left + 1;
 
     for (int i = 0; i < count + 20; i += 16)
-      vstore16 (blur_column (from + left - 2 + i, down), 0, columns + i);
+      STORE (private, ushort, 16, columns + i, blur_column (from + left - 2 + i, down));
     for (int i = 0; i < count; i += 16) {
-#define COLUMN(offset) vload16 (0, columns + i + (offset))
+#define COLUMN(offset) LOAD (private, ushort, 16, columns + i + (offset))
       const ushort16 sum = BLUR (COLUMN (0), COLUMN (1), COLUMN (2), COLUMN (3), COLUMN (4));
 
-      vstore16 (convert_uchar16 ((sum + (ushort) 128) >> 8), 0, blurred + i);
+      STORE (private, uchar, 16, blurred + i, convert_uchar16 ((sum + (ushort) 128) >> 8));
     }
     for (int x = first; x < end; x++)
       to[x] = blurred[source_of (x, step) - left];

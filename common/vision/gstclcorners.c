@@ -62,9 +62,10 @@ find_candidates (GstClCorners *corners, GstClQueue *queue, GstClProgram *program
     const GstClPlane *gray, const GstClCornerSearch *search)
 {
   const gint width = gray->layout.width, height = gray->layout.height;
+  const gint columns = GST_CL_CORNER_GPU_TILE_WIDTH + 4, runs = GST_CL_CORNER_THREADS / columns;
   const GstClGrid grid = gst_cl_queue_is_gpu (queue)
-      ? gst_cl_grid (gst_cl_divide_up (width, GST_CL_CORNER_GPU_TILE_WIDTH) * GST_CL_CORNER_THREADS,
-            gst_cl_divide_up (height, GST_CL_CORNER_GPU_TILE_HEIGHT), GST_CL_CORNER_THREADS, 1)
+      ? gst_cl_grid (gst_cl_divide_up (width, GST_CL_CORNER_GPU_TILE_WIDTH) * columns,
+            gst_cl_divide_up (height, GST_CL_CORNER_GPU_TILE_HEIGHT) * runs, columns, runs)
       : gst_cl_grid (gst_cl_divide_up (width, GST_CL_CORNER_CPU_TILE_WIDTH),
             gst_cl_divide_up (height, GST_CL_CORNER_CPU_TILE_HEIGHT), 1, 1);
 
