@@ -11,11 +11,14 @@
  * |[
  * gst-launch-1.0 filesrc location=input.avi ! decodebin ! cllktrack max-points=200 ! cloverlay \
  *   ! videoconvert ! autovideosink
+ * gst-launch-1.0 filesrc location=input.avi ! decodebin ! clhog interval=3 \
+ *   ! cllktrack follow=person max-points=0 ! clreport format=mot ! fakesink
  * ]|
  */
 #include "gstclfilter.h"
 #include "gstclflow.h"
 #include "gstclgray.h"
+#include "gstclobjecttracks.h"
 #include "gstclpointtracks.h"
 
 #include <math.h>
@@ -25,6 +28,8 @@ GST_DEBUG_CATEGORY_STATIC (gst_cl_lk_track_debug);
 
 /* Also OpenCV's cap when only epsilon is to end the iterations. */
 #define DEFAULT_ITERATIONS 30
+
+#define USUAL_FRAME_RATE 25
 
 typedef enum {
   TERMINATION_BOTH,
@@ -44,6 +49,7 @@ struct _GstClLkTrack {
   gint iterations;
   gdouble epsilon, min_eigen;
   Termination termination;
+  const gchar *follow;
 
   /* Whether `points` and `estimates` are yet to be used. */
   gboolean seeds_due, estimates_due;
@@ -56,6 +62,8 @@ struct _GstClLkTrack {
   GstClFlow flow;
   GArray *motions; /* GstClMotion */
   GstClPointTracks *point_tracks;
+  GstClObjectTracks *object_tracks;
+  GstClockTime previous_time;
 };
 
 G_DEFINE_TYPE (GstClLkTrack, gst_cl_lk_track, GST_TYPE_CL_FILTER)
@@ -94,6 +102,7 @@ gst_cl_lk_track_configure (GstClFilter *filter, GError **error)
 
   if (!self->point_tracks) {
     self->point_tracks = gst_cl_point_tracks_new ();
+    self->object_tracks = gst_cl_object_tracks_new ();
     self->ignored = g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle));
     self->motions = g_array_new (FALSE, FALSE, sizeof (GstClMotion));
   }
@@ -105,6 +114,7 @@ gst_cl_lk_track_configure (GstClFilter *filter, GError **error)
     self->estimates_due = self->estimates.count > 0;
   if (gst_cl_settings_changed (self, "max-points"))
     gst_cl_point_tracks_expire_search (self->point_tracks);
+  gst_cl_object_tracks_follow (self->object_tracks, self->follow);
 
   self->limits = (GstClFlowLimits){
     .iterations = self->termination == TERMINATION_EPSILON ? DEFAULT_ITERATIONS : self->iterations,
@@ -171,6 +181,7 @@ static void
 start_afresh (GstClLkTrack *self)
 {
   GST_DEBUG_OBJECT (self, "this frame follows no other");
+  gst_cl_object_tracks_reset (self->object_tracks);
   gst_cl_point_tracks_reset (self->point_tracks);
   self->seeds_due = TRUE;
 }
@@ -212,6 +223,31 @@ update_points (GstClLkTrack *self, GstBuffer *buffer)
     gst_cl_buffer_set_points (buffer, (const GstClPoint *) points->data, points->len);
 }
 
+/* Since the last frame: by the timestamps, else by the frame rate. */
+static gdouble
+seconds_until (const GstClLkTrack *self, GstClockTime time)
+{
+  const GstVideoInfo *info = &self->parent.in_info;
+
+  if (GST_CLOCK_TIME_IS_VALID (time) && GST_CLOCK_TIME_IS_VALID (self->previous_time) &&
+      time != self->previous_time)
+    return (gdouble) ABS (GST_CLOCK_DIFF (self->previous_time, time)) / GST_SECOND;
+  return info->fps_n > 0 ? (gdouble) info->fps_d / info->fps_n : 1.0 / USUAL_FRAME_RATE;
+}
+
+static void
+update_objects (GstClLkTrack *self, GstBuffer *buffer)
+{
+  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) searches = gst_cl_buffer_get_searches (buffer);
+
+  gst_cl_object_tracks_advance (
+      self->object_tracks, self->motions, seconds_until (self, GST_BUFFER_PTS (buffer)));
+  gst_cl_object_tracks_update (self->object_tracks, objects, searches, &self->current.levels[0]);
+  if (objects->len > 0)
+    gst_cl_buffer_set_objects (buffer, (const GstClObject *) objects->data, objects->len);
+}
+
 static gboolean
 gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error)
 {
@@ -225,13 +261,17 @@ gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   g_array_set_size (self->motions, 0);
   if (!request_points (self, error))
     return FALSE;
+  gst_cl_object_tracks_request (self->object_tracks, &self->previous, self->motions);
   if (gst_cl_flow_track (&self->flow, filter->queue, &self->previous, &self->current, &self->limits,
           (GstClMotion *) self->motions->data, self->motions->len)) {
     update_points (self, *buffer);
+    if (self->follow)
+      update_objects (self, *buffer);
   }
 
   swap_pyramids (self);
   self->has_previous = TRUE;
+  self->previous_time = GST_BUFFER_PTS (*buffer);
   return TRUE;
 }
 
@@ -248,6 +288,7 @@ gst_cl_lk_track_stop (GstClFilter *filter)
   g_clear_pointer (&self->ignored, g_array_unref);
   g_clear_pointer (&self->motions, g_array_unref);
   g_clear_pointer (&self->point_tracks, gst_cl_point_tracks_free);
+  g_clear_pointer (&self->object_tracks, gst_cl_object_tracks_free);
 }
 
 #define INSTALL(field, spec) \
@@ -360,6 +401,10 @@ gst_cl_lk_track_class_init (GstClLkTrackClass *klass)
 
   install_point_settings (klass);
   install_flow_settings (klass);
+  INSTALL (follow,
+      g_param_spec_string ("follow", "Follow",
+          "The label of the upstream objects to give tracks, or * for all; empty for none", NULL,
+          GST_CL_SETTING));
 
   gst_cl_element_class_describe (klass, "OpenCL Lucas-Kanade tracker", "Filter/Analyzer/Video",
       "Follows corners, given points and detected objects from frame to frame",

@@ -33,9 +33,8 @@ def assert_same_flow(report, frame, expected, status, errors):
     found = np.array([not point.get("lost") for point in report["points"]])
     assert np.array_equal(found, (status.ravel() == 1) & inside(expected, frame))
     assert found.sum() > 100
-    # The report rounds to thousandths.
     distances = np.abs(positions(report) - expected)[found].max(axis=1)
-    assert np.quantile(distances, 0.98) < 0.001
+    assert np.quantile(distances, 0.99) < 0.0003
     ours = np.array([point["error"] for point in report["points"]])
     assert np.quantile(np.abs(ours - errors.ravel())[found], 0.98) < 0.01
 
@@ -127,3 +126,20 @@ def test_rubberwhale_flows_as_in_opencv():
     second["points"] = [point for point in second["points"] if point["age"] == 1]
     expected = cv2.calcOpticalFlowPyrLK(*frames, positions(first), None)
     assert_same_flow(second, frames[1], *expected)
+
+
+def test_a_carried_box_stays_on_the_face_that_a_detector_would_find():
+    def box(found):
+        return np.array([found[key] for key in ("x", "y", "width", "height")])
+
+    frames = gray(video("Megamind.avi", 48, 202))
+    detector = "clcascade min-height=200"
+    detected = reports(frames, detector)
+    followed = reports(frames, f"{detector} interval=12 ! cllktrack follow=face max-points=0")
+    for number, (seen, report) in enumerate(zip(detected, followed, strict=True)):
+        (face,) = report["objects"]
+        assert face.get("carried", False) == (number % 12 != 0)
+        assert face.get("track") == (1 if number >= 12 else None)
+        ours, theirs = box(face), box(max(seen["objects"], key=lambda found: found["width"]))
+        offset = ours[:2] + ours[2:] / 2 - theirs[:2] - theirs[2:] / 2
+        assert np.linalg.norm(offset) < 0.2 * theirs[2]

@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* cllktrack's objects: textured boxes that move over a still background, ten frames a second. */
+#include "texture.h"
+
+#define WIDTH 40
+#define HEIGHT 60
+#define OBJECT(objects, i) (&g_array_index (objects, GstClObject, i))
+
+typedef enum {
+  DETECTED,
+  MISSED,
+  HIDDEN, /* neither drawn nor detected */
+} Sighting;
+
+typedef struct {
+  gint x, y;
+  Sighting sighting;
+  gfloat confidence;
+  const gchar *label; /* NULL for person */
+} Actor;
+
+static GstVideoInfo info;
+static GstHarness *harness;
+
+static void
+start (void)
+{
+  info = video_info (GST_VIDEO_FORMAT_GRAY8, 320, 160);
+  harness = harness_new (&info, "cllktrack max-points=0 follow=person");
+}
+
+static void
+stop (void)
+{
+  g_clear_pointer (&harness, gst_harness_teardown);
+}
+
+/* Detections are attached as another plugin would. Later actors are in front. */
+static GstBuffer *
+scene (const Actor *actors, guint count)
+{
+  g_autofree guint8 *bytes = texture_bytes (&info, 0, 0);
+
+  for (guint i = 0; i < count; i++) {
+    for (gint y = 0; y < HEIGHT && actors[i].sighting != HIDDEN; y++) {
+      for (gint x = 0; x < MIN (WIDTH, info.width - actors[i].x); x++)
+        bytes[(actors[i].y + y) * info.stride[0] + actors[i].x + x] = texture_at (x, y, i + 1);
+    }
+  }
+
+  GstBuffer *frame = frame_from (&info, bytes);
+
+  for (guint i = 0; i < count; i++) {
+    if (actors[i].sighting != DETECTED)
+      continue;
+
+    GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta (frame,
+        actors[i].label ? actors[i].label : "person", actors[i].x, actors[i].y, WIDTH, HEIGHT);
+
+    if (actors[i].confidence != 0)
+      gst_video_region_of_interest_meta_add_param (region,
+          gst_structure_new ("detection", "confidence", G_TYPE_DOUBLE, actors[i].confidence, NULL));
+  }
+  return frame;
+}
+
+static GArray *
+objects_of (GstBuffer *frame)
+{
+  g_autoptr (GstBuffer) output = harness_process (harness, frame);
+
+  return gst_cl_buffer_get_objects (output);
+}
+
+static GArray *
+play (Actor actor)
+{
+  return objects_of (scene (&actor, 1));
+}
+
+static void
+assert_alone_at (const GArray *objects, gint x, gint y, gint64 track, gboolean carried)
+{
+  fail_unless_equals_int (objects->len, 1);
+
+  const GstClObject *object = OBJECT (objects, 0);
+
+  fail_unless (ABS (object->x - x) <= 2 * carried && ABS (object->y - y) <= 2 * carried,
+      "at %d,%d, not %d,%d", object->x, object->y, x, y);
+  fail_unless_equals_int64 (object->track, track);
+  fail_unless_equals_int (object->carried, carried);
+  fail_unless_equals_int (object->tentative, track == GST_CL_NO_ID);
+}
+
+/* Takes five frames, and ends at x = 40. */
+static void
+walk_in (void)
+{
+  for (gint frame = 0; frame < 5; frame++) {
+    g_autoptr (GArray) objects = play ((Actor){ 20 + 5 * frame, 50 });
+
+    assert_alone_at (objects, 20 + 5 * frame, 50, frame == 0 ? GST_CL_NO_ID : 1, FALSE);
+  }
+}
+
+GST_START_TEST (a_box_is_carried_round_a_bend_until_its_track_is_stale)
+{
+  walk_in ();
+  for (gint frame = 1; frame < 29; frame++) {
+    const gint x = 40 + 5 * frame, y = 50 + (gint) lrint (15 * (1 - cos (frame / 4.0)));
+    g_autoptr (GArray) objects = play ((Actor){ x, y, MISSED });
+
+    assert_alone_at (objects, x, y, 1, TRUE);
+  }
+  for (gint frame = 29; frame < 33; frame++) {
+    g_autoptr (GArray) objects = play ((Actor){ 40 + 5 * frame, 55, MISSED });
+
+    fail_unless (frame < 32 || objects->len == 0);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (skipped_frames_are_not_misses)
+{
+  for (gint frame = 0; frame <= 80; frame++) {
+    const gboolean searched = frame % 40 == 0;
+    GstBuffer *buffer = scene (&(Actor){ 20 + 3 * frame, 50, searched ? DETECTED : MISSED }, 1);
+
+    gst_cl_buffer_mark_search (buffer, "person", searched);
+
+    g_autoptr (GArray) objects = objects_of (buffer);
+
+    assert_alone_at (objects, 20 + 3 * frame, 50, frame < 40 ? GST_CL_NO_ID : 1, !searched);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (a_single_detection_is_carried_briefly_and_gets_no_track)
+{
+  for (gint frame = 0; frame < 14; frame++) {
+    g_autoptr (GArray) objects = play ((Actor){ 100, 50, frame ? MISSED : DETECTED });
+
+    if (frame < 10)
+      assert_alone_at (objects, 100, 50, GST_CL_NO_ID, frame > 0);
+    fail_unless (frame < 12 || objects->len == 0);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (a_track_survives_a_short_occlusion_but_not_a_long_one)
+{
+  const gint frames = __i__ ? 35 : 8;
+
+  walk_in ();
+  for (gint frame = 1; frame < frames; frame++) {
+    g_autoptr (GArray) objects = play ((Actor){ .sighting = HIDDEN });
+
+    fail_unless (frame < 4 || objects->len == 0);
+  }
+  g_array_unref (play ((Actor){ 40 + 5 * frames, 50 }));
+
+  g_autoptr (GArray) objects = play ((Actor){ 45 + 5 * frames, 50 });
+
+  assert_alone_at (objects, 45 + 5 * frames, 50, __i__ ? 2 : 1, FALSE);
+}
+GST_END_TEST
+
+GST_START_TEST (objects_that_cross_keep_their_tracks)
+{
+  gint64 back = GST_CL_NO_ID, front = GST_CL_NO_ID;
+
+  for (gint frame = 0; frame < 36; frame++) {
+    Actor actors[] = { { 30 + 6 * frame, 50 }, { 250 - 6 * frame, 54 } };
+    const gboolean behind = ABS (actors[0].x - actors[1].x) < WIDTH;
+
+    actors[0].sighting = behind ? MISSED : DETECTED;
+
+    g_autoptr (GArray) objects = objects_of (scene (actors, 2));
+
+    if (frame == 1) {
+      back = OBJECT (objects, 0)->track;
+      front = OBJECT (objects, 1)->track;
+    }
+    fail_unless_equals_int64 (OBJECT (objects, !behind)->track, front);
+    fail_unless (behind || (objects->len == 2 && OBJECT (objects, 0)->track == back));
+  }
+  fail_unless (back > 0 && front > 0 && back != front);
+}
+GST_END_TEST
+
+GST_START_TEST (a_carried_box_stays_inside_the_frame_and_ends_at_its_edge)
+{
+  for (gint x = 240; x < 320; x += 4) {
+    g_autoptr (GArray) objects = play ((Actor){ x, 50, x < 260 ? DETECTED : MISSED });
+
+    if (x <= 292)
+      fail_unless (objects->len == 1 && OBJECT (objects, 0)->x + OBJECT (objects, 0)->width <= 320);
+    fail_unless (x < 308 || objects->len == 0);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (weak_detections_take_longer_to_confirm_on_any_scale)
+{
+  static const gfloat scales[][2] = { { 0.9f, 0.3f }, { 109, 105 }, { -1, -40 } };
+
+  for (gint frame = 0; frame < 30; frame++) {
+    const Actor actors[] = { { 20, 50, DETECTED, scales[__i__][0] },
+      { 200, 50, frame < 14 ? HIDDEN : DETECTED, scales[__i__][1] } };
+    g_autoptr (GArray) objects = objects_of (scene (actors, 2));
+
+    fail_unless (frame < 1 || OBJECT (objects, 0)->track == 1);
+    fail_unless (frame != 18 || OBJECT (objects, 1)->tentative);
+    fail_unless (frame != 29 || OBJECT (objects, 1)->track == 2);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (only_the_label_is_followed_and_labels_never_mix)
+{
+  for (gint frame = 0; frame < 3; frame++) {
+    g_autoptr (GArray) cars = play ((Actor){ 40, 50, .label = "car" });
+
+    fail_unless (cars->len == 1 && OBJECT (cars, 0)->track == GST_CL_NO_ID);
+    fail_if (OBJECT (cars, 0)->tentative);
+  }
+  harness_set (harness, "cllktrack", "follow", "*");
+  for (gint frame = 0; frame < 3; frame++)
+    g_array_unref (play ((Actor){ 40, 50, .label = frame < 2 ? "car" : "person" }));
+
+  g_autoptr (GArray) both = play ((Actor){ 40, 50 });
+
+  fail_unless (both->len == 2 && OBJECT (both, 0)->track == 2 && OBJECT (both, 1)->track == 1);
+  fail_unless_equals_string (OBJECT (both, 1)->label, "car");
+  harness_set (harness, "cllktrack", "follow", "person");
+
+  g_autoptr (GArray) people = play ((Actor){ 40, 50 });
+
+  assert_alone_at (people, 40, 50, 2, FALSE);
+}
+GST_END_TEST
+
+GST_START_TEST (a_new_size_ends_the_tracks_and_their_ids)
+{
+  walk_in ();
+  info = video_info (GST_VIDEO_FORMAT_GRAY8, 200, 120);
+  harness_set_info (harness, &info);
+  for (gint frame = 0; frame < 2; frame++) {
+    g_autoptr (GArray) objects = play ((Actor){ 45, 50 });
+
+    assert_alone_at (objects, 45, 50, frame ? 2 : GST_CL_NO_ID, FALSE);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (empty_and_oversized_boxes_on_a_tiny_frame_do_no_harm)
+{
+  info = video_info (GST_VIDEO_FORMAT_GRAY8, 1, 1);
+  harness_set_info (harness, &info);
+  for (gint frame = 0; frame < 6; frame++) {
+    GstBuffer *buffer = frame_filled (&info, 0);
+
+    for (guint side = 0; side <= 2000000000 && frame < 2; side += 1000000000)
+      gst_buffer_add_video_region_of_interest_meta (buffer, "person", side, side, side, side);
+
+    g_autoptr (GArray) objects = objects_of (buffer);
+
+    fail_unless (frame < 2 ? objects->len == 3 : objects->len <= 1);
+  }
+}
+GST_END_TEST
+
+static Suite *
+follow_suite (void)
+{
+  TCase *tests;
+  Suite *suite = suite_with_case ("follow", &tests);
+
+  tcase_add_checked_fixture (tests, start, stop);
+  tcase_add_test (tests, a_box_is_carried_round_a_bend_until_its_track_is_stale);
+  tcase_add_test (tests, skipped_frames_are_not_misses);
+  tcase_add_test (tests, a_single_detection_is_carried_briefly_and_gets_no_track);
+  tcase_add_loop_test (tests, a_track_survives_a_short_occlusion_but_not_a_long_one, 0, 2);
+  tcase_add_test (tests, objects_that_cross_keep_their_tracks);
+  tcase_add_test (tests, a_carried_box_stays_inside_the_frame_and_ends_at_its_edge);
+  tcase_add_loop_test (tests, weak_detections_take_longer_to_confirm_on_any_scale, 0, 3);
+  tcase_add_test (tests, only_the_label_is_followed_and_labels_never_mix);
+  tcase_add_test (tests, a_new_size_ends_the_tracks_and_their_ids);
+  tcase_add_test (tests, empty_and_oversized_boxes_on_a_tiny_frame_do_no_harm);
+  return suite;
+}
+
+GST_CHECK_MAIN (follow)
