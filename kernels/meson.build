@@ -34,6 +34,7 @@ kernel_files = [
   'sampling.h',
   'search.cl',
   'search.h',
+  'unaligned.cl',
   'warp_cpu.cl',
   'warp_gpu.cl',
 ]

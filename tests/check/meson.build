@@ -5,6 +5,7 @@ device_tests = [
   'context',
   'detector',
   'flow',
+  'follow',
   'gmg',
   'hog',
   'lktrack',
