@@ -67,7 +67,7 @@ def test_tripod_leaves_under_a_fifth_of_a_pixel_and_the_people_still_walk():
     assert (changed(truth) & changed(steady)).sum() > 0.9 * (changed(truth) | changed(steady)).sum()
 
 
-def test_tripod_is_as_steady_at_1080p():
+def test_tripod_leaves_under_a_fifth_of_a_pixel_on_average_at_1080p():
     scene = gray(video("vtest.avi", 24))
     shaky = [cv2.resize(view, (1920, 1080)) for view in film(scene, size=(704, 396))]
     still = [cv2.resize(view, (1920, 1080)) for view in film(scene, size=(704, 396), shake=0)]
@@ -98,9 +98,8 @@ def test_a_pan_of_three_pixels_a_frame_keeps_its_travel_and_loses_its_shake(look
     moves = steps(pictures(shaky, f"clstabilize lookahead={lookahead}")) / ZOOM
 
     kept, left = -moves[:, 0].sum() / (99 * 3), shake_of(moves)
-    print(
-        f"lookahead {lookahead}: travel {kept:.3f}, shake {shake_of(steps(shaky)):.2f} to {left:.3f}"
-    )
+    print(f"lookahead {lookahead}: travel {kept:.3f}, shake {left:.3f} px")
+    assert shake_of(steps(shaky)) > 10
     assert 0.9 < kept < 1.1
     assert left < 0.5
 
