@@ -3,7 +3,6 @@
 #include "gstcldetector.h"
 
 #include "gstclgrouping.h"
-#include "gstclmaskmeta.h"
 #include "gstclobjectmeta.h"
 
 G_DEFINE_ABSTRACT_TYPE (GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
@@ -56,11 +55,11 @@ choose_mask (GstClDetector *self, GstBuffer *buffer)
   gboolean learning;
 
   self->request.mask = (GstClPlane){ 0 };
-  if (self->request.moving == 0)
+  if (self->moving == 0)
     return;
-  if (gst_cl_buffer_get_mask (buffer, &learning)) {
-    if (!learning)
-      gst_cl_frame_open_mask (&self->request.mask, self->parent.queue, buffer, NULL);
+  if (gst_cl_frame_open_mask (&self->request.mask, self->parent.queue, buffer, &learning)) {
+    /* Using even an empty mask builds its kernels now, and not in mid-stream. */
+    self->request.moving = learning ? 0 : self->moving;
   } else if (!self->warned_of_mask) {
     self->warned_of_mask = TRUE;
     GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
@@ -224,7 +223,7 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
       g_param_spec_uint ("interval", "Interval",
           "Search one frame in this many, and mark the others as skipped", 1, G_MAXINT, 1,
           GST_CL_SETTING));
-  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClDetector, request.moving),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClDetector, moving),
       g_param_spec_double ("moving", "Moving",
           "Skip boxes with less than this share of foreground in the mask of an upstream clgmg; "
           "0: search everywhere",

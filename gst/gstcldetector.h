@@ -25,6 +25,7 @@ typedef struct {
   /*< private >*/
   const gchar *label, *within;
   guint min_neighbors, interval;
+  gdouble moving;
   GstClNumbers ignore;
   guint frames_to_skip;
   gboolean warned_of_mask;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The search of corners.cl for a CPU: a work-item owns a tile and goes down its rows, keeping the
  * last three of each stage, so that all it works on stays in the first cache. */
-#include "unaligned.cl"
 
 #define TILE_WIDTH GST_CL_CORNER_CPU_TILE_WIDTH
 #define TILE_HEIGHT GST_CL_CORNER_CPU_TILE_HEIGHT
@@ -26,15 +25,15 @@ multiply_row (global const uchar *row, GstClLayout layout, int left, int width, 
 
 #pragma unroll
     for (int i = 0; i < 9; i++)
-      pixels[i / 3][i % 3] = convert_float8 (
-          convert_int8 (LOAD (global, uchar, 8, at + (i / 3 - 1) * layout.stride + i % 3 - 1)));
+      pixels[i / 3][i % 3] =
+          convert_float8 (convert_int8 (vload8 (0, at + (i / 3 - 1) * layout.stride + i % 3 - 1)));
     multiply_gradients (pixels, own);
 #pragma unroll
     for (int i = 0; i < 3; i++) {
       const Split parts = split (own[i]);
 
-      STORE (private, float, 8, products->coarse[i] + column, parts.coarse);
-      STORE (private, float, 8, products->fine[i] + column, parts.fine);
+      vstore8 (parts.coarse, 0, products->coarse[i] + column);
+      vstore8 (parts.fine, 0, products->fine[i] + column);
     }
   }
 }
@@ -52,8 +51,8 @@ reflect_product (Products *products, int from, int to)
 INLINE Split
 load_product (const Products *products, int i, int column)
 {
-  return (Split){ LOAD (private, float, 8, products->coarse[i] + column),
-    LOAD (private, float, 8, products->fine[i] + column) };
+  return (
+      Split){ vload8 (0, products->coarse[i] + column), vload8 (0, products->fine[i] + column) };
 }
 
 /* Replaces the horizontal sums @oldest by those of @products, and gives the responses of the row
@@ -73,16 +72,15 @@ respond_row (const Products *products, Split (*oldest)[3], Split (*middle)[3], i
       sums[i] = join (add_three (oldest[v][i], middle[v][i], newest));
       oldest[v][i] = newest;
     }
-    STORE (private, float, 8, responses + 8 * v, respond (sums[0], sums[1], sums[2], harris));
+    vstore8 (respond (sums[0], sums[1], sums[2], harris), 0, responses + 8 * v);
   }
 }
 
 INLINE int8
 tops_three (float8 response, const float *at)
 {
-  return (response >= LOAD (private, float, 8, at)) &
-      (response >= LOAD (private, float, 8, at + 1)) &
-      (response >= LOAD (private, float, 8, at + 2));
+  return (response >= vload8 (0, at)) & (response >= vload8 (0, at + 1)) &
+      (response >= vload8 (0, at + 2));
 }
 
 INLINE void
@@ -129,7 +127,7 @@ find_candidates (global const uchar *gray, GstClLayout layout, int harris, float
     const int y = top + row - 2;
 
     for (int column = 0; column < width; column += 8) {
-      const float8 response = LOAD (private, float, 8, here + column + 1);
+      const float8 response = vload8 (0, here + column + 1);
       const int8 strong = response > highest * quality;
 
       if (!lane_bits (strong))

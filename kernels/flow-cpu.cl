@@ -3,7 +3,6 @@
  *
  * A 32-bit lane holds two 16-bit neighbours, so that one multiply-add interpolates a row. The
  * results of two rows are then packed into one vector, a band, for the sums. */
-#include "unaligned.cl"
 
 #define STRIPS ((WINDOW + 7) / 8)
 #define LANES ((int8) (0, 1, 2, 3, 4, 5, 6, 7))
@@ -36,15 +35,15 @@ load_pairs (global const uchar *at, int skip)
 {
 #ifdef __AVX2__
   typedef char Bytes __attribute__ ((ext_vector_type (32)));
-  const uchar16 bytes = LOAD (global, uchar, 16, at);
+  const uchar16 bytes = vload16 (0, at);
   const int8 picks = (LANES + skip) * 0x10001 + as_int (0x80018000);
 
   return as_short16 (__builtin_ia32_pshufb256 (
       __builtin_astype ((uint8) (as_uint4 (bytes), as_uint4 (bytes)), Bytes),
       __builtin_astype (picks, Bytes)));
 #else
-  return as_short16 (convert_int8 (LOAD (global, uchar, 8, at + skip)) |
-      convert_int8 (LOAD (global, uchar, 8, at + skip + 1)) << 16);
+  return as_short16 (
+      convert_int8 (vload8 (0, at + skip)) | convert_int8 (vload8 (0, at + skip + 1)) << 16);
 #endif
 }
 

@@ -81,7 +81,7 @@ sum_mask (global const uchar *mask, GstClLayout layout, global uint *integral, i
     int x = 0;
 
     for (; x + 8 <= layout.width; x += 8) {
-      sums = sums.s7 + prefix_sums (min (convert_uint8 (vload8 (0, pixels + x)), 1u));
+      sums = sums.s7 + prefix_sums (min (convert_uint8 (vload8 (0, pixels + x)), (uint8) 1));
       vstore8 (y ? sums + vload8 (0, row + x - pitch) : sums, 0, row + x);
     }
     for (uint sum = sums.s7; x < layout.width; x++) {
@@ -124,7 +124,7 @@ flag_windows (global const GstClLevel *levels, global const GstClTile *tiles, in
   for (int y = tile.y + get_local_id (1); y < bottom; y += get_local_size (1)) {
     global uchar *row = flags + level.first_flag + y * level.x.windows;
     const uint2 down = vload2 (y, edges_y);
-    const bool hopeful = foreground_in (integral, pitch, whole_width, down) > 0;
+    const bool hopeful = millionths == 0 || foreground_in (integral, pitch, whole_width, down) > 0;
 
     for (int x = tile.x + get_local_id (0); x < right; x += get_local_size (0)) {
       const uint2 across = vload2 (x, edges_x);

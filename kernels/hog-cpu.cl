@@ -51,7 +51,7 @@ patches_find (Patches *patches, GstClLevel level, global const uchar *flags, int
       const int8 flagged =
           convert_int8 (vload8 (0, flags + level.first_flag + y * level.x.windows + x)) != 0;
 
-      tops = flagged ? min (tops, y) : tops;
+      tops = flagged ? min (tops, (int8) y) : tops;
       bottoms = flagged ? y + 1 : bottoms;
     }
     vstore8 (tops, 0, patches->tops + x - patches->first);

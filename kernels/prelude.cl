@@ -7,6 +7,8 @@
 
 #define INLINE static inline __attribute__ ((always_inline))
 
+#include "unaligned.cl"
+
 #define ROW(pixels, layout, y) ((pixels) + (layout).offset + (y) * (layout).stride)
 
 /* Adding this to a float below 2^22 in magnitude leaves it, rounded to nearest even, in the low

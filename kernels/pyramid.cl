@@ -94,8 +94,6 @@ shrink_level (global uchar *pixels, GstClLayout from, GstClLayout to, int margin
 
 #else
 
-#include "unaligned.cl"
-
 /* The first and the end row of this work-item's strip. */
 INLINE int2
 own_rows (GstClLayout level)
@@ -112,7 +110,7 @@ copy_bytes (global const uchar *from, global uchar *to, int count)
   int x = 0;
 
   for (; x + 32 <= count; x += 32)
-    STORE (global, uint, 8, to + x, LOAD (global, uint, 8, from + x));
+    vstore8 (vload8 (0, (global const uint *) (from + x)), 0, (global uint *) (to + x));
   for (; x < count; x++)
     to[x] = from[x];
 }
@@ -122,10 +120,8 @@ reflect_sides (global uchar *row, int width, int margin)
 {
   if (width > margin) {
     for (int i = 0; i < margin; i += 16) {
-      STORE (
-          global, uchar, 16, row - 16 - i, LOAD (global, uchar, 16, row + 1 + i).sfedcba9876543210);
-      STORE (global, uchar, 16, row + width + i,
-          LOAD (global, uchar, 16, row + width - 17 - i).sfedcba9876543210);
+      vstore16 (vload16 (0, row + 1 + i).sfedcba9876543210, 0, row - 16 - i);
+      vstore16 (vload16 (0, row + width - 17 - i).sfedcba9876543210, 0, row + width + i);
     }
   } else {
     for (int i = 0; i < margin; i++) {
@@ -156,8 +152,9 @@ reflect_strip (global uchar *pixels, GstClLayout level, int margin, int2 rows)
 INLINE ushort16
 halve_row (global const uchar *at)
 {
-  const ushort16 before = LOAD (global, ushort, 16, at - 2), here = LOAD (global, ushort, 16, at);
-  const ushort16 after = LOAD (global, ushort, 16, at + 2), low = 0xff;
+  global const ushort *pairs = (global const ushort *) at;
+  const ushort16 before = vload16 (0, pairs - 1), here = vload16 (0, pairs);
+  const ushort16 after = vload16 (0, pairs + 1), low = 0xff;
 
 #ifdef __AVX2__
   typedef char Bytes __attribute__ ((ext_vector_type (32)));
@@ -184,8 +181,8 @@ halve_strip (global uchar *pixels, GstClLayout from, GstClLayout to, int2 rows)
     for (int y = rows.x; y < rows.y; y++, at += 2 * down) {
       const ushort16 d = halve_row (at + down), e = halve_row (at + 2 * down);
 
-      STORE (global, uchar, 16, ROW (pixels, to, y) + x,
-          convert_uchar16 ((BLUR (a, b, c, d, e) + (ushort) 128) >> 8));
+      vstore16 (
+          convert_uchar16 ((BLUR (a, b, c, d, e) + (ushort) 128) >> 8), 0, ROW (pixels, to, y) + x);
       a = c, b = d, c = e;
     }
   }
@@ -194,7 +191,7 @@ halve_strip (global uchar *pixels, GstClLayout from, GstClLayout to, int2 rows)
 INLINE ushort16
 blur_column (global const uchar *at, long down)
 {
-#define WIDE(row) convert_ushort16 (LOAD (global, uchar, 16, at + (row) *down))
+#define WIDE(row) convert_ushort16 (vload16 (0, at + (row) *down))
   return BLUR (WIDE (-2), WIDE (-1), WIDE (0), WIDE (1), WIDE (2));
 }
 
@@ -213,12 +210,12 @@ resample_row (global const uchar *from, int down, global uchar *to, int width, i
     const int count = source_of (end - 1, step) - left + 1;
 
     for (int i = 0; i < count + 20; i += 16)
-      STORE (private, ushort, 16, columns + i, blur_column (from + left - 2 + i, down));
+      vstore16 (blur_column (from + left - 2 + i, down), 0, columns + i);
     for (int i = 0; i < count; i += 16) {
-#define COLUMN(offset) LOAD (private, ushort, 16, columns + i + (offset))
+#define COLUMN(offset) vload16 (0, columns + i + (offset))
       const ushort16 sum = BLUR (COLUMN (0), COLUMN (1), COLUMN (2), COLUMN (3), COLUMN (4));
 
-      STORE (private, uchar, 16, blurred + i, convert_uchar16 ((sum + (ushort) 128) >> 8));
+      vstore16 (convert_uchar16 ((sum + (ushort) 128) >> 8), 0, blurred + i);
     }
     for (int x = first; x < end; x++)
       to[x] = blurred[source_of (x, step) - left];

@@ -1,17 +1,39 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Whole-vector access at any address, for the CPU's kernel shapes. PoCL splits vloadn() and
- * vstoren() into pieces as small as a byte. */
+/* PoCL splits vloadn() and vstoren() into pieces as small as a byte. For the CPU's kernel shapes,
+ * these replace them with single moves of whole vectors. */
 
-#ifdef __clang__
-#define UNALIGNED(type) typedef type __attribute__ ((aligned (1), may_alias)) Unaligned_##type;
-UNALIGNED (uchar8)
-UNALIGNED (uchar16)
-UNALIGNED (ushort16)
-UNALIGNED (uint8)
-UNALIGNED (float8)
-#define LOAD(space, scalar, count, at) (*(space const Unaligned_##scalar##count *) (at))
-#define STORE(space, scalar, count, at, value) (*(space Unaligned_##scalar##count *) (at) = (value))
-#else
-#define LOAD(space, scalar, count, at) vload##count (0, (space const scalar *) (at))
-#define STORE(space, scalar, count, at, value) vstore##count (value, 0, (space scalar *) (at))
+#if !GPU && defined(__clang__)
+
+#define WHOLE_IN(space, type, n) \
+  INLINE __attribute__ ((overloadable)) type##n load_whole##n (size_t index, space const type *at) \
+  { \
+    return *(space const Unaligned_##type##n *) (at + n * index); \
+  } \
+  INLINE __attribute__ ((overloadable)) void store_whole##n ( \
+      type##n value, size_t index, space type *at) \
+  { \
+    *(space Unaligned_##type##n *) (at + n * index) = value; \
+  }
+
+#define WHOLE_VECTOR(type, n) \
+  typedef type##n __attribute__ ((aligned (1), may_alias)) Unaligned_##type##n; \
+  WHOLE_IN (global, type, n) WHOLE_IN (private, type, n)
+
+#define WHOLE(type) WHOLE_VECTOR (type, 8) WHOLE_VECTOR (type, 16)
+
+WHOLE (uchar)
+WHOLE (ushort)
+WHOLE (int)
+WHOLE (uint)
+WHOLE (float)
+
+#undef vload8
+#undef vload16
+#undef vstore8
+#undef vstore16
+#define vload8 load_whole8
+#define vload16 load_whole16
+#define vstore8 store_whole8
+#define vstore16 store_whole16
+
 #endif

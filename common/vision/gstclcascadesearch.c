@@ -162,8 +162,6 @@ gst_cl_cascade_search_run (GstClCascadeSearch *self, const GstClFrame *frame,
     gst_cl_sweep_tile (
         &self->sweep, self->queue, &self->tiles, self->tile_width, self->tile_height, 0, 0);
   }
-  if (self->tiles.count == 0)
-    return;
 
   const GstClPlane gray = gst_cl_gray_plane (self->queue, frame, &self->gray);
 

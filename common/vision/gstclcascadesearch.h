@@ -11,6 +11,6 @@ typedef struct GstClCascadeSearch GstClCascadeSearch;
 GstClCascadeSearch *gst_cl_cascade_search_new (GstClQueue *queue, const GstClCascadeModel *model);
 void gst_cl_cascade_search_free (GstClCascadeSearch *search);
 
-/* Appends the raw GstClHit. Only the regions and the mask of @request may differ between calls. */
+/* Appends the raw GstClHit. Of @request, only regions, mask and moving may differ between calls. */
 void gst_cl_cascade_search_run (GstClCascadeSearch *search, const GstClFrame *frame,
     const GstClSweepRequest *request, GArray *hits);

@@ -363,8 +363,6 @@ gst_cl_hog_search_run (
 {
   if (gst_cl_sweep_needs_plan (&self->search.sweep, request))
     plan_search (self, frame, request);
-  if (self->search.sweep.rungs->len == 0)
-    return;
 
   do {
     compute_blocks (self, &self->search, frame, request);

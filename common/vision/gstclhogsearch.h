@@ -19,7 +19,7 @@ GstClHogSearch *gst_cl_hog_search_new (GstClQueue *queue, const GstClHogModel *m
     const GstClHogOptions *options, const GstVideoInfo *info);
 void gst_cl_hog_search_free (GstClHogSearch *search);
 
-/* Appends the raw GstClHit. Only the regions and the mask of @request may differ between calls. */
+/* Appends the raw GstClHit. Of @request, only regions, mask and moving may differ between calls. */
 void gst_cl_hog_search_run (GstClHogSearch *search, const GstClFrame *frame,
     const GstClSweepRequest *request, GArray *hits);
 

@@ -253,7 +253,8 @@ gst_cl_sweep_tile (const GstClSweep *sweep, GstClQueue *queue, GstClTiles *tiles
 GstClGrid
 gst_cl_sweep_workers (GstClQueue *queue, const GstClTiles *tiles)
 {
-  return gst_cl_jobs (MIN ((guint) tiles->count, gst_cl_queue_get_compute_units (queue)));
+  /* One runs even with no tiles: a CPU's driver compiles at the first launch. */
+  return gst_cl_jobs (CLAMP ((guint) tiles->count, 1, gst_cl_queue_get_compute_units (queue)));
 }
 
 static void
