@@ -26,11 +26,14 @@ GST_CL_API GstClContext *gst_cl_context_get (const gchar *device, GError **error
 GST_CL_API GstClContext *gst_cl_context_new_wrapped (
     cl_context handle, cl_device_id device, GError **error);
 
-GST_CL_API gboolean gst_cl_context_matches (GstClContext *context, const gchar *device);
 GST_CL_API GstContext *gst_cl_context_share (GstClContext *context);
 
 GST_CL_API cl_context gst_cl_context_get_handle (GstClContext *context);
 GST_CL_API cl_device_id gst_cl_context_get_device_id (GstClContext *context);
+
+#ifdef GST_CL_PRIVATE_API
+GST_CL_API gboolean gst_cl_context_matches (GstClContext *context, const gchar *device);
 GST_CL_API GstStructure *gst_cl_context_get_stats (GstClContext *context);
+#endif
 
 G_END_DECLS

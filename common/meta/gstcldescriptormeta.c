@@ -33,14 +33,16 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
 
   if (!gst_cl_meta_parse_change (type, data, &change))
     return FALSE;
+  /* A flipped window has another descriptor. */
+  if (!change.upright)
+    return TRUE;
 
-  const gdouble scale_x = (gdouble) change.to_width / change.from_width;
-  const gdouble scale_y = (gdouble) change.to_height / change.from_height;
+  const gdouble scale_x = change.matrix[0][0], scale_y = change.matrix[1][1];
 
-  grid.x *= scale_x;
+  grid.x = grid.x * scale_x + change.matrix[0][2];
   grid.step_x *= scale_x;
   grid.width *= scale_x;
-  grid.y *= scale_y;
+  grid.y = grid.y * scale_y + change.matrix[1][2];
   grid.step_y *= scale_y;
   grid.height *= scale_y;
   gst_cl_buffer_set_descriptors (to, source->descriptors, &grid);

@@ -30,7 +30,10 @@ typedef struct {
 GST_CL_API GType gst_cl_descriptor_meta_api_get_type (void);
 
 GST_CL_API GstBuffer *gst_cl_buffer_get_descriptors (GstBuffer *buffer, GstClDescriptorGrid *grid);
+
+#ifdef GST_CL_PRIVATE_API
 GST_CL_API void gst_cl_buffer_set_descriptors (
     GstBuffer *buffer, GstBuffer *descriptors, const GstClDescriptorGrid *grid);
+#endif
 
 G_END_DECLS

@@ -24,7 +24,9 @@ free_meta (GstMeta *meta, GstBuffer *buffer)
   gst_clear_buffer (&((GstClMaskMeta *) meta)->mask);
 }
 
-/* A mask covers its frame at any size, so scaling needs no work on the device. */
+/* A mask covers its frame at any size, so scaling needs no work on the device. After a crop, a
+ * flip or a border it would be wrong, so it is left behind. That counts as done: on FALSE, a scaler
+ * would ask again without mentioning its borders. */
 static gboolean
 transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpointer data)
 {
@@ -33,7 +35,8 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
 
   if (!gst_cl_meta_parse_change (type, data, &change))
     return FALSE;
-  gst_cl_buffer_set_mask (to, source->mask, source->learning);
+  if (change.upright && change.whole)
+    gst_cl_buffer_set_mask (to, source->mask, source->learning);
   return TRUE;
 }
 

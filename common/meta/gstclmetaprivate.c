@@ -2,23 +2,6 @@
 /* What the metas have in common. */
 #include "gstclmetaprivate.h"
 
-gboolean
-gst_cl_meta_parse_change (GQuark type, gpointer data, GstClMetaChange *change)
-{
-  if (GST_META_TRANSFORM_IS_COPY (type)) {
-    *change = (GstClMetaChange){ 1, 1, 1, 1 };
-    return TRUE;
-  }
-  if (GST_VIDEO_META_TRANSFORM_IS_SCALE (type)) {
-    const GstVideoMetaTransform *scale = data;
-
-    *change = (GstClMetaChange){ scale->in_info->width, scale->in_info->height,
-      scale->out_info->width, scale->out_info->height };
-    return TRUE;
-  }
-  return FALSE;
-}
-
 GType
 gst_cl_meta_register_api (GType *api, const gchar *name)
 {

@@ -26,15 +26,24 @@ same_sighting (gconstpointer first, gconstpointer second)
       a->height == b->height;
 }
 
-/* A set of the objects, by label and box. It points into the array. */
-static GHashTable *
-index_sightings (const GArray *objects)
+GHashTable *
+gst_cl_mirror_index (const GArray *objects)
 {
   GHashTable *set = g_hash_table_new (hash_sighting, same_sighting);
 
-  for (guint i = 0; i < objects->len; i++)
+  for (guint i = 0; objects && i < objects->len; i++)
     g_hash_table_add (set, &g_array_index (objects, GstClObject, i));
   return set;
+}
+
+gint
+gst_cl_mirror_next_id (const GArray *objects)
+{
+  gint next_id = 0;
+
+  for (guint i = 0; i < objects->len; i++)
+    next_id = MAX (next_id, g_array_index (objects, GstClObject, i).id + 1);
+  return next_id;
 }
 
 static GstClObject
@@ -63,20 +72,19 @@ next_region (GstBuffer *buffer, gpointer *state)
 }
 
 void
-gst_cl_mirror_import (GstBuffer *buffer, GArray *objects)
+gst_cl_mirror_import (GstBuffer *buffer, GArray *objects, const GArray *mirrors)
 {
-  g_autoptr (GHashTable) ours = index_sightings (objects);
+  g_autoptr (GHashTable) ours = gst_cl_mirror_index (objects);
+  g_autoptr (GHashTable) moved = gst_cl_mirror_index (mirrors);
   g_autoptr (GArray) others = g_array_new (FALSE, FALSE, sizeof (GstClObject));
   GstVideoRegionOfInterestMeta *region;
   gpointer state = NULL;
-  gint next_id = 0;
+  gint next_id = gst_cl_mirror_next_id (objects);
 
-  for (guint i = 0; i < objects->len; i++)
-    next_id = MAX (next_id, g_array_index (objects, GstClObject, i).id + 1);
   while ((region = next_region (buffer, &state))) {
     GstClObject object = object_of (region);
 
-    if (!g_hash_table_contains (ours, &object)) {
+    if (!g_hash_table_contains (ours, &object) && !g_hash_table_contains (moved, &object)) {
       object.id = next_id++;
       g_array_append_val (others, object);
     }
@@ -85,7 +93,7 @@ gst_cl_mirror_import (GstBuffer *buffer, GArray *objects)
 }
 
 typedef struct {
-  GHashTable *before, *after, *unmirrored;
+  GHashTable *kept, *unmirrored;
 } Update;
 
 static gboolean
@@ -96,25 +104,24 @@ review_region (GstBuffer *buffer, GstMeta **meta, gpointer data)
   if ((*meta)->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
     const GstClObject object = object_of ((GstVideoRegionOfInterestMeta *) *meta);
 
-    if (g_hash_table_contains (update->after, &object))
+    if (g_hash_table_contains (update->kept, &object))
       g_hash_table_remove (update->unmirrored, &object);
-    else if (g_hash_table_contains (update->before, &object))
+    else
       *meta = NULL;
   }
   return TRUE;
 }
 
 void
-gst_cl_mirror_update (GstBuffer *buffer, const GArray *before, const GArray *after)
+gst_cl_mirror_update (GstBuffer *buffer, const GArray *objects)
 {
-  g_autoptr (GHashTable) old = index_sightings (before);
-  g_autoptr (GHashTable) kept = index_sightings (after);
-  g_autoptr (GHashTable) unmirrored = index_sightings (after);
+  g_autoptr (GHashTable) kept = gst_cl_mirror_index (objects);
+  g_autoptr (GHashTable) unmirrored = gst_cl_mirror_index (objects);
 
-  gst_buffer_foreach_meta (buffer, review_region, &(Update){ old, kept, unmirrored });
+  gst_buffer_foreach_meta (buffer, review_region, &(Update){ kept, unmirrored });
 
-  for (guint i = 0; i < after->len; i++) {
-    const GstClObject *object = &g_array_index (after, GstClObject, i);
+  for (guint i = 0; i < objects->len; i++) {
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
 
     if (!g_hash_table_contains (unmirrored, object))
       continue;

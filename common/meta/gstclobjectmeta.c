@@ -2,6 +2,7 @@
 /* Detected and tracked objects on a buffer. */
 #include "gstclobjectmeta.h"
 
+#include "gstclanalytics.h"
 #include "gstclmetaprivate.h"
 #include "gstclmirror.h"
 
@@ -9,6 +10,7 @@ typedef struct {
   GstMeta meta;
   GArray *objects; /* GstClObject, or NULL */
   GArray *searches; /* GstClSearch, or NULL */
+  GArray *regions; /* GstClObject, or NULL: where GStreamer has moved the objects' mirrors */
 } GstClObjectMeta;
 
 static GstClMetaType object_meta_type;
@@ -34,13 +36,58 @@ free_meta (GstMeta *meta, GstBuffer *buffer)
 
   g_clear_pointer (&self->objects, g_array_unref);
   g_clear_pointer (&self->searches, g_array_unref);
+  g_clear_pointer (&self->regions, g_array_unref);
 }
 
-/* Truncates as GstVideoRegionOfInterestMeta does, so that mirrors keep matching. */
-static gint
-scale (gint position, gint from, gint to)
+static GstVideoRectangle
+box_of (const GstClObject *object)
 {
-  return (gint) ((gint64) position * to / from);
+  return (GstVideoRectangle){ object->x, object->y, object->width, object->height };
+}
+
+static void
+set_box (GstClObject *object, const GstVideoRectangle *box)
+{
+  object->x = box->x;
+  object->y = box->y;
+  object->width = box->w;
+  object->height = box->h;
+}
+
+static void
+move_objects (GArray *list, const GstClMetaChange *change)
+{
+  g_autoptr (GHashTable) gone = g_hash_table_new (NULL, NULL);
+  GstClObject *objects = (GstClObject *) list->data;
+  guint kept = 0;
+
+  for (guint i = 0; i < list->len; i++) {
+    GstVideoRectangle box = box_of (&objects[i]);
+
+    if (gst_cl_meta_move_box (change, &box)) {
+      set_box (&objects[i], &box);
+      objects[kept++] = objects[i];
+    } else {
+      g_hash_table_add (gone, GINT_TO_POINTER (objects[i].id));
+    }
+  }
+  for (guint i = 0; i < kept; i++) {
+    if (g_hash_table_contains (gone, GINT_TO_POINTER (objects[i].parent)))
+      objects[i].parent = GST_CL_NO_ID;
+  }
+  g_array_set_size (list, kept);
+}
+
+static void
+move_regions (GArray *regions, const GstClMetaChange *change)
+{
+  for (guint i = 0; i < regions->len; i++) {
+    GstClObject *region = &g_array_index (regions, GstClObject, i);
+    GstVideoRectangle box = box_of (region);
+
+    gst_cl_meta_move_region (change, &box);
+    set_box (region, &box);
+  }
 }
 
 static gboolean
@@ -55,15 +102,12 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
   GstClObjectMeta *copy = gst_cl_meta_ensure (to, &object_meta_type);
 
   free_meta (&copy->meta, to);
-  copy->objects = gst_cl_meta_copy_array (source->objects, sizeof (GstClObject));
   copy->searches = gst_cl_meta_copy_array (source->searches, sizeof (GstClSearch));
-  for (guint i = 0; i < copy->objects->len; i++) {
-    GstClObject *object = &g_array_index (copy->objects, GstClObject, i);
-
-    object->x = scale (object->x, change.from_width, change.to_width);
-    object->y = scale (object->y, change.from_height, change.to_height);
-    object->width = scale (object->width, change.from_width, change.to_width);
-    object->height = scale (object->height, change.from_height, change.to_height);
+  if (source->objects) {
+    copy->objects = g_array_copy (source->objects);
+    copy->regions = g_array_copy (source->regions);
+    move_objects (copy->objects, &change);
+    move_regions (copy->regions, &change);
   }
   return TRUE;
 }
@@ -87,7 +131,8 @@ gst_cl_buffer_get_objects (GstBuffer *buffer)
   const GstClObjectMeta *meta = find_meta (buffer);
   GArray *objects = gst_cl_meta_copy_array (meta ? meta->objects : NULL, sizeof (GstClObject));
 
-  gst_cl_mirror_import (buffer, objects);
+  gst_cl_mirror_import (buffer, objects, meta ? meta->regions : NULL);
+  gst_cl_analytics_import (buffer, objects, meta && meta->objects);
   return objects;
 }
 
@@ -99,14 +144,14 @@ gst_cl_buffer_get_objects (GstBuffer *buffer)
  * @n_objects: how many
  *
  * Replaces all that gst_cl_buffer_get_objects() would list, and mirrors each object as a
- * #GstVideoRegionOfInterestMeta. Another plugin's meta stays as it is while its object does.
+ * #GstVideoRegionOfInterestMeta and, where GStreamer has it, in a GstAnalyticsRelationMeta.
+ * Another plugin's meta stays as it is while its object does.
  */
 void
 gst_cl_buffer_set_objects (GstBuffer *buffer, const GstClObject *objects, guint n_objects)
 {
   g_return_if_fail (gst_buffer_is_writable (buffer));
 
-  g_autoptr (GArray) before = gst_cl_buffer_get_objects (buffer);
   GArray *after = g_array_sized_new (FALSE, TRUE, sizeof (GstClObject), n_objects);
   GstClObjectMeta *meta = gst_cl_meta_ensure (buffer, &object_meta_type);
   gint next_id = 0;
@@ -122,9 +167,12 @@ gst_cl_buffer_set_objects (GstBuffer *buffer, const GstClObject *objects, guint 
     g_array_append_val (after, object);
   }
 
+  gst_cl_mirror_update (buffer, after);
+  gst_cl_analytics_update (buffer, after);
   g_clear_pointer (&meta->objects, g_array_unref);
+  g_clear_pointer (&meta->regions, g_array_unref);
   meta->objects = after;
-  gst_cl_mirror_update (buffer, before, after);
+  meta->regions = g_array_copy (after);
 }
 
 /**

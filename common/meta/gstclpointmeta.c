@@ -32,19 +32,22 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
     return FALSE;
 
   g_autoptr (GArray) points = g_array_copy (((GstClPointMeta *) meta)->points);
-  const gdouble scale_x = (gdouble) change.to_width / change.from_width;
-  const gdouble scale_y = (gdouble) change.to_height / change.from_height;
+  guint kept = 0;
 
   for (guint i = 0; i < points->len; i++) {
-    GstClPoint *point = &g_array_index (points, GstClPoint, i);
+    GstClPoint point = g_array_index (points, GstClPoint, i);
+    const gdouble dx = point.dx, dy = point.dy;
+    gdouble x = point.x, y = point.y;
 
-    /* Scaling keeps the picture's edges in place, half a pixel outside the outer centres. */
-    point->x = (gfloat) ((point->x + 0.5) * scale_x - 0.5);
-    point->y = (gfloat) ((point->y + 0.5) * scale_y - 0.5);
-    point->dx = (gfloat) (point->dx * scale_x);
-    point->dy = (gfloat) (point->dy * scale_y);
+    if (!gst_cl_meta_move_point (&change, &x, &y))
+      continue;
+    point.x = (gfloat) x;
+    point.y = (gfloat) y;
+    point.dx = (gfloat) (change.matrix[0][0] * dx + change.matrix[0][1] * dy);
+    point.dy = (gfloat) (change.matrix[1][0] * dx + change.matrix[1][1] * dy);
+    g_array_index (points, GstClPoint, kept++) = point;
   }
-  gst_cl_buffer_set_points (to, (GstClPoint *) points->data, points->len);
+  gst_cl_buffer_set_points (to, (GstClPoint *) points->data, kept);
   return TRUE;
 }
 

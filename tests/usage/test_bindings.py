@@ -1,0 +1,123 @@
+"""The GstCl typelib, from Python."""
+
+import ctypes
+import gc
+import os
+import resource
+
+import cv2
+import gi
+import numpy as np
+import pytest
+
+# The loader read LD_LIBRARY_PATH before conftest.py set it.
+ctypes.CDLL(os.environ["CLVISION_BUILD"] + "/common/libgstclvision-1.0.so.0")
+gi.require_versions({"Gst": "1.0", "GstVideo": "1.0", "GstCl": "1.0"})
+from gi.repository import GLib, Gst, GstCl, GstVideo  # noqa: E402
+
+Gst.init(None)
+
+
+def fill(record, **fields):
+    for name, value in fields.items():
+        setattr(record, name, value)
+    return record
+
+
+def new_object(**fields):
+    unset = dict.fromkeys(["id", "parent", "track"], GstCl.NO_ID)
+    return fill(GstCl.Object(), **unset | fields)
+
+
+def last_sample(line):
+    pipeline = Gst.parse_launch(f"{line} ! appsink name=sink sync=false")
+    pipeline.set_state(Gst.State.PLAYING)
+    assert pipeline.get_state(Gst.CLOCK_TIME_NONE)[0] == Gst.StateChangeReturn.SUCCESS
+    samples = list(iter(lambda: pipeline.get_by_name("sink").emit("pull-sample"), None))
+    pipeline.set_state(Gst.State.NULL)
+    return samples[-1]
+
+
+def contents(buffer, dtype=np.uint8):
+    return np.frombuffer(buffer.extract_dup(0, buffer.get_size()), dtype)
+
+
+def test_a_bare_buffer_has_nothing():
+    buffer = Gst.Buffer.new()
+    assert GstCl.buffer_get_objects(buffer) == []
+    assert GstCl.buffer_get_points(buffer) == []
+    assert GstCl.buffer_get_searches(buffer) == []
+    assert GstCl.buffer_get_mask(buffer) == (None, False)
+    assert GstCl.buffer_get_descriptors(buffer)[0] is None
+    assert GstCl.buffer_map_to_source(buffer, 1, 2) == (False, 1, 2)
+
+
+def test_lists_outlive_their_buffer():
+    buffer = Gst.Buffer.new()
+    GstCl.buffer_set_objects(
+        buffer, [new_object(label=f"café {i}", x=i, height=9, track=2**40 + i) for i in range(50)]
+    )
+    GstCl.buffer_set_points(buffer, [fill(GstCl.Point(), id=i, x=i / 4) for i in range(50)])
+    GstCl.buffer_mark_search(buffer, "car", True)
+    GstCl.buffer_mark_search(buffer, "face", False)
+    objects = GstCl.buffer_get_objects(buffer)
+    points = GstCl.buffer_get_points(buffer)
+    searches = GstCl.buffer_get_searches(buffer)
+    del buffer
+    gc.collect()
+    _reused = [bytearray(b"\xff" * size) for size in range(16, 8192, 16)]
+
+    assert [(o.id, o.label, o.x, o.height, o.track) for o in objects] == [
+        (i, f"café {i}", i, 9, 2**40 + i) for i in range(50)
+    ]
+    assert [(p.id, p.x) for p in points] == [(i, i / 4) for i in range(50)]
+    assert [(s.label, s.searched) for s in searches] == [("car", True), ("face", False)]
+
+
+def test_reading_objects_does_not_leak():
+    buffer = Gst.Buffer.new()
+    GstCl.buffer_set_objects(buffer, [new_object(label="car", x=i) for i in range(100)])
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    for _ in range(10_000):
+        GstCl.buffer_get_objects(buffer)
+    # A leak would come to 80 MB.
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 20_000
+
+
+def test_the_mask_is_readable_after_its_pipeline_is_gone():
+    sample = last_sample(
+        "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8,width=30,height=20"
+        " ! clgmg init-frames=0 smoothing=0 ignore=<0,0,10,20>"
+    )
+    mask, learning = GstCl.buffer_get_mask(sample.get_buffer())
+    del sample
+    layout = GstVideo.buffer_get_video_meta(mask)
+    pixels = contents(mask).reshape(layout.height, layout.stride[0])[:, : layout.width]
+
+    assert not learning
+    assert pixels.tolist() == [[0] * 10 + [255] * 20] * 20
+
+
+def test_descriptors_are_those_of_opencv():
+    sample = last_sample(
+        "videotestsrc num-buffers=1 pattern=snow ! video/x-raw,format=GRAY8,width=80,height=136"
+        " ! clhog descriptors=columns"
+    )
+    values, grid = GstCl.buffer_get_descriptors(sample.get_buffer())
+    expected = cv2.HOGDescriptor().compute(contents(sample.get_buffer()).reshape(136, 80), (8, 8))
+
+    assert (grid.columns, grid.rows, grid.length, grid.step_x, grid.height) == (3, 2, 3780, 8, 128)
+    assert np.allclose(contents(values, np.float32), expected.ravel(), atol=1e-4)
+    [search] = GstCl.buffer_get_searches(sample.get_buffer())
+    assert (search.label, search.searched) == ("person", True)
+
+
+def test_a_position_is_mapped_back_through_a_warp():
+    sample = last_sample("videotestsrc num-buffers=1 ! clwarp shift-x=5")
+    assert GstCl.buffer_map_to_source(sample.get_buffer(), 20, 7) == (True, 15, 7)
+
+
+def test_a_context_can_be_chosen_and_shared():
+    assert GstCl.Context.get("cpu").share().get_context_type() == GstCl.CONTEXT_TYPE
+    with pytest.raises(GLib.Error, match="No OpenCL device matches 'abacus'"):
+        GstCl.Context.get("abacus")
