@@ -26,6 +26,7 @@ ELEMENT = f"clstabilize lookahead=15 crop={CROP}"
 DETECT = "vidstabdetect=result=motion.trf"
 TRANSFORM = "vidstabtransform=input=motion.trf"
 TIMED_FRAMES = 200
+START_UP_FRAMES = 3
 TIMED_RUNS = 3
 
 
@@ -119,21 +120,30 @@ def seconds(command: str, folder: Path) -> float:
     return min(times)
 
 
-def compare_times(video: Path, folder: Path) -> None:
-    """Times both on raw frames, less what each program takes only to read them."""
+def costs(video: Path, folder: Path, limit: int) -> tuple[int, NDArray[np.float64]]:
+    """The frames read, and the milliseconds that clstabilize and each pass of vid.stab add to
+    only reading them."""
     clip = Clip(folder, 1920, 1080)
-    clip.decode(video, f"-vf scale={clip.width}:{clip.height} -frames:v {TIMED_FRAMES}")
-    frames = (folder / "input.yuv").stat().st_size // clip.frame_size
+    clip.decode(video, f"-vf scale={clip.width}:{clip.height} -frames:v {limit}")
+    ours = [seconds(clip.gstreamer(name, "/dev/null"), folder) for name in ("identity", ELEMENT)]
+    theirs = [seconds(clip.ffmpeg(name), folder) for name in ("null", DETECT, TRANSFORM)]
+    added = np.array([ours[1] - ours[0], theirs[1] - theirs[0], theirs[2] - theirs[0]])
+    return (folder / "input.yuv").stat().st_size // clip.frame_size, added * 1000
 
-    def cost(command: str, idle: str) -> float:
-        return (seconds(command, folder) - seconds(idle, folder)) * 1000 / frames
 
-    ours = cost(clip.gstreamer(ELEMENT, "/dev/null"), clip.gstreamer("identity", "/dev/null"))
-    detect, transform = (cost(clip.ffmpeg(f), clip.ffmpeg("null")) for f in (DETECT, TRANSFORM))
-    print(f"\nMilliseconds a frame, over {frames} frames of 1080p, start-up included")
-    print(f"{'clstabilize':12} {ours:10.2f}")
-    print(f"{'vid.stab':12} {detect + transform:10.2f}  ({detect:.2f} + {transform:.2f})")
-    print(f"{'ratio':12} {(detect + transform) / ours:10.2f}")
+def compare_times(video: Path, folder: Path) -> None:
+    few, start_up = costs(video, folder, START_UP_FRAMES)
+    frames, total = costs(video, folder, TIMED_FRAMES)
+    if frames == few:
+        sys.exit(f"{video}: timing needs more than {few} frames")
+
+    print(f"\nMilliseconds a frame, over {frames} frames of 1080p")
+    print(f"{'':16} {'clstabilize':>11} {'vid.stab 1':>11} {'vid.stab 2':>11} {'ratio':>6}")
+    for name, (ours, first, second) in [
+        ("with start-up", total / frames),
+        ("once running", (total - start_up) / (frames - few)),
+    ]:
+        print(f"{name:16} {ours:11.2f} {first:11.2f} {second:11.2f} {(first + second) / ours:6.1f}")
 
 
 def main() -> None:
