@@ -72,10 +72,6 @@ finish_mask (ARGUMENTS)
 
 #define MAX_WIDTH 16384
 
-/* PoCL's vload and vstore move narrow types one by one. */
-typedef uchar16 __attribute__ ((aligned (1))) UnalignedBytes;
-typedef ushort16 __attribute__ ((aligned (2))) UnalignedSums;
-
 /* @sign is 1 or -1. */
 INLINE void
 add_row (ushort *sums, global const uchar *row, int width, short sign)
@@ -83,8 +79,8 @@ add_row (ushort *sums, global const uchar *row, int width, short sign)
   int x = 0;
 
   for (; x + 16 <= width; x += 16)
-    *(UnalignedSums *) (sums + x) +=
-        (ushort) sign * convert_ushort16 (*(global const UnalignedBytes *) (row + x));
+    vstore16 (vload16 (0, sums + x) + (ushort) sign * convert_ushort16 (vload16 (0, row + x)), 0,
+        sums + x);
   for (; x < width; x++)
     sums[x] += sign * row[x];
 }
@@ -96,7 +92,7 @@ has_foreground (global const uchar *row, int width)
   int x = 0;
 
   for (; x + 16 <= width; x += 16)
-    found |= *(global const UnalignedBytes *) (row + x);
+    found |= vload16 (0, row + x);
   while (x < width && !row[x])
     x++;
   return x < width || any (as_char16 (found));
@@ -110,14 +106,14 @@ vote_along_row (const ushort *column_sums, global uchar *row, int width)
 
 #pragma unroll 15
     for (int dx = -RADIUS; dx <= RADIUS; dx++)
-      sums += *(const UnalignedSums *) (column_sums + x + dx);
+      sums += vload16 (0, column_sums + x + dx);
 
-    const char16 foreground = convert_char16 (sums > (ushort) MINORITY);
+    const uchar16 foreground = as_uchar16 (convert_char16 (sums > (ushort) MINORITY));
 
     if (x + 16 <= width) {
-      *(global UnalignedBytes *) (row + x) = as_uchar16 (foreground);
+      vstore16 (foreground, 0, row + x);
     } else {
-      char last[16];
+      uchar last[16];
 
       vstore16 (foreground, 0, last);
       for (int i = 0; i < width - x; i++)
