@@ -141,9 +141,15 @@ gst_cl_filter_change_state (GstElement *element, GstStateChange transition)
     return GST_STATE_CHANGE_FAILURE;
   }
 
+  /* The sink pad opens before start() is called. A running upstream must wait for it. */
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+    GST_PAD_STREAM_LOCK (GST_BASE_TRANSFORM_SINK_PAD (self));
+
   const GstStateChangeReturn result =
       GST_ELEMENT_CLASS (gst_cl_filter_parent_class)->change_state (element, transition);
 
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+    GST_PAD_STREAM_UNLOCK (GST_BASE_TRANSFORM_SINK_PAD (self));
   if (transition == GST_STATE_CHANGE_READY_TO_NULL)
     set_context (self, NULL);
   return result;
@@ -182,8 +188,10 @@ gst_cl_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *ou
   const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
 
   self->prepared = FALSE;
+  /* Alternate fields have half the rows that their caps state. */
   return klass->parse_caps (self, output, &self->out_info) &&
       klass->parse_caps (self, input, &self->in_info) &&
+      self->in_info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE &&
       MAX (self->in_info.size, self->out_info.size) <= G_MAXINT;
 }
 
@@ -193,7 +201,11 @@ gst_cl_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
   GstClFilter *self = GST_CL_FILTER (transform);
   const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
   const GstEventType type = GST_EVENT_TYPE (event);
+  g_autoptr (GError) error = NULL;
 
+  /* Nothing else may ever wait for the last frames, and so learn that they failed. */
+  if (type == GST_EVENT_EOS && self->queue && !gst_cl_queue_finish (self->queue, &error))
+    gst_cl_element_post_error (self, error);
   if (klass->flush && (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START))
     klass->flush (self);
   return GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)->sink_event (transform, event);

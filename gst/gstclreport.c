@@ -58,6 +58,10 @@ format_type (void)
 static gboolean
 open_file (GstClReport *self, GError **error)
 {
+  if (!self->written) {
+    self->written = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+    gst_cl_settings_touch_all (self);
+  }
   if (gst_cl_settings_are_pending (self)) {
     if (!gst_cl_settings_apply (self, error))
       return FALSE;
@@ -128,23 +132,13 @@ gst_cl_report_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *ou
 }
 
 static gboolean
-gst_cl_report_start (GstBaseTransform *transform)
-{
-  GstClReport *self = GST_CL_REPORT (transform);
-
-  gst_cl_settings_touch_all (self);
-  self->frame.number = 0;
-  self->written = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  return TRUE;
-}
-
-static gboolean
 gst_cl_report_stop (GstBaseTransform *transform)
 {
   GstClReport *self = GST_CL_REPORT (transform);
 
   g_clear_pointer (&self->file, gst_cl_line_file_close);
   g_clear_pointer (&self->written, g_hash_table_unref);
+  self->frame.number = 0;
   return TRUE;
 }
 
@@ -153,7 +147,6 @@ gst_cl_report_class_init (GstClReportClass *klass)
 {
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
-  transform_class->start = gst_cl_report_start;
   transform_class->stop = gst_cl_report_stop;
   transform_class->set_caps = gst_cl_report_set_caps;
   transform_class->transform_ip = gst_cl_report_transform_ip;

@@ -153,7 +153,11 @@ gst_cl_block_order (GstClBlock *block, GstMapFlags access, cl_command_queue queu
   g_autoptr (GPtrArray) events = conflicts (block, access);
 
   for (guint i = events->len; i-- > 0;) {
-    if (gst_cl_event_is_over (events->pdata[i]))
+    const cl_int state = gst_cl_event_get_state (events->pdata[i]);
+
+    if (state < CL_COMPLETE && events->pdata[i] == block->write && (access & GST_MAP_READ))
+      return state;
+    if (state <= CL_COMPLETE)
       g_ptr_array_remove_index_fast (events, i);
   }
   if (events->len == 0)
@@ -170,7 +174,8 @@ gst_cl_block_wait (GstClBlock *block, GstMapFlags access, GstClContext *context)
   for (guint i = 0; i < events->len; i++) {
     const cl_int status = gst_cl_event_wait (events->pdata[i], context->device.is_cpu);
 
-    outcome = MIN (outcome, status);
+    if (events->pdata[i] == block->write)
+      outcome = status;
   }
   return outcome;
 }

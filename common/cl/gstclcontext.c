@@ -84,7 +84,9 @@ gst_cl_context_get (const gchar *device, GError **error)
     return context;
 
   cl_int status;
-  cl_context handle = clCreateContext (NULL, 1, &chosen.id, NULL, NULL, &status);
+  const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
+    (cl_context_properties) chosen.platform, 0 };
+  cl_context handle = clCreateContext (properties, 1, &chosen.id, NULL, NULL, &status);
 
   if (!gst_cl_check (status, "create a context", error))
     return NULL;

@@ -5,6 +5,7 @@
 #include "gstclprivate.h"
 #include "gstclstatus.h"
 
+#include <CL/cl_ext.h>
 #include <signal.h>
 
 #define GST_CAT_DEFAULT gst_cl_debug ()
@@ -19,13 +20,19 @@ gboolean
 gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
 {
   cl_device_type type = 0;
-  cl_bool unified = CL_FALSE;
+  cl_bool unified = CL_FALSE, available = CL_FALSE, compiles = CL_FALSE, little_endian = CL_FALSE;
+  gchar language[256] = "";
   const struct {
     cl_device_info what;
     gpointer value;
     gsize size;
   } fields[] = {
     { CL_DEVICE_NAME, device->name, sizeof device->name },
+    { CL_DEVICE_PLATFORM, &device->platform, sizeof (cl_platform_id) },
+    { CL_DEVICE_AVAILABLE, &available, sizeof available },
+    { CL_DEVICE_COMPILER_AVAILABLE, &compiles, sizeof compiles },
+    { CL_DEVICE_ENDIAN_LITTLE, &little_endian, sizeof little_endian },
+    { CL_DEVICE_OPENCL_C_VERSION, language, sizeof language },
     { CL_DEVICE_TYPE, &type, sizeof type },
     { CL_DEVICE_HOST_UNIFIED_MEMORY, &unified, sizeof unified },
     { CL_DEVICE_MAX_COMPUTE_UNITS, &device->compute_units, sizeof (cl_uint) },
@@ -44,61 +51,96 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
   device->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
   device->shares_host_memory = unified;
   g_strstrip (device->name);
-  return TRUE;
+
+  const gchar *flaw = NULL;
+
+  if (!available)
+    flaw = "is not available";
+  else if (!compiles || g_str_has_prefix (language, "OpenCL C 1.0") ||
+      g_str_has_prefix (language, "OpenCL C 1.1"))
+    flaw = "has no compiler for OpenCL C 1.2";
+  else if (!little_endian)
+    flaw = "is big-endian";
+  if (flaw)
+    g_set_error (
+        error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "%s %s", device->name, flaw);
+  return !flaw;
+}
+
+/* Keeps the first reason for which something was left out. */
+static void
+pass_over (GError *error, GError **reason)
+{
+  if (!error)
+    return;
+  GST_WARNING ("passing over a device: %s", error->message);
+  if (reason && !*reason)
+    *reason = error;
+  else
+    g_error_free (error);
 }
 
 static void
-add_platform (GArray *devices, cl_platform_id platform)
+add_platform (GArray *devices, cl_platform_id platform, GError **reason)
 {
   cl_uint count = 0;
-
-  if (clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS)
-    return;
-
+  cl_int status = clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
   g_autofree cl_device_id *ids = g_new0 (cl_device_id, count);
+  GError *error = NULL;
 
-  if (clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, count, ids, NULL) != CL_SUCCESS)
-    return;
+  if (status == CL_SUCCESS && count > 0)
+    status = clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, count, ids, NULL);
+  if (status == CL_DEVICE_NOT_FOUND || !gst_cl_check (status, "list devices", &error))
+    count = 0;
+  pass_over (g_steal_pointer (&error), reason);
   for (guint i = 0; i < count; i++) {
-    g_autoptr (GError) error = NULL;
     GstClDevice device;
 
     if (gst_cl_device_describe (ids[i], &device, &error))
       g_array_append_val (devices, device);
-    else
-      GST_WARNING ("passing over a device: %s", error->message);
+    pass_over (g_steal_pointer (&error), reason);
   }
 }
 
+static void
+add_platforms (GArray *devices, GError **reason)
+{
+  cl_uint count = 0;
+  cl_int status = clGetPlatformIDs (0, NULL, &count);
+  g_autofree cl_platform_id *platforms = g_new0 (cl_platform_id, count);
+  GError *error = NULL;
+
+  if (status == CL_SUCCESS && count > 0)
+    status = clGetPlatformIDs (count, platforms, NULL);
+  if (status == CL_PLATFORM_NOT_FOUND_KHR || !gst_cl_check (status, "list platforms", &error))
+    count = 0;
+  pass_over (error, reason);
+  for (guint i = 0; i < count; i++)
+    add_platform (devices, platforms[i], reason);
+}
+
 /* As PoCL starts, it replaces the process's signal handlers with LLVM's, and with one that skips
- * integer divisions by zero in anyone's code. The application's are put back. */
+ * integer divisions by zero in anyone's code. The application's are put back. That would undo what
+ * another thread installs meanwhile, so it is done only until the drivers have started. */
 static GArray *
-list_devices (void)
+list_devices (GError **reason)
 {
   static GMutex lock;
+  static gboolean started;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GArray *devices = g_array_new (FALSE, FALSE, sizeof (GstClDevice));
   struct sigaction handlers[NSIG] = { 0 };
-  cl_uint count = 0;
 
-  for (gint number = 1; number < NSIG; number++)
+  for (gint number = 1; !started && number < NSIG; number++)
     sigaction (number, NULL, &handlers[number]);
-
-  if (clGetPlatformIDs (0, NULL, &count) == CL_SUCCESS && count > 0) {
-    g_autofree cl_platform_id *platforms = g_new0 (cl_platform_id, count);
-
-    if (clGetPlatformIDs (count, platforms, NULL) == CL_SUCCESS) {
-      for (guint i = 0; i < count; i++)
-        add_platform (devices, platforms[i]);
-    }
-  }
-
-  for (gint number = 1; number < NSIG; number++) {
+  add_platforms (devices, reason);
+  for (gint number = 1; !started && number < NSIG; number++) {
     struct sigaction now;
 
     if (sigaction (number, NULL, &now) == 0 && now.sa_handler != handlers[number].sa_handler)
       sigaction (number, &handlers[number], NULL);
   }
+  started |= devices->len > 0;
   return devices;
 }
 
@@ -131,7 +173,10 @@ merit (const GstClDevice *device)
 gboolean
 gst_cl_device_choose (const gchar *selector, GstClDevice *device, GError **error)
 {
-  g_autoptr (GArray) devices = list_devices ();
+  g_autoptr (GError) reason = NULL;
+  g_autoptr (GArray) devices = list_devices (&reason);
+  g_autofree gchar *left_out =
+      reason ? g_strconcat (". Left out: ", reason->message, NULL) : g_strdup ("");
   g_autoptr (GString) listing = g_string_new (NULL);
   const GstClDevice *best = NULL;
 
@@ -139,7 +184,8 @@ gst_cl_device_choose (const gchar *selector, GstClDevice *device, GError **error
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
         "No OpenCL device was found. Install your GPU's OpenCL driver, or PoCL to run on the CPU "
         "(Debian and Ubuntu: pocl-opencl-icd). If PoCL is installed, it cannot create its cache "
-        "directory: set POCL_CACHE_DIR to one that is writable");
+        "directory: set POCL_CACHE_DIR to one that is writable%s",
+        left_out);
     return FALSE;
   }
 
@@ -159,8 +205,8 @@ gst_cl_device_choose (const gchar *selector, GstClDevice *device, GError **error
   if (!best) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
         "No OpenCL device matches '%s'. Set the device property or GST_CL_DEVICE to gpu, cpu, an "
-        "index or part of a name. The devices are %s",
-        selector, listing->str);
+        "index or part of a name. The devices are %s%s",
+        selector, listing->str, left_out);
     return FALSE;
   }
   GST_INFO ("chose %s from %s", best->name, listing->str);
@@ -171,7 +217,10 @@ gst_cl_device_choose (const gchar *selector, GstClDevice *device, GError **error
 gboolean
 gst_cl_device_matches (const GstClDevice *device, const gchar *selector)
 {
-  g_autoptr (GArray) devices = list_devices ();
+  if (!selector || !*selector)
+    return TRUE;
+
+  g_autoptr (GArray) devices = list_devices (NULL);
 
   return accepts (selector, device, devices);
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
   cl_device_id id;
+  cl_platform_id platform;
   gchar name[256];
   gboolean is_cpu;
   gboolean shares_host_memory;
@@ -14,6 +15,7 @@ typedef struct {
   guint64 max_allocation, local_memory; /* bytes */
 } GstClDevice;
 
+/* Fails for a device that cannot run the kernels. */
 gboolean gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error);
 
 /* The best device that @selector (see gst_cl_context_get()) accepts. */

@@ -7,6 +7,9 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug ()
 
+/* The least that OpenCL allows, in bytes: the size of a long16. */
+#define BUFFER_ALIGNMENT 128
+
 G_DECLARE_FINAL_TYPE (GstClAllocator, gst_cl_allocator, GST_CL, ALLOCATOR, GstAllocator)
 
 struct _GstClAllocator {
@@ -24,6 +27,8 @@ typedef struct {
   GstClBlock *block;
   gboolean host_stale, device_stale; /* neither, while the contents are undefined */
   guint write_maps;
+  /* Why the last map for writing failed. Some elements then send the frame on unwritten. */
+  GError *unwritten;
 
   /* Wrapped memory: the host side is another buffer. Holding only that buffer's memory would
    * make its pool discard it. */
@@ -111,10 +116,12 @@ bring_to_host (GstClMemory *self, GstMapFlags access, GError **error)
     return FALSE;
   if (!self->host_stale && !(access & GST_MAP_WRITE))
     return TRUE;
-  if (!gst_cl_check (gst_cl_block_wait (block, access, context), "compute a frame", error))
-    return FALSE;
-  /* Even for writing: the caller may write only a part. */
-  return !self->host_stale || download (self, error);
+
+  const cl_int status = gst_cl_block_wait (block, access, context);
+
+  /* Download even for writing: the caller may write only a part. */
+  return !self->host_stale ||
+      (gst_cl_check (status, "compute a frame", error) && download (self, error));
 }
 
 static gpointer
@@ -126,9 +133,12 @@ gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
 
   if (!bring_to_host (self, info->flags, &error)) {
     GST_ERROR ("%s", error->message);
+    if ((info->flags & GST_MAP_WRITE) && !self->unwritten)
+      self->unwritten = g_steal_pointer (&error);
     return NULL;
   }
   if (info->flags & GST_MAP_WRITE) {
+    g_clear_error (&self->unwritten);
     self->write_maps++;
     self->device_stale = TRUE;
   }
@@ -173,6 +183,7 @@ gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
     gst_buffer_unref (self->source);
   }
   g_clear_pointer (&self->upload, gst_cl_event_release);
+  g_clear_error (&self->unwritten);
   g_free (self);
 }
 
@@ -180,12 +191,21 @@ static GstMemory *
 gst_cl_allocator_alloc (GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {
   g_autoptr (GError) error = NULL;
+
+  /* Resident memory cannot promise these. */
+  if ((params->prefix && (params->flags & GST_MEMORY_FLAG_ZERO_PREFIXED)) ||
+      (params->padding && (params->flags & GST_MEMORY_FLAG_ZERO_PADDED)) ||
+      params->align >= BUFFER_ALIGNMENT)
+    return gst_allocator_alloc (NULL, size, params);
+
   GstClBlock *block = gst_cl_block_acquire (
       GST_CL_ALLOCATOR (allocator)->context, params->prefix + size + params->padding, &error);
 
+  /* Callers have no way to learn the cause of a failure, and many do not expect one. The element
+   * that takes the frame in will meet it again, and report it. */
   if (!block) {
-    GST_ERROR ("%s", error->message);
-    return NULL;
+    GST_WARNING ("using system memory: %s", error->message);
+    return gst_allocator_alloc (NULL, size, params);
   }
 
   GstMemory *memory = &memory_new (allocator, block, 0)->parent;
@@ -281,7 +301,8 @@ gst_cl_memory_new_wrapped (GstClContext *context, GstBuffer *buffer, GError **er
   GstMapInfo map;
 
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ)) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, "Could not map a frame");
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+        "A frame cannot be mapped. If it lies on another OpenCL device, that one has failed");
     return NULL;
   }
 
@@ -345,6 +366,12 @@ gst_cl_memory_begin_access (
 
   GstClMemory *self = root_of (memory);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (self->unwritten) {
+    g_propagate_error (error, g_error_copy (self->unwritten));
+    return NULL;
+  }
+
   const gboolean ready = self->device_stale
       ? upload (self, queue, error)
       : gst_cl_check (gst_cl_block_order (self->block, access, queue), "wait for a frame", error);

@@ -6,11 +6,14 @@
 typedef struct {
   GstMemory *memory;
   GstMapFlags access;
+  gboolean locked;
 } GstClAccess;
 
 static void
 access_clear (GstClAccess *access)
 {
+  if (access->locked)
+    gst_memory_unlock (access->memory, GST_LOCK_FLAG_READ);
   gst_memory_unref (access->memory);
 }
 
@@ -108,7 +111,10 @@ gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
   if (queue->error)
     return NULL;
 
-  const GstClAccess opened = { gst_memory_ref (memory), access };
+  /* Until the submit there is no event for a writer to wait on, and a pool may hand the memory out
+   * again as soon as its buffer is dropped. Locked as a map would lock it, it is copied instead. */
+  const GstClAccess opened = { gst_memory_ref (memory), access,
+    access == GST_MAP_READ && gst_memory_lock (memory, GST_LOCK_FLAG_READ) };
 
   g_array_append_val (queue->opened, opened);
   return gst_cl_memory_begin_access (memory, queue->handle, access, &queue->error);
@@ -156,6 +162,20 @@ gst_cl_queue_submit (GstClQueue *queue, GError **error)
   g_array_set_size (queue->opened, 0);
   if (queue->profile)
     gst_cl_profile_collect (queue->profile);
+  return !queue->error;
+}
+
+gboolean
+gst_cl_queue_finish (GstClQueue *queue, GError **error)
+{
+  if (queue->error)
+    return TRUE;
+  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++) {
+    if (queue->batches[i].done)
+      wait_for (queue, queue->batches[i].done);
+  }
+  if (queue->error)
+    g_propagate_error (error, g_error_copy (queue->error));
   return !queue->error;
 }
 

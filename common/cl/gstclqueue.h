@@ -30,6 +30,9 @@ void gst_cl_queue_fail (GstClQueue *queue, GError *error);
  * call. It waits only if several frames are still unfinished. */
 gboolean gst_cl_queue_submit (GstClQueue *queue, GError **error);
 
+/* Waits for every submitted frame. FALSE if that brings a new failure to light. */
+gboolean gst_cl_queue_finish (GstClQueue *queue, GError **error);
+
 /* Makes a resident memory available to the commands up to the next submit. */
 cl_mem gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access);
 

@@ -20,6 +20,19 @@ static const gchar *const status_names[] = { "SUCCESS", "DEVICE_NOT_FOUND", "DEV
   "INVALID_OPERATION", [-CL_INVALID_BUFFER_SIZE] = "INVALID_BUFFER_SIZE",
   [-CL_INVALID_GLOBAL_WORK_SIZE] = "INVALID_GLOBAL_WORK_SIZE" };
 
+static const gchar *
+advice_on (cl_int status)
+{
+  /* Drivers may allocate a buffer only when a command first uses it. */
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY)
+    return ". Memory has run out: use smaller frames or fewer streams";
+  /* PoCL takes an emptied file in its cache for a program without kernels. */
+  if (status == CL_INVALID_KERNEL_NAME)
+    return ". The driver's kernel cache may be damaged: empty it (PoCL: POCL_CACHE_DIR, by default "
+           "~/.cache/pocl)";
+  return "";
+}
+
 gboolean
 gst_cl_check (cl_int status, const gchar *action, GError **error)
 {
@@ -30,24 +43,25 @@ gst_cl_check (cl_int status, const gchar *action, GError **error)
   const gchar *name = index < G_N_ELEMENTS (status_names) ? status_names[index] : NULL;
 
   g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
-      "OpenCL could not %s: CL_%s (%d)", action, name ? name : "UNKNOWN_ERROR", status);
+      "OpenCL could not %s: CL_%s (%d)%s", action, name ? name : "UNKNOWN_ERROR", status,
+      advice_on (status));
   return FALSE;
 }
 
-static cl_int
-execution_status (cl_event event)
+cl_int
+gst_cl_event_get_state (cl_event event)
 {
   cl_int state = CL_COMPLETE;
   const cl_int status =
       clGetEventInfo (event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
 
-  return status == CL_SUCCESS ? state : status;
+  return status == CL_SUCCESS ? state : CL_QUEUED;
 }
 
 gboolean
 gst_cl_event_is_over (cl_event event)
 {
-  return execution_status (event) <= CL_COMPLETE;
+  return gst_cl_event_get_state (event) <= CL_COMPLETE;
 }
 
 cl_int

@@ -149,6 +149,65 @@ GST_START_TEST (freed_memory_is_recycled)
 }
 GST_END_TEST
 
+/* As when a pool hands a frame out again between an element's dropping it and its submit. */
+GST_START_TEST (a_frame_that_is_open_for_reading_cannot_be_overwritten)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 64, 8);
+  g_autoptr (GstBuffer) input = copy_on_device (frame_filled (&info, 9), &info);
+  GstClFrame frame;
+
+  gst_cl_frame_open (&frame, queue, input, &info);
+  gst_buffer_memset (input, 0, 1, info.size);
+
+  const guint8 *seen = gst_cl_queue_fetch (queue, frame.planes[0].memory, 0, info.size);
+
+  fail_unless_equals_int (seen[0], 9);
+  fail_unless (gst_cl_queue_submit (queue, NULL));
+}
+GST_END_TEST
+
+GST_START_TEST (a_failed_write_spoils_its_frame_but_not_the_next_owners)
+{
+  cl_context handle = gst_cl_context_get_handle (context);
+  cl_event failed = clCreateUserEvent (handle, NULL);
+  GstMemory *memory = gst_cl_memory_new (context, 64, NULL);
+  GstMapInfo map;
+
+  clSetUserEventStatus (failed, CL_OUT_OF_RESOURCES);
+  gst_cl_memory_end_access (memory, GST_MAP_WRITE, failed);
+  clReleaseEvent (failed);
+  fail_if (gst_memory_map (memory, &map, GST_MAP_READ));
+  gst_cl_queue_open (queue, memory, GST_MAP_READ);
+  fail_if (gst_cl_queue_submit (queue, NULL));
+  gst_memory_unref (memory);
+
+  memory = gst_cl_memory_new (context, 64, NULL);
+  fail_unless (gst_memory_map (memory, &map, GST_MAP_WRITE));
+  gst_memory_unmap (memory, &map);
+  gst_memory_unref (memory);
+}
+GST_END_TEST
+
+GST_START_TEST (the_allocator_keeps_to_its_parameters)
+{
+  g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (context);
+  GstAllocationParams params[] = { { 0, 127, 0, 16 }, { GST_MEMORY_FLAG_ZERO_PADDED, 0, 0, 16 },
+    { 0, 8191 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (params); i++) {
+    g_autoptr (GstMemory) memory = gst_allocator_alloc (allocator, 100, &params[i]);
+    GstMapInfo map;
+
+    fail_unless (gst_memory_map (memory, &map, GST_MAP_READWRITE));
+    fail_if ((guintptr) map.data & params[i].align);
+    fail_unless (map.size == 100 && map.maxsize >= 100 + params[i].padding);
+    fail_if (params[i].flags && map.data[100]);
+    memset (map.data, 0xff, map.maxsize);
+    gst_memory_unmap (memory, &map);
+  }
+}
+GST_END_TEST
+
 static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
   GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_BGRA, GST_VIDEO_FORMAT_YUY2,
   GST_VIDEO_FORMAT_P010_10LE };
@@ -272,6 +331,9 @@ memory_suite (void)
   tcase_add_test (tests, a_region_of_resident_memory_shows_its_bytes);
   tcase_add_test (tests, a_frame_outlives_its_queue_and_context);
   tcase_add_test (tests, freed_memory_is_recycled);
+  tcase_add_test (tests, a_frame_that_is_open_for_reading_cannot_be_overwritten);
+  tcase_add_test (tests, a_failed_write_spoils_its_frame_but_not_the_next_owners);
+  tcase_add_test (tests, the_allocator_keeps_to_its_parameters);
   tcase_add_loop_test (
       tests, padded_split_and_misaligned_frames_are_as_packed_ones, 0, G_N_ELEMENTS (formats));
   tcase_add_test (tests, a_crop_meta_selects_the_picture);
