@@ -41,12 +41,14 @@ free_meta (GstMeta *meta, GstBuffer *buffer)
 }
 
 static gboolean
-undo_scaling (gconstpointer data, gdouble *x, gdouble *y)
+undo_change (gconstpointer data, gdouble *x, gdouble *y)
 {
-  const GstClMetaChange *change = data;
+  const gdouble *across = data, *down = across + 3;
+  const gdouble u = *x + 0.5 - across[2], v = *y + 0.5 - down[2];
+  const gdouble determinant = across[0] * down[1] - across[1] * down[0];
 
-  *x = (*x + 0.5) * change->from_width / change->to_width - 0.5;
-  *y = (*y + 0.5) * change->from_height / change->to_height - 0.5;
+  *x = (down[1] * u - across[1] * v) / determinant - 0.5;
+  *y = (across[0] * v - down[0] * u) / determinant - 0.5;
   return TRUE;
 }
 
@@ -68,10 +70,11 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
 
     gst_cl_buffer_add_origin (to, step->func, step->data);
   }
-  if (change.from_width != change.to_width || change.from_height != change.to_height) {
-    g_autoptr (GBytes) scaling = g_bytes_new (&change, sizeof change);
+  if (!change.upright || !change.whole || change.from_width != change.to_width ||
+      change.from_height != change.to_height) {
+    g_autoptr (GBytes) matrix = g_bytes_new (change.matrix, sizeof change.matrix);
 
-    gst_cl_buffer_add_origin (to, undo_scaling, scaling);
+    gst_cl_buffer_add_origin (to, undo_change, matrix);
   }
   return TRUE;
 }
@@ -86,8 +89,8 @@ static GstClMetaType origin_meta_type = { "GstClOriginMeta", gst_cl_origin_meta_
  * @y: (inout): likewise
  *
  * Takes a position back through every `clwarp`, `clremap` and `clstabilize` that the frame has
- * passed, and every scaler after the first of them, to the frame that entered that first one.
- * A position in the border ends outside that frame.
+ * passed, and every scaler, crop and flip after the first of them, to the frame that entered that
+ * first one. A position in the border ends outside that frame.
  *
  * Returns: %FALSE, leaving the position alone, if it has no source or @buffer has no record
  */
