@@ -189,10 +189,10 @@ classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS
     GstClBackgroundStep step, global uchar *votes, GstClLayout layout)
 {
   const int x = get_global_id (0), y = get_global_id (1);
+  global uchar *row = ROW (votes, layout, y);
 
   if (x < layout.width && y < layout.height)
-    ROW (votes, layout, y)
-  [x] = observe (MODEL, y * layout.width + x, color_at (frame, components, x, y, step), step);
+    row[x] = observe (MODEL, y * layout.width + x, color_at (frame, components, x, y, step), step);
 }
 
 #else
@@ -207,11 +207,6 @@ classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS
 #define PREFETCH(pointer) prefetch (pointer, 1)
 #endif
 
-/* PoCL's vload and vstore move narrow types one by one. */
-typedef JOIN (SAMPLE, 16) __attribute__ ((aligned (1))) UnalignedSamples;
-typedef COLOR8 __attribute__ ((aligned (1))) UnalignedColors;
-typedef uchar8 __attribute__ ((aligned (1))) UnalignedVotes;
-
 INLINE float8
 load_samples (global const SAMPLE *first, int8 picks)
 {
@@ -219,10 +214,8 @@ load_samples (global const SAMPLE *first, int8 picks)
   return (float8) (first[picks.s0], first[picks.s1], first[picks.s2], first[picks.s3],
       first[picks.s4], first[picks.s5], first[picks.s6], first[picks.s7]);
 #else
-  global const UnalignedSamples *halves = (global const UnalignedSamples *) first;
-
-  return convert_float8 (
-      NATIVE (shuffle2 (halves[0], halves[1], JOIN (convert_, JOIN (SAMPLE, 8)) (picks))));
+  return convert_float8 (NATIVE (shuffle2 (
+      vload16 (0, first), vload16 (1, first), JOIN (convert_, JOIN (SAMPLE, 8)) (picks))));
 #endif
 }
 
@@ -301,9 +294,9 @@ classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS
         const float8 weight = vload8 (0, front_weights + first + x) + step.earned;
 
         vstore8 (color, 0, seen + x);
-        *(global UnalignedVotes *) (row + left + x) = convert_uchar8 (-(weight < step.limit));
-        ((uchar *) changed)[x / 8] = lane_bits (
-            color != convert_int8 (*(global UnalignedColors *) (front_colors + first + x)));
+        vstore8 (convert_uchar8 (-(weight < step.limit)), 0, row + left + x);
+        ((uchar *) changed)[x / 8] =
+            lane_bits (color != convert_int8 (vload8 (0, front_colors + first + x)));
       }
       observe_changes (MODEL, first, count, changed, seen, step, row + left);
     }

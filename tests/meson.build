@@ -27,6 +27,8 @@ python_tests = [
   'parity/test_score_mot.py',
   'parity/test_stabilize.py',
   'parity/test_warp.py',
+  'usage/test_bindings.py',
+  'usage/test_examples.py',
 ]
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 

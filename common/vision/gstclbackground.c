@@ -59,7 +59,9 @@ locate_components (const GstVideoInfo *info)
   GstClComponents components = { .size = (gint) info->size };
 
   for (guint i = 0; i < count_components (info); i++) {
-    components.offset[i] = (gint) GST_VIDEO_INFO_COMP_OFFSET (info, i);
+    /* GStreamer 1.22 says that P010's V lies at byte 1. */
+    components.offset[i] =
+        (gint) GST_ROUND_UP_N (GST_VIDEO_INFO_COMP_OFFSET (info, i), info->finfo->bits > 8 ? 2 : 1);
     components.stride[i] = GST_VIDEO_INFO_COMP_STRIDE (info, i);
   }
   return components;

@@ -66,7 +66,8 @@ sample (const Input *input, const guint8 *data, gint component, gint x, gint y)
   if (input->channels)
     return ((const gfloat *) data)[(y * info->width + x) * input->channels + component];
 
-  const guint8 *at = data + GST_VIDEO_INFO_COMP_OFFSET (info, component) +
+  const guint8 *at = data +
+      GST_ROUND_UP_N (GST_VIDEO_INFO_COMP_OFFSET (info, component), info->finfo->bits > 8 ? 2 : 1) +
       (y >> info->finfo->h_sub[component]) * GST_VIDEO_INFO_COMP_STRIDE (info, component) +
       (x >> info->finfo->w_sub[component]) * GST_VIDEO_INFO_COMP_PSTRIDE (info, component);
 

@@ -11,6 +11,7 @@ device_tests = [
   'lktrack',
   'lookahead',
   'memory',
+  'meta',
   'motion',
   'overlay',
   'redact',
