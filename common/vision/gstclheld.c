@@ -5,6 +5,7 @@
 /* Intersection over union. In doubt an object counts as new, which keeps both boxes. */
 #define MIN_OVERLAP 0.5
 
+#define SAME_TRACK 2
 #define CONTINUED G_MAXUINT
 
 static gdouble
@@ -13,14 +14,14 @@ shared_length (gdouble a, gdouble a_length, gdouble b, gdouble b_length)
   return MAX (MIN (a + a_length, b + b_length) - MAX (a, b), 0);
 }
 
-/* Above 1 for the same track; 0 if they cannot be one object. */
+/* How well @b continues @a. A tracker can drift, so a carried box never replaces a detection. */
 static gdouble
 likeness (const GstClObject *a, const GstClObject *b)
 {
-  if (a->label != b->label)
+  if (a->label != b->label || (b->carried && !a->carried))
     return 0;
   if (a->track != GST_CL_NO_ID && b->track != GST_CL_NO_ID)
-    return a->track == b->track ? 2 : 0;
+    return a->track == b->track ? SAME_TRACK : 0;
 
   const gdouble shared = shared_length (a->x, a->width, b->x, b->width) *
       shared_length (a->y, a->height, b->y, b->height);
@@ -30,7 +31,8 @@ likeness (const GstClObject *a, const GstClObject *b)
       : 0;
 }
 
-/* An object continues only one, so that a found neighbour does not stand in for a missed one. */
+/* Beyond its own track an object continues only one, so that a found neighbour does not stand in
+ * for a missed one. */
 static void
 mark_continued (GArray *held, const GstClObject *object)
 {
@@ -42,6 +44,8 @@ mark_continued (GArray *held, const GstClObject *object)
     const gdouble value =
         candidate->misses == CONTINUED ? 0 : likeness (&candidate->object, object);
 
+    if (value == SAME_TRACK)
+      candidate->misses = CONTINUED;
     if (value >= best_likeness) {
       best = candidate;
       best_likeness = value;

@@ -216,6 +216,19 @@ GST_START_TEST (a_cover_follows_its_object_but_not_a_neighbor)
 }
 GST_END_TEST
 
+GST_START_TEST (the_last_detection_stays_covered_while_its_box_is_carried)
+{
+  g_autoptr (GstHarness) harness = strip_harness ("");
+  GstClObject object = face (0, 0, 10, 1);
+
+  object.track = 4;
+  for (; object.x <= 60; object.x += 20) {
+    object.carried = object.x == 20 || object.x == 40;
+    assert_covers (object.carried ? 20 : 10, TRUE, &object, 1);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (everything_is_covered_until_the_detector_has_looked)
 {
   g_autoptr (GstHarness) harness = strip_harness ("");
@@ -305,6 +318,7 @@ redact_suite (void)
   tcase_add_test (tests, a_small_box_opens_no_window_into_a_large_one);
   tcase_add_test (tests, a_box_is_held_through_skipped_frames_and_so_many_misses);
   tcase_add_test (tests, a_cover_follows_its_object_but_not_a_neighbor);
+  tcase_add_test (tests, the_last_detection_stays_covered_while_its_box_is_carried);
   tcase_add_test (tests, everything_is_covered_until_the_detector_has_looked);
   tcase_add_test (tests, labels_choose_among_other_plugins_objects);
   tcase_add_test (tests, no_frame_leaves_once_one_comes_without_a_detector);
