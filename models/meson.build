@@ -1,8 +1,12 @@
 # The stock people models are exported from the installed OpenCV and embedded in the plugin.
 model_resources = []
 wanted = get_option('people-models')
+exported = get_option('people-models-from')
 
-if not wanted.disabled() and add_languages('cpp', native: false, required: wanted)
+if not wanted.disabled() and exported != ''
+  model_resources = gnome.compile_resources('gstclmodels', 'models.gresource.xml',
+    c_name: 'gst_cl_models', source_dir: exported)
+elif not wanted.disabled() and add_languages('cpp', native: false, required: wanted)
   exporter_deps = [opencv_dep]
   if not opencv_dep.found()
     # Debian's libopencv-objdetect-dev has no pkg-config file, and is a tenth of libopencv-dev.
