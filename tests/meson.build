@@ -23,6 +23,7 @@ python_tests = [
   'parity/test_gmg.py',
   'parity/test_hog.py',
   'parity/test_lktrack.py',
+  'parity/test_redact.py',
   'parity/test_remap.py',
   'parity/test_score_mot.py',
   'parity/test_stabilize.py',

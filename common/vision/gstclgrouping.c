@@ -20,9 +20,16 @@ typedef struct {
 #define ITEM(items, index) (&g_array_index (items, Item, index))
 
 static gint
-size_class (gdouble half_perimeter)
+size_class (gint half_perimeter)
 {
   return (gint) g_bit_storage ((gulong) half_perimeter);
+}
+
+/* How far the edges of similar boxes may lie apart: TOLERANCE times the mean side. */
+static gint
+slack_of (gint half_perimeter)
+{
+  return half_perimeter / 10;
 }
 
 /* A band is about as high as the tolerance. */
@@ -84,7 +91,7 @@ typedef struct {
 } Vicinity;
 
 /* Calls @visit with at least every item of the same region that lies in @near. */
-static void
+static inline void
 visit_near (GArray *items, guint index, Vicinity near, void (*visit) (GArray *, guint, guint))
 {
   const guint region = ITEM (items, index)->hit.region;
@@ -112,17 +119,22 @@ find_leader (GArray *items, guint index)
   return index;
 }
 
-static void
+static inline void
 join_if_similar (GArray *items, guint first, guint second)
 {
+  /* In a crowd, most neighbours have been joined already. */
+  if (ITEM (items, first)->leader == ITEM (items, second)->leader)
+    return;
+
   const GstVideoRectangle a = ITEM (items, first)->hit.window, b = ITEM (items, second)->hit.window;
-  const gdouble slack = TOLERANCE * (MIN (a.w, b.w) + MIN (a.h, b.h)) * 0.5;
+  const gint slack = slack_of (MIN (a.w, b.w) + MIN (a.h, b.h));
 
   if (ABS (a.x - b.x) <= slack && ABS (a.y - b.y) <= slack &&
       ABS (a.x + a.w - b.x - b.w) <= slack && ABS (a.y + a.h - b.y - b.h) <= slack) {
-    const guint leader = find_leader (items, first);
+    const guint one = find_leader (items, first), other = find_leader (items, second);
 
-    ITEM (items, find_leader (items, second))->leader = leader;
+    ITEM (items, one)->leader = ITEM (items, other)->leader = MIN (one, other);
+    ITEM (items, first)->leader = ITEM (items, second)->leader = MIN (one, other);
   }
 }
 
@@ -134,8 +146,9 @@ find_clusters (GArray *items)
     ITEM (items, i)->leader = i;
   for (guint i = 0; i < items->len; i++) {
     const GstVideoRectangle box = ITEM (items, i)->hit.window;
-    const gint size = box.w + box.h, slack = (gint) (TOLERANCE * 0.5 * size) + 1;
+    const gint size = box.w + box.h, slack = slack_of (size);
 
+    ITEM (items, i)->leader = find_leader (items, i);
     visit_near (items, i,
         (Vicinity){ i + 1, size_class (size), size_class (size + 4 * slack), box.x - slack,
             box.y - slack, box.x + slack, box.y + slack },

@@ -7,6 +7,7 @@
 #include "checks.hpp"
 #include "clock.hpp"
 #include "opencv.hpp"
+#include "peaks.hpp"
 #include "plot.hpp"
 #include "stream.hpp"
 
@@ -130,7 +131,8 @@ print_kernels (
     for (const auto &earlier : before)
       seconds -= earlier.first == kernel ? earlier.second : 0;
     if (seconds > 0)
-      printf ("    %-22s %10.4f ms\n", kernel.c_str (), 1e3 * seconds / calls);
+      printf ("    %-22s %10.4f ms  %s\n", kernel.c_str (), 1e3 * seconds / calls,
+          share_of_peak (workload, frames[0], kernel, seconds / calls).c_str ());
   }
 }
 

@@ -12,7 +12,7 @@ streams = static_library('bench-streams', 'stream.cpp', dependencies: bench_deps
 alias_target('bench', plugin,
   executable('bench-opencv', 'peer.cpp', link_with: opencv_jobs, dependencies: opencv_dep,
     build_by_default: false),
-  executable('bench-workloads', 'backtoback.c', 'bench.cpp', 'checks.cpp', 'plot.cpp',
-    link_with: [streams, opencv_jobs], dependencies: bench_deps, build_by_default: false),
+  executable('bench-workloads', 'backtoback.c', 'bench.cpp', 'checks.cpp', 'peaks.cpp',
+    'plot.cpp', link_with: [streams, opencv_jobs], dependencies: bench_deps, build_by_default: false),
   executable('bench-scaling', 'scaling.cpp',
     link_with: [streams, opencv_jobs], dependencies: bench_deps, build_by_default: false))

@@ -2,10 +2,12 @@
 device_tests = [
   'carry',
   'cascade',
+  'chains',
   'context',
   'detector',
   'flow',
   'follow',
+  'frames',
   'gmg',
   'hog',
   'lktrack',
@@ -17,6 +19,7 @@ device_tests = [
   'redact',
   'remap',
   'report',
+  'running',
   'stabilize',
   'warp',
 ]
