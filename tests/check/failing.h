@@ -9,6 +9,9 @@
 
 #define FAULT CL_OUT_OF_RESOURCES
 
+/* The linker exports these definitions only if the program needs the loader, which has them too. */
+__attribute__ ((used)) static __typeof__ (&clGetKernelInfo) const needs_loader = clGetKernelInfo;
+
 /* Set the first three only while nothing runs. The counts are atomic. */
 static struct {
   gint first, last; /* the calls to fail, from 1; 0 for none */

@@ -43,7 +43,7 @@ subject_new (const gchar *line)
   g_autoptr (GstPad) pad = gst_element_get_static_pad (subject, "sink");
 
   gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, attach_object, NULL, NULL);
-  /* Messages are read after the pipeline has stopped. */
+  /* Messages are read after the pipeline has stopped, and play() leaves none. */
   gst_pipeline_set_auto_flush_bus (GST_PIPELINE (pipeline), FALSE);
   return pipeline;
 }

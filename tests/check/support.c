@@ -184,6 +184,14 @@ harness_set_info (GstHarness *harness, const GstVideoInfo *info)
   gst_harness_set_src_caps (harness, gst_video_info_to_caps (info));
 }
 
+/* Unread messages hold the bin, which holds the bus. */
+static void
+flush_bus (gpointer bus)
+{
+  gst_bus_set_flushing (bus, TRUE);
+  gst_object_unref (bus);
+}
+
 GstHarness *
 harness_new (const GstVideoInfo *info, const gchar *line, ...)
 {
@@ -204,6 +212,7 @@ harness_new (const GstVideoInfo *info, const gchar *line, ...)
   GstHarness *harness = gst_harness_new_with_element (gst_object_ref_sink (bin), "sink", "src");
 
   gst_object_unref (bin);
+  g_object_set_data_full (G_OBJECT (harness->srcpad), "bus", gst_object_ref (bus), flush_bus);
   harness_set_info (harness, info);
   return harness;
 }
