@@ -30,6 +30,7 @@ python_tests = [
   'parity/test_warp.py',
   'usage/test_bindings.py',
   'usage/test_examples.py',
+  'usage/test_manual.py',
 ]
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 
