@@ -28,5 +28,6 @@ plugin = shared_module('gstclvision', plugin_sources, model_resources,
   c_args: '-DVERSION="@0@"'.format(meson.project_version()),
   dependencies: [vision_dep, gst_base_dep, dependency('json-glib-1.0')],
   gnu_symbol_visibility: 'hidden',
+  install_rpath: '$ORIGIN/..',
   install: true, install_dir: get_option('libdir') / 'gstreamer-1.0')
 plugin_dir = meson.current_build_dir()

@@ -287,12 +287,15 @@ GST_START_TEST (a_frame_with_nothing_to_draw_is_not_moved_or_copied)
 
   attach_mask (frame, frame_filled (&info, 255), &info, TRUE);
   gst_buffer_map (frame, &before, GST_MAP_READ);
+
+  const guint8 *pixels = before.data; /* GStreamer 1.28 clears a map as it ends */
+
   gst_buffer_unmap (frame, &before);
 
   g_autoptr (GstBuffer) output = harness_process (harness, frame);
 
   gst_buffer_map (output, &after, GST_MAP_READ);
-  fail_unless (after.data == before.data);
+  fail_unless (after.data == pixels);
   fail_unless_equals_int (count_drawn (after.data, info.size), 0);
   gst_buffer_unmap (output, &after);
 }

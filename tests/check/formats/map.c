@@ -74,7 +74,7 @@ npy (guint version, const gchar *descr, const gchar *fortran, const gchar *shape
   GString *file = g_string_new ("\x93NUMPY");
 
   g_string_append_len (
-      file, (gchar[]){ version, 0, strlen (header), 0, 0, 0 }, version == 1 ? 4 : 6);
+      file, ((gchar[]){ version, 0, strlen (header), 0, 0, 0 }), version == 1 ? 4 : 6);
   return finish (g_string_append (file, header), descr, values, count);
 }
 
