@@ -111,6 +111,11 @@ draw_objects (GstClOverlay *self, GstBuffer *buffer)
   g_autoptr (GArray) list = gst_cl_buffer_get_objects (buffer);
   const GstClObject *objects = (GstClObject *) list->data;
 
+  /* Nothing has seen these in this frame, and most were false alarms. */
+  for (guint i = list->len; i-- > 0;) {
+    if (objects[i].tentative && objects[i].carried)
+      g_array_remove_index (list, i);
+  }
   GST_LOG_OBJECT (self, "%u objects", list->len);
   for (guint i = 0; self->trails && i < list->len; i++) {
     if (objects[i].track != GST_CL_NO_ID)

@@ -83,12 +83,9 @@ gst_cl_context_get (const gchar *device, GError **error)
   if (context)
     return context;
 
-  cl_int status;
-  const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
-    (cl_context_properties) chosen.platform, 0 };
-  cl_context handle = clCreateContext (properties, 1, &chosen.id, NULL, NULL, &status);
+  cl_context handle = gst_cl_device_open (&chosen, error);
 
-  if (!gst_cl_check (status, "create a context", error))
+  if (!handle)
     return NULL;
   context = context_new (handle, &chosen, error);
   g_weak_ref_set (slot, context);

@@ -119,9 +119,35 @@ add_platforms (GArray *devices, GError **reason)
     add_platform (devices, platforms[i], reason);
 }
 
-/* As PoCL starts, it replaces the process's signal handlers with LLVM's, and with one that skips
- * integer divisions by zero in anyone's code. The application's are put back. That would undo what
- * another thread installs meanwhile, so it is done only until the drivers have started. */
+/* CPU drivers replace the process's signal handlers with LLVM's as they start: PoCL when devices
+ * are listed, even with one that skips integer divisions by zero in anyone's code, and Intel's when
+ * a context is made. The application's are put back. That would undo what another thread installs
+ * meanwhile, so it is done around as little as possible. */
+typedef struct {
+  struct sigaction actions[NSIG];
+} Handlers;
+
+static Handlers
+save_handlers (void)
+{
+  Handlers saved = { 0 };
+
+  for (gint number = 1; number < NSIG; number++)
+    sigaction (number, NULL, &saved.actions[number]);
+  return saved;
+}
+
+static void
+restore_handlers (const Handlers *saved)
+{
+  const Handlers now = save_handlers ();
+
+  for (gint number = 1; number < NSIG; number++) {
+    if (now.actions[number].sa_handler != saved->actions[number].sa_handler)
+      sigaction (number, &saved->actions[number], NULL);
+  }
+}
+
 static GArray *
 list_devices (GError **reason)
 {
@@ -129,19 +155,27 @@ list_devices (GError **reason)
   static gboolean started;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GArray *devices = g_array_new (FALSE, FALSE, sizeof (GstClDevice));
-  struct sigaction handlers[NSIG] = { 0 };
+  const Handlers handlers = save_handlers ();
 
-  for (gint number = 1; !started && number < NSIG; number++)
-    sigaction (number, NULL, &handlers[number]);
   add_platforms (devices, reason);
-  for (gint number = 1; !started && number < NSIG; number++) {
-    struct sigaction now;
-
-    if (sigaction (number, NULL, &now) == 0 && now.sa_handler != handlers[number].sa_handler)
-      sigaction (number, &handlers[number], NULL);
-  }
+  if (!started)
+    restore_handlers (&handlers);
   started |= devices->len > 0;
   return devices;
+}
+
+cl_context
+gst_cl_device_open (const GstClDevice *device, GError **error)
+{
+  const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
+    (cl_context_properties) device->platform, 0 };
+  const Handlers handlers = save_handlers ();
+  cl_int status;
+  cl_context handle = clCreateContext (properties, 1, &device->id, NULL, NULL, &status);
+
+  if (device->is_cpu)
+    restore_handlers (&handlers);
+  return gst_cl_check (status, "create a context", error) ? handle : NULL;
 }
 
 static gboolean

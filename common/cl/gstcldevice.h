@@ -21,4 +21,7 @@ gboolean gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **
 /* The best device that @selector (see gst_cl_context_get()) accepts. */
 gboolean gst_cl_device_choose (const gchar *selector, GstClDevice *device, GError **error);
 
+/* A new context of this one device, or NULL. */
+cl_context gst_cl_device_open (const GstClDevice *device, GError **error);
+
 gboolean gst_cl_device_matches (const GstClDevice *device, const gchar *selector);

@@ -64,23 +64,32 @@ gst_cl_event_is_over (cl_event event)
   return gst_cl_event_get_state (event) <= CL_COMPLETE;
 }
 
+/* NVIDIA's wait succeeds even if the command did not. */
+static cl_int
+block_on (cl_event event)
+{
+  const cl_int status = clWaitForEvents (1, &event), state = gst_cl_event_get_state (event);
+
+  return state < CL_COMPLETE ? state : status;
+}
+
 cl_int
 gst_cl_event_wait (cl_event event, gboolean on_cpu)
 {
   static gint spinning;
 
   if (on_cpu)
-    return clWaitForEvents (1, &event);
+    return block_on (event);
 
   /* GPU drivers spin in clWaitForEvents(). One thread may, which gives a lone stream the least
    * latency; the others sleep, so that many streams do not burn a core each. */
   while (!g_atomic_int_compare_and_exchange (&spinning, FALSE, TRUE)) {
     if (gst_cl_event_is_over (event))
-      return clWaitForEvents (1, &event);
+      return block_on (event);
     g_usleep (POLL_INTERVAL_US);
   }
 
-  const cl_int status = clWaitForEvents (1, &event);
+  const cl_int status = block_on (event);
 
   g_atomic_int_set (&spinning, FALSE);
   return status;

@@ -135,7 +135,7 @@ GST_START_TEST (tracks_keep_their_colors_and_later_boxes_lie_on_top)
 }
 GST_END_TEST
 
-GST_START_TEST (a_carried_box_is_dashed)
+GST_START_TEST (a_carried_box_is_dashed_once_it_has_a_track)
 {
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 64, 64);
   g_autoptr (GstHarness) harness = harness_new (&info, "cloverlay labels=false");
@@ -147,6 +147,13 @@ GST_START_TEST (a_carried_box_is_dashed)
   const guint outline = 48 * 48 - 44 * 44, drawn = count_drawn (pixels, info.size);
 
   fail_unless (drawn > outline * 0.4 && drawn < outline * 0.6, "%u of %u", drawn, outline);
+
+  object.tentative = TRUE;
+  object.track = GST_CL_NO_ID;
+
+  g_autofree guint8 *unconfirmed = draw (harness, frame_with (&info, &object, 1));
+
+  fail_unless_equals_int (count_drawn (unconfirmed, info.size), 0);
 }
 GST_END_TEST
 
@@ -310,7 +317,7 @@ overlay_suite (void)
   tcase_add_test (tests, an_outline_is_exact_in_every_format_and_size);
   tcase_add_loop_test (tests, colors_follow_the_colorimetry, 0, 3);
   tcase_add_test (tests, tracks_keep_their_colors_and_later_boxes_lie_on_top);
-  tcase_add_test (tests, a_carried_box_is_dashed);
+  tcase_add_test (tests, a_carried_box_is_dashed_once_it_has_a_track);
   tcase_add_test (tests, a_label_is_readable_and_stays_in_the_frame);
   tcase_add_test (tests, any_label_is_written_as_its_nearest_ascii);
   tcase_add_test (tests, trails_are_bounded_and_end_at_a_flush);

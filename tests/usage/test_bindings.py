@@ -107,7 +107,7 @@ def test_descriptors_are_those_of_opencv():
     expected = cv2.HOGDescriptor().compute(contents(sample.get_buffer()).reshape(136, 80), (8, 8))
 
     assert (grid.columns, grid.rows, grid.length, grid.step_x, grid.height) == (3, 2, 3780, 8, 128)
-    assert np.allclose(contents(values, np.float32), expected.ravel(), atol=1e-4)
+    assert np.allclose(contents(values, np.float32), expected.ravel(), rtol=0, atol=1e-5)
     [search] = GstCl.buffer_get_searches(sample.get_buffer())
     assert (search.label, search.searched) == ("person", True)
 
