@@ -178,12 +178,117 @@ spread (ushort16 values, int size, int part)
   return (part % 2 ? eight.hi : eight.lo).s0000111122223333;
 }
 
+/* ONE - right in the low byte, and right in the high one. */
+INLINE ushort16
+weights_across (ushort16 x)
+{
+  return (x & (ushort) (ONE - 1)) * (ushort) 0xff + (ushort) ONE;
+}
+
+/* The fraction, at the top of a short. */
+INLINE ushort16
+weights_down (ushort16 y)
+{
+  return (y & (ushort) (ONE - 1)) << (15 - FRACTION_BITS);
+}
+
+INLINE uchar16
+blend_rows (short16 upper, short16 lower, ushort16 down)
+{
+  /* The top half of this product is (lower - upper) * fraction / ONE, rounded down. The bits that
+   * it drops lie below those that the last rounding looks at, so the result is exact. */
+  const short16 step = convert_short16 (
+      convert_int16 ((lower - upper) << 1) * convert_int16 (as_short16 (down)) >> 16);
+
+  return convert_uchar16 (as_ushort16 (upper + step + (short) (ONE / 2)) >> FRACTION_BITS);
+}
+
+#ifdef __AVX2__
+
+#define PATCH_WIDTH 16
+#define PATCH_HEIGHT 3
+
+/* With saturation. */
+INLINE ushort16
+narrow (Ints first, Ints second)
+{
+  return as_ushort16 (as_ulong4 (__builtin_ia32_packssdw256 (first, second)).s0213);
+}
+
+/* Under a gentle warp, eight single bytes in a row come from one small patch of the source. Its
+ * rows are then loaded whole, and a shuffle picks the taps. Samples RUN pixels, if that holds. */
+INLINE bool
+sample_gentle_run (
+    global const uchar *source, global uchar *to, GstClLayer layer, Form form, const Positions *at)
+{
+  const GstClLayout from = layer.from;
+  int left[2], top[2];
+
+  if (form.size != 1)
+    return false;
+#pragma unroll
+  for (int i = 0; i < 2; i++) {
+    const int *x = (const int *) &at[i].x, *y = (const int *) &at[i].y;
+
+    left[i] = min (x[0], x[LANES - 1]) >> FRACTION_BITS;
+    top[i] = min (y[0], y[LANES - 1]) >> FRACTION_BITS;
+    if ((max (y[0], y[LANES - 1]) >> FRACTION_BITS) > top[i] + PATCH_HEIGHT - 2 ||
+        (uint) left[i] >= max (from.width - PATCH_WIDTH + 1, 0) ||
+        (uint) top[i] >= max (from.height - PATCH_HEIGHT + 1, 0))
+      return false;
+  }
+
+  const ushort16 x = narrow (at[0].x - left[0] * ONE, at[1].x - left[1] * ONE);
+  const ushort16 y = narrow (at[0].y - top[0] * ONE, at[1].y - top[1] * ONE);
+  const short16 fits =
+      (x < (ushort) ((PATCH_WIDTH - 1) * ONE)) & (y < (ushort) ((PATCH_HEIGHT - 1) * ONE));
+
+  if (__builtin_ia32_pmovmskb256 (__builtin_astype (fits, Chars32)) != -1)
+    return false;
+
+  const Chars32 picks =
+      __builtin_astype ((x >> FRACTION_BITS) * (ushort) 0x101 + (ushort) 0x100, Chars32);
+
+#pragma unroll
+  for (int plane = 0; plane < form.planes; plane++) {
+    short16 rows[PATCH_HEIGHT];
+
+#pragma unroll
+    for (int i = 0; i < PATCH_HEIGHT; i++) {
+      global const uchar *row = ROW (source, from, i) + plane * layer.from_gap;
+      const uint8 patches =
+          (uint8) (as_uint4 (vload16 (0, row + (uint) (top[0] * from.stride + left[0]))),
+              as_uint4 (vload16 (0, row + (uint) (top[1] * from.stride + left[1]))));
+
+      rows[i] = weigh_pairs (
+          __builtin_astype (
+              __builtin_ia32_pshufb256 (__builtin_astype (patches, Chars32), picks), ushort16),
+          weights_across (x));
+    }
+
+    const short16 high = as_short16 (y) < (short) ONE;
+
+    vstore16 (blend_rows (high ? rows[0] : rows[1], high ? rows[1] : rows[2], weights_down (y)), 0,
+        to + plane * layer.to_gap);
+  }
+  return true;
+}
+
+#else
+
+#define sample_gentle_run(...) false
+
+#endif
+
 /* Samples RUN pixels, if they are all clear of the source's edges. */
 INLINE bool
 sample_run (
     global const uchar *source, global uchar *to, GstClLayer layer, Form form, const Positions *at)
 {
   GstClLayout clear = layer.from;
+
+  if (sample_gentle_run (source, to, layer, form, at))
+    return true;
 
   /* Two pixels of three bytes are loaded as eight. */
   clear.width -= form.size == 3;
@@ -195,9 +300,8 @@ sample_run (
     return false;
 
   const int16 x = (int16) (at[0].x, at[1].x), y = (int16) (at[0].y, at[1].y);
-  const ushort16 right = convert_ushort16 (x & (ONE - 1));
-  const ushort16 across = right * (ushort) 0xff + (ushort) ONE; /* ONE - right, then right */
-  const ushort16 down = convert_ushort16 (y & (ONE - 1)) << (15 - FRACTION_BITS);
+  const ushort16 across = weights_across (convert_ushort16 (x & (ONE - 1)));
+  const ushort16 down = weights_down (convert_ushort16 (y & (ONE - 1)));
   const int parts = form.size == 3 ? 4 : form.size, part_pixels = RUN / parts;
   /* Reading lanes back from memory costs less than taking them out of a register. */
   volatile union {
@@ -220,15 +324,9 @@ sample_run (
         load_pairs (row, clear.stride, offsets.lanes + part * part_pixels, form.size);
     const short16 upper = weigh_pairs (pairs.upper, weights),
                   lower = weigh_pairs (pairs.lower, weights);
-    /* The top half of this product is (lower - upper) * fraction / ONE, rounded down. The bits that
-     * it drops lie below those that the last rounding looks at, so the result is exact. */
-    const short16 step = convert_short16 (convert_int16 ((lower - upper) << 1) *
-            convert_int16 (as_short16 (spread (down, form.size, part))) >>
-        16);
-    const ushort16 samples = as_ushort16 (upper + step + (short) (ONE / 2)) >> FRACTION_BITS;
 
     store_bytes (to + plane * layer.to_gap + part * part_pixels * form.size, form,
-        convert_uchar16 (samples));
+        blend_rows (upper, lower, spread (down, form.size, part)));
   }
   return true;
 }
@@ -239,6 +337,19 @@ sample_run (
 
 #endif
 
+/* A span is as many cache lines as a pixel is bytes. The address need not be valid. */
+INLINE void
+prefetch_span (ulong address, int size)
+{
+#ifdef __x86_64__
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    if (i < size)
+      __builtin_prefetch ((const void *) (address + i * CACHE_LINE));
+  }
+#endif
+}
+
 INLINE void
 locate_span (
     global const int *table, GstClLayer layer, Form form, uint tile_column, uint y, Positions *at)
@@ -246,6 +357,8 @@ locate_span (
   const uint tile = y / TILE_HEIGHT * layer.tile_columns + tile_column, row = y % TILE_HEIGHT;
 
   if (layer.table_form == GST_CL_TABLE_MAP) {
+    prefetch_span (
+        (ulong) (table + (tile * TILE_HEIGHT + row + TILE_HEIGHT / 2) * TILE_WIDTH), sizeof (int));
 #pragma unroll
     for (int i = 0; i < SPAN_VECTORS; i++)
       at[i] = locate_in_map (table, layer, form, tile * TILE_HEIGHT + row, i * LANES);
@@ -275,7 +388,6 @@ INLINE void
 prefetch_next (
     global const uchar *source, global uchar *to, GstClLayer layer, Form form, const Positions *at)
 {
-#ifdef __x86_64__
   const Positions first = at[0], last = at[SPAN_VECTORS - 1];
   const uint start = (first.y.s0 >> FRACTION_BITS) * (uint) layer.from.stride +
       (first.x.s0 >> FRACTION_BITS) * (uint) form.size;
@@ -283,15 +395,8 @@ prefetch_next (
       (last.x.s7 >> FRACTION_BITS) * (uint) form.size;
   const ulong next = (ulong) source + layer.from.offset + (2 * end - start);
 
-  /* A span is as many cache lines as a pixel is bytes. */
-#pragma unroll
-  for (int i = 0; i < 4; i++) {
-    if (i < form.size) {
-      __builtin_prefetch ((const void *) (next - i * CACHE_LINE));
-      __builtin_prefetch ((const void *) ((ulong) to + (form.size + i) * CACHE_LINE));
-    }
-  }
-#endif
+  prefetch_span (next - (form.size - 1) * CACHE_LINE, form.size);
+  prefetch_span ((ulong) to + form.size * CACHE_LINE, form.size);
 }
 
 INLINE void
