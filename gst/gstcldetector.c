@@ -2,7 +2,6 @@
 /* The base of clhog and clcascade: where and when to search, and what becomes of the hits. */
 #include "gstcldetector.h"
 
-#include "gstclgrouping.h"
 #include "gstclobjectmeta.h"
 
 G_DEFINE_ABSTRACT_TYPE (GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
@@ -106,7 +105,7 @@ detect (GstClDetector *self, const GstClFrame *frame, const gchar *label, const 
   GArray *found = g_array_new (FALSE, FALSE, sizeof (GstClObject));
 
   klass->search (self, frame, hits);
-  gst_cl_group_hits (hits, self->min_neighbors, klass->single_precision);
+  gst_cl_group_hits (&self->grouping, hits, self->min_neighbors, klass->single_precision);
 
   for (guint i = 0; i < hits->len; i++) {
     const GstClHit *hit = &g_array_index (hits, GstClHit, i);
@@ -175,6 +174,7 @@ static void
 gst_cl_detector_finalize (GObject *object)
 {
   g_array_unref (GST_CL_DETECTOR (object)->request.regions);
+  gst_cl_grouping_clear (&GST_CL_DETECTOR (object)->grouping);
 
   G_OBJECT_CLASS (gst_cl_detector_parent_class)->finalize (object);
 }

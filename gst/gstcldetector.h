@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gstclfilter.h"
-#include "gstclsweep.h"
+#include "gstclgrouping.h"
 
 #define GST_TYPE_CL_DETECTOR (gst_cl_detector_get_type ())
 #define GST_CL_DETECTOR(object) \
@@ -27,6 +27,7 @@ typedef struct {
   guint min_neighbors, interval;
   gdouble moving;
   GstClNumbers ignore;
+  GstClGrouping grouping;
   guint frames_to_skip;
   gboolean warned_of_mask;
 } GstClDetector;

@@ -185,7 +185,8 @@ report_motion (GstClGmg *self, GstBuffer *buffer, const GstClPlane *mask, gboole
   if (self->min_area == 0)
     return;
 
-  const gboolean moved = !learning && attach_blobs (self, buffer, mask);
+  /* While it learns the mask is empty. Searching it all the same leaves no compiling for later. */
+  const gboolean moved = attach_blobs (self, buffer, mask);
 
   gst_cl_buffer_mark_search (buffer, LABEL, !learning);
   gst_cl_motion_events_update (

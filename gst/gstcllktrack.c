@@ -255,6 +255,7 @@ gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   const GstClPlane gray = gst_cl_gray_plane (filter->queue, frame, &self->gray);
 
   gst_cl_pyramid_build (&self->current, filter->queue, &gray, &self->shape);
+  gst_cl_flow_rehearse (&self->flow, filter->queue, &self->current);
   if (!self->has_previous)
     start_afresh (self);
 

@@ -149,10 +149,9 @@ gst_cl_redact_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fram
   g_autoptr (GArray) covers = plan_covers (self, &frame->info, note_searches (self, searches));
 
   GST_LOG_OBJECT (self, "%u objects, %u covers", objects->len, covers->len);
-  if (covers->len > 0) {
+  if (covers->len > 0)
     gst_cl_frame_make_drawable (frame, filter->queue, *buffer);
-    gst_cl_concealer_run (&self->concealer, filter->queue, frame, covers, self->mode);
-  }
+  gst_cl_concealer_run (&self->concealer, filter->queue, frame, covers, self->mode);
   return TRUE;
 }
 

@@ -43,6 +43,8 @@ gst_cl_concealer_run (GstClConcealer *concealer, GstClQueue *queue, const GstClF
   GstClProgram *program = gst_cl_queue_load (queue, "conceal.cl", NULL);
   gint max_cells = 1;
 
+  if (covers->len == 0)
+    return;
   g_array_sort (covers, finest_first);
   for (guint i = 0; i < covers->len; i++) {
     const GstClCover *cover = &g_array_index (covers, GstClCover, i);

@@ -89,6 +89,7 @@ build_pyramid (GstClEgoMotion *ego, GstClQueue *queue, const GstClFrame *frame)
     halvings++;
   gst_cl_pyramid_build (&ego->current, queue, &gray,
       &(GstClPyramidShape){ .window_size = WINDOW, .levels = halvings + LEVELS });
+  gst_cl_flow_rehearse (&ego->flow, queue, &ego->current);
   ego->halvings = MIN (halvings, ego->current.n_levels - 1);
   if (ego->key.levels[0].width != width || ego->key.levels[0].height != height)
     gst_cl_ego_motion_reset (ego);

@@ -57,6 +57,15 @@ gst_cl_flow_track (GstClFlow *flow, GstClQueue *queue, const GstClPyramid *befor
 }
 
 void
+gst_cl_flow_rehearse (GstClFlow *flow, GstClQueue *queue, const GstClPyramid *pyramid)
+{
+  if (flow->rehearsed_window != pyramid->shape.window_size)
+    gst_cl_flow_track (
+        flow, queue, pyramid, pyramid, &(GstClFlowLimits){ 0 }, &(GstClMotion){ 0 }, 1);
+  flow->rehearsed_window = pyramid->shape.window_size;
+}
+
+void
 gst_cl_flow_clear (GstClFlow *flow)
 {
   gst_cl_array_clear (&flow->levels);

@@ -9,8 +9,12 @@
 
 #define TOLERANCE 0.2
 
+/* Keeps keys positive: a padded window may start left of its region, or above it. */
+#define BIAS (1 << 30)
+
 typedef struct {
   gint64 shelf;
+  guint x; /* with the shelf, the key of the order; see BIAS */
   GstClHit hit;
   guint members; /* of a cluster */
   guint leader; /* of a hit: another of its cluster, or itself */
@@ -36,47 +40,81 @@ slack_of (gint half_perimeter)
 static gint64
 shelf_at (guint region, gint rank, gint y)
 {
-  return ((gint64) region << 40) + ((gint64) rank << 32) + G_MAXINT32 + (y >> MAX (rank - 4, 0));
+  return ((gint64) region << 40) + ((gint64) rank << 32) + BIAS + (y >> MAX (rank - 4, 0));
 }
 
-static gint
-compare_items (gconstpointer first, gconstpointer second)
+static gboolean
+lies_before (const Item *item, gint64 shelf, gint x)
 {
-  const Item *a = first, *b = second;
+  return item->shelf < shelf || (item->shelf == shelf && item->hit.window.x < x);
+}
 
-  if (a->shelf != b->shelf)
-    return a->shelf < b->shelf ? -1 : 1;
-  return a->hit.window.x - b->hit.window.x;
+#define KEY_BYTES 12
+
+/* From the least significant. */
+static guint8
+key_byte (const Item *item, guint index)
+{
+  return index < 4 ? item->x >> (8 * index) : item->shelf >> (8 * (index - 4));
+}
+
+/* A radix sort, so that it too is linear. Most of the key's bytes are the same in all items. */
+static void
+sort_items (GArray *items, GArray *spare)
+{
+  Item *from = ITEM (items, 0), *to = ITEM (spare, 0), differences = { 0 };
+
+  for (guint i = 1; i < items->len; i++) {
+    differences.shelf |= from[i].shelf ^ from->shelf;
+    differences.x |= from[i].x ^ from->x;
+  }
+  for (guint byte = 0; byte < KEY_BYTES; byte++) {
+    guint places[257] = { 0 };
+    Item *sorted = to;
+
+    if (!key_byte (&differences, byte))
+      continue;
+    for (guint i = 0; i < items->len; i++)
+      places[key_byte (&from[i], byte) + 1]++;
+    for (guint value = 1; value < 256; value++)
+      places[value] += places[value - 1];
+    for (guint i = 0; i < items->len; i++)
+      sorted[places[key_byte (&from[i], byte)]++] = from[i];
+    to = from;
+    from = sorted;
+  }
+  if (from != ITEM (items, 0))
+    memcpy (items->data, from, items->len * sizeof (Item));
 }
 
 static void
-shelve (GArray *items)
+shelve (GArray *items, GArray *spare)
 {
   for (guint i = 0; i < items->len; i++) {
     const GstClHit *hit = &ITEM (items, i)->hit;
 
     ITEM (items, i)->shelf =
         shelf_at (hit->region, size_class (hit->window.w + hit->window.h), hit->window.y);
+    ITEM (items, i)->x = BIAS + hit->window.x;
   }
-  g_array_sort (items, compare_items);
+  if (items->len > 1)
+    sort_items (items, spare);
 }
 
 /* The first item from @low on that is not before @x on @shelf. It is usually near. */
 static guint
 seek (const GArray *items, guint low, gint64 shelf, gint x)
 {
-  const Item wanted = { .shelf = shelf, .hit.window.x = x };
   guint high = low;
 
-  for (guint leap = 1; high < items->len && compare_items (ITEM (items, high), &wanted) < 0;
-       leap *= 2) {
+  for (guint leap = 1; high < items->len && lies_before (ITEM (items, high), shelf, x); leap *= 2) {
     low = high + 1;
     high = MIN (high + leap, items->len);
   }
   while (low < high) {
     const guint middle = low + (high - low) / 2;
 
-    if (compare_items (ITEM (items, middle), &wanted) < 0)
+    if (lies_before (ITEM (items, middle), shelf, x))
       low = middle + 1;
     else
       high = middle;
@@ -141,7 +179,6 @@ join_if_similar (GArray *items, guint first, guint second)
 static void
 find_clusters (GArray *items)
 {
-  shelve (items);
   for (guint i = 0; i < items->len; i++)
     ITEM (items, i)->leader = i;
   for (guint i = 0; i < items->len; i++) {
@@ -162,6 +199,9 @@ typedef struct {
   gfloat confidence;
 } Total;
 
+/* They take turns in the spare array. */
+G_STATIC_ASSERT (sizeof (Total) <= sizeof (Item));
+
 static gint
 mean (gint64 sum, guint count, gboolean single_precision)
 {
@@ -170,11 +210,11 @@ mean (gint64 sum, guint count, gboolean single_precision)
 }
 
 static GArray *
-average_clusters (GArray *items, guint min_neighbors, gboolean single)
+average_clusters (GArray *items, Total *totals, guint min_neighbors, gboolean single)
 {
-  g_autofree Total *totals = g_new0 (Total, items->len);
   GArray *clusters = g_array_new (FALSE, FALSE, sizeof (Item));
 
+  memset (totals, 0, items->len * sizeof *totals);
   for (guint i = 0; i < items->len; i++) {
     const GstClHit *hit = &ITEM (items, i)->hit;
     Total *total = &totals[find_leader (items, i)];
@@ -224,21 +264,28 @@ swallow_if_inside (GArray *clusters, guint outer_index, guint inner_index)
 }
 
 void
-gst_cl_group_hits (GArray *hits, guint min_neighbors, gboolean single_precision)
+gst_cl_group_hits (
+    GstClGrouping *grouping, GArray *hits, guint min_neighbors, gboolean single_precision)
 {
-  if (min_neighbors == 0)
+  if (min_neighbors == 0 || hits->len == 0)
     return;
+  if (!grouping->items) {
+    grouping->items = g_array_new (FALSE, FALSE, sizeof (Item));
+    grouping->spare = g_array_new (FALSE, FALSE, sizeof (Item));
+  }
 
-  g_autoptr (GArray) items = g_array_sized_new (FALSE, TRUE, sizeof (Item), hits->len);
+  GArray *items = g_array_set_size (grouping->items, hits->len);
 
-  g_array_set_size (items, hits->len);
+  g_array_set_size (grouping->spare, hits->len);
   for (guint i = 0; i < hits->len; i++)
     ITEM (items, i)->hit = g_array_index (hits, GstClHit, i);
+  shelve (items, grouping->spare);
   find_clusters (items);
 
-  g_autoptr (GArray) clusters = average_clusters (items, min_neighbors, single_precision);
+  g_autoptr (GArray) clusters =
+      average_clusters (items, (Total *) grouping->spare->data, min_neighbors, single_precision);
 
-  shelve (clusters);
+  shelve (clusters, grouping->spare);
   for (guint i = 0; i < clusters->len; i++) {
     const GstVideoRectangle box = grown (ITEM (clusters, i)->hit.window);
 
@@ -252,4 +299,11 @@ gst_cl_group_hits (GArray *hits, guint min_neighbors, gboolean single_precision)
     if (!ITEM (clusters, i)->swallowed)
       g_array_append_val (hits, ITEM (clusters, i)->hit);
   }
+}
+
+void
+gst_cl_grouping_clear (GstClGrouping *grouping)
+{
+  g_clear_pointer (&grouping->items, g_array_unref);
+  g_clear_pointer (&grouping->spare, g_array_unref);
 }

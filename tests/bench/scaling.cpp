@@ -108,17 +108,21 @@ points (const std::string &folder)
   }
 }
 
-/* Twenty hits for each face, in the device's random order. */
+/* Twenty hits for each face, in the device's random order. No list comes twice in a round: the
+ * processor would learn the branches of a short one. */
 static void
 hits ()
 {
-  for (int count : { 1000, 100000 }) {
+  const int total = 100000;
+
+  for (int count : { 1000, total }) {
     const int across = (int) sqrt (count / 20.);
     std::vector<GstClHit> all;
     std::vector<double> seconds;
+    GstClGrouping grouping = {};
     cv::RNG random (1);
 
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < total; i++) {
       const int face = random (count / 20), side = 40 + 4 * random (4);
 
       all.push_back ({ { face % across * 80 + (int) random (8),
@@ -126,12 +130,14 @@ hits ()
           1, 0 });
     }
     for (int round = 0; round < ROUNDS; round++) {
-      seconds.push_back (mean_seconds (0, 100000 / count, [&] (int) {
+      seconds.push_back (mean_seconds (0, total / count, [&] (int call) {
         g_autoptr (GArray) list = g_array_new (FALSE, FALSE, sizeof (GstClHit));
 
-        gst_cl_group_hits (g_array_append_vals (list, all.data (), count), 3, TRUE);
+        gst_cl_group_hits (
+            &grouping, g_array_append_vals (list, &all[call * count], count), 3, TRUE);
       }));
     }
+    gst_cl_grouping_clear (&grouping);
     printf ("grouping, %d hits: %.3f us a hit\n", count, 1e6 * median (seconds) / count);
   }
 }

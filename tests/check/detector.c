@@ -260,6 +260,7 @@ GST_START_TEST (grouping_is_that_of_trying_every_pair)
   g_autoptr (GArray) hits = g_array_new (FALSE, FALSE, sizeof (GstClHit));
   g_autoptr (GArray) clusters = g_array_new (FALSE, FALSE, sizeof (Cluster));
   const gint min_neighbors = 1 + __i__ % 3;
+  GstClGrouping grouping = { 0 };
   guint expected = 0;
 
   for (gint object = 0; object < 300; object++) {
@@ -279,7 +280,8 @@ GST_START_TEST (grouping_is_that_of_trying_every_pair)
 
   g_autoptr (GArray) grouped = g_array_copy (hits);
 
-  gst_cl_group_hits (grouped, min_neighbors, FALSE);
+  gst_cl_group_hits (&grouping, grouped, min_neighbors, FALSE);
+  gst_cl_grouping_clear (&grouping);
   while (hits->len > 0) {
     const Cluster cluster = take_cluster (hits);
 

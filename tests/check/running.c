@@ -363,6 +363,36 @@ GST_START_TEST (a_long_stream_needs_no_more_than_a_short_one)
 }
 GST_END_TEST
 
+static void
+count_builds (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer builds)
+{
+  *(guint *) builds += g_str_has_prefix (gst_debug_message_get (message), "building ");
+}
+
+/* The first frame is empty, and so gives the elements as little to do as can be. */
+GST_START_TEST (no_program_is_built_after_the_first_frame)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_I420, SCENE_WIDTH, SCENE_HEIGHT);
+  g_autofree gchar *chain = busy_chain (" ! ");
+  guint builds = 0;
+
+  gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_add_log_function (count_builds, &builds, NULL);
+  gst_debug_set_threshold_for_name ("cl", GST_LEVEL_INFO);
+
+  g_autoptr (GstHarness) harness = harness_new (&info, "%s ! clhog moving=0.3", chain);
+
+  gst_buffer_unref (harness_process (harness, frame_filled (&info, 0)));
+  fail_unless (builds > 0);
+  builds = 0;
+  for (guint i = 0; i < 8; i++)
+    gst_buffer_unref (harness_process (harness, scene (&info, i)));
+  gst_debug_remove_log_function (count_builds);
+  fail_unless_equals_int (builds, 0);
+}
+GST_END_TEST
+
 static Suite *
 running_suite (void)
 {
@@ -374,6 +404,7 @@ running_suite (void)
     tcase_set_timeout (tests, 0);
   tcase_add_loop_test (
       tests, after_seeks_state_changes_and_settings_at_any_moment_it_runs_as_new, 0, 2);
+  tcase_add_test (tests, no_program_is_built_after_the_first_frame);
   tcase_add_test (tests, a_stream_may_end_before_its_first_frame);
   tcase_add_test (tests, late_frames_are_dropped_only_if_qos_is_set);
   tcase_add_test (tests, elements_can_be_exchanged_while_playing);
