@@ -379,7 +379,7 @@ GST_START_TEST (no_program_is_built_after_the_first_frame)
 
   gst_debug_remove_log_function (gst_debug_log_default);
   gst_debug_add_log_function (count_builds, &builds, NULL);
-  gst_debug_set_threshold_for_name ("cl", GST_LEVEL_INFO);
+  gst_debug_set_default_threshold (GST_LEVEL_INFO);
 
   g_autoptr (GstHarness) harness = harness_new (&info, "%s ! clhog moving=0.3", chain);
 
