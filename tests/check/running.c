@@ -349,7 +349,7 @@ GST_END_TEST
 
 GST_START_TEST (a_long_stream_needs_no_more_than_a_short_one)
 {
-  g_autofree gchar *chain = busy_chain (" ! ");
+  g_autofree gchar *chain = busy_chain (" ! queue max-size-buffers=1 ! ");
   g_auto (Run) run;
 
   run_init (&run, chain);
