@@ -1,5 +1,6 @@
 kernel_files = [
   'background.cl',
+  'bilinear-cpu.cl',
   'blobs.cl',
   'canvas.cl',
   'canvas.h',
@@ -35,8 +36,8 @@ kernel_files = [
   'search.cl',
   'search.h',
   'unaligned.cl',
-  'warp_cpu.cl',
-  'warp_gpu.cl',
+  'warp-cpu.cl',
+  'warp-gpu.cl',
 ]
 
 kernel_list = configure_file(input: 'kernels.gresource.xml.in', output: 'kernels.gresource.xml',

@@ -163,7 +163,7 @@ launch (GstClQueue *queue, GstClInterpolation interpolation, cl_mem from, const 
   const gboolean gpu = gst_cl_queue_is_gpu (queue);
   const gint threads_across = TILE_WIDTH / GPU_THREAD_PIXELS;
   GstClArray output = { to->planes[0].memory, to->info.size };
-  GstClProgram *program = gst_cl_queue_load (queue, gpu ? "warp_gpu.cl" : "warp_cpu.cl",
+  GstClProgram *program = gst_cl_queue_load (queue, gpu ? "warp-gpu.cl" : "warp-cpu.cl",
       "-DTAPS=%d -DDEPTH=%u -DSWAPPED=%d -DFIRST_SIZE=%d -DFIRST_PLANES=%d -DFIRST_OWNED=%uu "
       "-DCHROMA_SIZE=%d -DCHROMA_PLANES=%d -DCHROMA_OWNED=%uu",
       1 << interpolation, format->depth[0], is_big_endian (format), first->form.size,
