@@ -2,7 +2,7 @@
 /* The base of clhog and clcascade: where and when to search, and what becomes of the hits. */
 #include "gstcldetector.h"
 
-#include "gstclobjectmeta.h"
+#include "gstclsearches.h"
 
 G_DEFINE_ABSTRACT_TYPE (GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
 
@@ -41,11 +41,7 @@ was_skipped (GstBuffer *buffer, const gchar *label)
 {
   g_autoptr (GArray) searches = gst_cl_buffer_get_searches (buffer);
 
-  for (guint i = 0; i < searches->len; i++) {
-    if (g_str_equal (g_array_index (searches, GstClSearch, i).label, label))
-      return !g_array_index (searches, GstClSearch, i).searched;
-  }
-  return FALSE;
+  return !gst_cl_was_searched (searches, label);
 }
 
 static void

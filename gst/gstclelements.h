@@ -18,6 +18,9 @@ GST_ELEMENT_REGISTER_DECLARE (clwarp);
 /* Offsets into a frame fit 32 bits, and positions in 1/32 pixel fit a float's 24. */
 #define GST_CL_MAX_SIDE 16384
 
+/* Frames a second, for a stream that states no rate. */
+#define GST_CL_ASSUMED_FRAME_RATE 25
+
 #define GST_CL_CAPS_SIZE \
   "width = (int) [ 1, " G_STRINGIFY (GST_CL_MAX_SIDE) " ], height = (int) [ 1, " G_STRINGIFY ( \
       GST_CL_MAX_SIDE) " ], framerate = (fraction) [ 0, max ]"

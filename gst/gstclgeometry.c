@@ -7,35 +7,21 @@
 
 G_DEFINE_ABSTRACT_TYPE (GstClGeometry, gst_cl_geometry, GST_TYPE_CL_FILTER)
 
-static GType
-interpolation_type (void)
-{
-  static const GEnumValue values[] = {
-    { GST_CL_INTERPOLATION_NEAREST, "The nearest pixel", "nearest" },
-    { GST_CL_INTERPOLATION_LINEAR, "Bilinear, from 2x2 pixels", "linear" },
-    { GST_CL_INTERPOLATION_CUBIC, "Bicubic, from 4x4 pixels", "cubic" },
-    { 0 },
-  };
-  static GType type;
+static const GEnumValue interpolations[] = {
+  { GST_CL_INTERPOLATION_NEAREST, "The nearest pixel", "nearest" },
+  { GST_CL_INTERPOLATION_LINEAR, "Bilinear, from 2x2 pixels", "linear" },
+  { GST_CL_INTERPOLATION_CUBIC, "Bicubic, from 4x4 pixels", "cubic" },
+  { 0 },
+};
 
-  return gst_cl_enum_type (&type, "GstClInterpolation", values);
-}
-
-static GType
-border_type (void)
-{
-  static const GEnumValue values[] = {
-    { GST_CL_BORDER_CONSTANT, "The border colour", "constant" },
-    { GST_CL_BORDER_REPLICATE, "The edge pixel: aa|abcd|dd", "replicate" },
-    { GST_CL_BORDER_REFLECT, "A mirror image: ba|abcd|dc", "reflect" },
-    { GST_CL_BORDER_REFLECT_101, "A mirror image about the edge pixel: cb|abcd|cb", "reflect-101" },
-    { GST_CL_BORDER_WRAP, "The opposite side: cd|abcd|ab", "wrap" },
-    { 0 },
-  };
-  static GType type;
-
-  return gst_cl_enum_type (&type, "GstClBorder", values);
-}
+static const GEnumValue borders[] = {
+  { GST_CL_BORDER_CONSTANT, "The border colour", "constant" },
+  { GST_CL_BORDER_REPLICATE, "The edge pixel: aa|abcd|dd", "replicate" },
+  { GST_CL_BORDER_REFLECT, "A mirror image: ba|abcd|dc", "reflect" },
+  { GST_CL_BORDER_REFLECT_101, "A mirror image about the edge pixel: cb|abcd|cb", "reflect-101" },
+  { GST_CL_BORDER_WRAP, "The opposite side: cd|abcd|ab", "wrap" },
+  { 0 },
+};
 
 static GstClSize
 size_of (const GstVideoInfo *info)
@@ -233,12 +219,12 @@ gst_cl_geometry_class_init (GstClGeometryClass *klass)
   GST_CL_FILTER_CLASS (klass)->stop = gst_cl_geometry_stop;
 
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGeometry, sampling.interpolation),
-      g_param_spec_enum ("interpolation", "Interpolation",
-          "How a position between pixels is sampled", interpolation_type (),
-          GST_CL_INTERPOLATION_LINEAR, GST_CL_SETTING));
+      gst_cl_param_spec_enum ("interpolation", "Interpolation",
+          "How a position between pixels is sampled", "GstClInterpolation", interpolations,
+          GST_CL_INTERPOLATION_LINEAR));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGeometry, sampling.border),
-      g_param_spec_enum ("border", "Border", "What lies outside the source", border_type (),
-          GST_CL_BORDER_CONSTANT, GST_CL_SETTING));
+      gst_cl_param_spec_enum ("border", "Border", "What lies outside the source", "GstClBorder",
+          borders, GST_CL_BORDER_CONSTANT));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGeometry, sampling.border_color),
       g_param_spec_uint ("border-color", "Border color",
           "The colour of a constant border, and of pixels that have no source, as 0xAARRGGBB", 0,

@@ -303,58 +303,53 @@ install_settings (GstClGmgClass *klass)
 {
   static const GEnumValue outputs[] = { { OUTPUT_FRAME, "The frame, with a mask meta", "frame" },
     { OUTPUT_MASK, "The mask, as GRAY8", "mask" }, { 0 } };
-  static GType output_type;
 
-#define INSTALL(field, spec) \
-  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, field), spec)
-
-  INSTALL (params.init_frames,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.init_frames),
       g_param_spec_uint ("init-frames", "Initial frames",
           "Frames from which the background is first learned; their masks are empty", 0, 1000000,
           120, GST_CL_SETTING));
-  INSTALL (params.learning_rate,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.learning_rate),
       g_param_spec_double ("learning-rate", "Learning rate",
           "The share of the model that each later frame replaces", 0, 1, 0.025, GST_CL_SETTING));
-  INSTALL (params.max_features,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.max_features),
       g_param_spec_uint ("max-features", "Most features",
           "Colours remembered for each pixel, at about 6 bytes each", 1,
           GST_CL_BACKGROUND_MAX_FEATURES, 16, GST_CL_SETTING));
-  INSTALL (params.levels,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.levels),
       g_param_spec_uint ("quantization-levels", "Quantization levels",
           "Steps into which each colour component is divided", 1, 255, 16, GST_CL_SETTING));
-  INSTALL (params.prior,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.prior),
       g_param_spec_double ("background-prior", "Background prior",
           "The probability that a pixel is background, before its colour is known", 0, 1, 0.8,
           GST_CL_SETTING));
-  INSTALL (params.threshold,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.threshold),
       g_param_spec_double ("decision-threshold", "Decision threshold",
           "The probability above which a pixel is foreground", 0, 1, 0.8, GST_CL_SETTING));
-  INSTALL (params.update,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.update),
       g_param_spec_boolean ("update-model", "Update model",
           "Keep adapting to the scene after the initial frames", TRUE, GST_CL_SETTING));
-  INSTALL (params.min_value,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.min_value),
       g_param_spec_double ("min-value", "Minimum value", "The sample value of the lowest level",
           -MAX_VALUE, MAX_VALUE, 0, GST_CL_SETTING));
-  INSTALL (params.max_value,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, params.max_value),
       g_param_spec_double ("max-value", "Maximum value",
           "The sample value of the highest level (0: the format's largest, or 1 for floats)",
           -MAX_VALUE, MAX_VALUE, 0, GST_CL_SETTING));
-  INSTALL (smoothing,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, smoothing),
       g_param_spec_uint ("smoothing", "Smoothing",
           "Side, in pixels, of the square whose majority decides a pixel (odd; 0: none)", 0,
           GST_CL_MASK_MAX_SMOOTHING, 7, GST_CL_SETTING));
-  INSTALL (output,
-      g_param_spec_enum ("output", "Output", "What the element sends on",
-          gst_cl_enum_type (&output_type, "GstClGmgOutput", outputs), OUTPUT_FRAME,
-          GST_CL_SETTING));
-  INSTALL (min_area,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, output),
+      gst_cl_param_spec_enum ("output", "Output", "What the element sends on", "GstClGmgOutput",
+          outputs, OUTPUT_FRAME));
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, min_area),
       g_param_spec_uint ("min-area", "Minimum area",
           "Connected foreground of so many pixels becomes a motion object (0: no objects)", 0,
           G_MAXINT, 0, GST_CL_SETTING));
-  INSTALL (ignore,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, ignore),
       gst_cl_param_spec_numbers ("ignore", "Ignore",
           "Rectangles that are never foreground, in pixels: <x,y,width,height,...>", 4));
-  INSTALL (gap,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, gap),
       g_param_spec_double ("gap", "Gap", "Seconds without motion before cl-motion-stop is posted",
           0, 1e6, 1, GST_CL_SETTING));
 }

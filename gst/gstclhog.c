@@ -56,19 +56,12 @@ struct _GstClHog {
 G_DEFINE_TYPE (GstClHog, gst_cl_hog, GST_TYPE_CL_DETECTOR)
 GST_ELEMENT_REGISTER_DEFINE (clhog, "clhog", GST_RANK_NONE, gst_cl_hog_get_type ())
 
-static GType
-descriptors_type (void)
-{
-  static const GEnumValue values[] = {
-    { DESCRIPTORS_NONE, "No descriptors", "none" },
-    { DESCRIPTORS_COLUMNS, "Blocks by columns, as in OpenCV's models", "columns" },
-    { DESCRIPTORS_ROWS, "Blocks by rows", "rows" },
-    { 0 },
-  };
-  static GType type;
-
-  return gst_cl_enum_type (&type, "GstClHogDescriptors", values);
-}
+static const GEnumValue descriptor_orders[] = {
+  { DESCRIPTORS_NONE, "No descriptors", "none" },
+  { DESCRIPTORS_COLUMNS, "Blocks by columns, as in OpenCV's models", "columns" },
+  { DESCRIPTORS_ROWS, "Blocks by rows", "rows" },
+  { 0 },
+};
 
 static const StockModel *
 find_stock (const gchar *name)
@@ -223,37 +216,36 @@ gst_cl_hog_stop (GstClFilter *filter)
   g_clear_pointer (&self->model, gst_cl_hog_model_free);
 }
 
-#define FIELD(name) G_STRUCT_OFFSET (GstClHog, name)
 #define FOR_PLAIN_FILES ", for a model that does not state it"
 
 static void
 install_geometry (GstClHogClass *klass)
 {
-  gst_cl_settings_install (klass, FIELD (geometry.window_width),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.window_width),
       g_param_spec_int ("window-width", "Window width",
           "The window's width in pixels" FOR_PLAIN_FILES, 1, GST_CL_HOG_MAX_WINDOW, 64,
           GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (geometry.window_height),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.window_height),
       g_param_spec_int ("window-height", "Window height",
           "The window's height in pixels" FOR_PLAIN_FILES, 1, GST_CL_HOG_MAX_WINDOW, 128,
           GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (geometry.block_width),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.block_width),
       g_param_spec_int ("block-size", "Block size", "A block's side in pixels" FOR_PLAIN_FILES, 1,
           GST_CL_HOG_MAX_WINDOW, 16, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (geometry.block_stride_x),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.block_stride_x),
       g_param_spec_int ("block-stride", "Block stride",
           "The step between blocks in pixels" FOR_PLAIN_FILES, 1, GST_CL_HOG_MAX_WINDOW, 8,
           GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (geometry.cell_width),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.cell_width),
       g_param_spec_int ("cell-size", "Cell size", "A cell's side in pixels" FOR_PLAIN_FILES, 1,
           GST_CL_HOG_MAX_WINDOW, 8, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (geometry.bins),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.bins),
       g_param_spec_int ("bins", "Bins", "The number of directions" FOR_PLAIN_FILES, 1,
           GST_CL_HOG_MAX_BINS, 9, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (geometry.signed_gradient),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.signed_gradient),
       g_param_spec_boolean ("signed", "Signed",
           "Directions span 360 degrees, not 180" FOR_PLAIN_FILES, FALSE, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (geometry.gamma),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, geometry.gamma),
       g_param_spec_boolean (
           "gamma", "Gamma", "Take each pixel's square root" FOR_PLAIN_FILES, TRUE, GST_CL_SETTING));
 }
@@ -274,27 +266,27 @@ gst_cl_hog_class_init (GstClHogClass *klass)
       "weights. Empty: descriptors only",
       1.05, 2);
   install_geometry (klass);
-  gst_cl_settings_install (klass, FIELD (options.threshold),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, options.threshold),
       g_param_spec_double ("hit-threshold", "Hit threshold", "The least score of a hit",
           -G_MAXFLOAT, G_MAXFLOAT, 0, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (options.stride),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, options.stride),
       g_param_spec_uint ("stride", "Stride",
           "The step between windows, in pixels at each scale; 0: the block stride", 0,
           GST_CL_HOG_MAX_WINDOW, 0, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (options.padding),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, options.padding),
       g_param_spec_uint ("padding", "Padding",
           "How far windows may reach outside the frame, in pixels at each scale", 0,
           GST_CL_HOG_MAX_WINDOW, 0, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (descriptors),
-      g_param_spec_enum ("descriptors", "Descriptors",
-          "Attach the descriptor of every window at the frame's own scale", descriptors_type (),
-          DESCRIPTORS_NONE, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (trim_x),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, descriptors),
+      gst_cl_param_spec_enum ("descriptors", "Descriptors",
+          "Attach the descriptor of every window at the frame's own scale", "GstClHogDescriptors",
+          descriptor_orders, DESCRIPTORS_NONE));
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, trim_x),
       g_param_spec_double ("trim-x", "Trim across",
           "The share of a window's width to cut from each side; negative: a stock model's margin, "
           "else 0",
           -1, 0.45, -1, GST_CL_SETTING));
-  gst_cl_settings_install (klass, FIELD (trim_y),
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClHog, trim_y),
       g_param_spec_double ("trim-y", "Trim down",
           "The share of a window's height to cut from its top and its bottom; negative: a stock "
           "model's margin, else 0",

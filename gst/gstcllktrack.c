@@ -29,8 +29,6 @@ GST_DEBUG_CATEGORY_STATIC (gst_cl_lk_track_debug);
 /* Also OpenCV's cap when only epsilon is to end the iterations. */
 #define DEFAULT_ITERATIONS 30
 
-#define USUAL_FRAME_RATE 25
-
 typedef enum {
   TERMINATION_BOTH,
   TERMINATION_ITERATIONS,
@@ -232,7 +230,7 @@ seconds_until (const GstClLkTrack *self, GstClockTime time)
   if (GST_CLOCK_TIME_IS_VALID (time) && GST_CLOCK_TIME_IS_VALID (self->previous_time) &&
       time != self->previous_time)
     return (gdouble) ABS (GST_CLOCK_DIFF (self->previous_time, time)) / GST_SECOND;
-  return info->fps_n > 0 ? (gdouble) info->fps_d / info->fps_n : 1.0 / USUAL_FRAME_RATE;
+  return info->fps_n > 0 ? (gdouble) info->fps_d / info->fps_n : 1.0 / GST_CL_ASSUMED_FRAME_RATE;
 }
 
 static void
@@ -292,52 +290,47 @@ gst_cl_lk_track_stop (GstClFilter *filter)
   g_clear_pointer (&self->object_tracks, gst_cl_object_tracks_free);
 }
 
-#define INSTALL(field, spec) \
-  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, field), spec)
-
 static void
 install_point_settings (GstClLkTrackClass *klass)
 {
-  static GType measure_type;
   static const GEnumValue measures[] = {
     { GST_CL_CORNERS_MIN_EIGEN, "The smaller eigenvalue (Shi and Tomasi)", "min-eigen" },
     { GST_CL_CORNERS_HARRIS, "Harris's measure, with k = 0.04", "harris" },
     { 0 },
   };
 
-  INSTALL (rules.search.max_corners,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, rules.search.max_corners),
       g_param_spec_uint ("max-points", "Maximum points",
           "The most corners to follow at a time; 0 for none, when only objects matter", 0, G_MAXINT,
           500, GST_CL_SETTING));
-  INSTALL (rules.search.quality,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, rules.search.quality),
       g_param_spec_double ("quality", "Quality",
           "A corner's response must exceed this share of the frame's highest", 0, 1, 0.01,
           GST_CL_SETTING));
-  INSTALL (rules.search.min_distance,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, rules.search.min_distance),
       g_param_spec_double ("min-distance", "Minimum distance",
           "The least distance of a new corner from any other point, in pixels", 0,
           2 * GST_CL_MAX_SIDE, 8, GST_CL_SETTING));
-  INSTALL (rules.search.measure,
-      g_param_spec_enum ("corners", "Corners", "The response that ranks corners",
-          gst_cl_enum_type (&measure_type, "GstClCornerMeasure", measures),
-          GST_CL_CORNERS_MIN_EIGEN, GST_CL_SETTING));
-  INSTALL (points,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, rules.search.measure),
+      gst_cl_param_spec_enum ("corners", "Corners", "The response that ranks corners",
+          "GstClCornerMeasure", measures, GST_CL_CORNERS_MIN_EIGEN));
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, points),
       gst_cl_param_spec_numbers ("points", "Points",
           "x, y pairs to follow instead of corners, in pixels. Each setting seeds the next frame, "
           "with indices as ids",
           2));
-  INSTALL (estimates,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, estimates),
       gst_cl_param_spec_numbers ("estimates", "Estimates",
           "An x, y pair for each point: where to start looking for it in the next step only, in "
           "pixels. NaN ends the point",
           2));
-  INSTALL (ignore,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, ignore),
       gst_cl_param_spec_numbers ("ignore", "Ignore",
           "Rectangles to keep free of points, as x, y, width, height in pixels", 4));
-  INSTALL (rules.predict,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, rules.predict),
       g_param_spec_boolean ("predict", "Predict",
           "Start looking for each point where its last step would take it", FALSE, GST_CL_SETTING));
-  INSTALL (rules.max_round_trip,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, rules.max_round_trip),
       g_param_spec_double ("max-round-trip", "Maximum round trip",
           "Lose a point that, tracked back, ends further than this from its start, in pixels; 0 "
           "for no check",
@@ -347,7 +340,6 @@ install_point_settings (GstClLkTrackClass *klass)
 static void
 install_flow_settings (GstClLkTrackClass *klass)
 {
-  static GType scale_type, termination_type;
   static const GEnumValue scales[] = {
     { GST_CL_PYRAMID_HALF, "Each level is half the size of the last", "half" },
     { GST_CL_PYRAMID_ORB, "Four levels halve the size", "orb" },
@@ -360,29 +352,27 @@ install_flow_settings (GstClLkTrackClass *klass)
     { 0 },
   };
 
-  INSTALL (shape.window_size,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, shape.window_size),
       g_param_spec_int ("window-size", "Window size",
           "The side of the square that is matched around a point, in pixels", 3, GST_CL_MAX_WINDOW,
           21, GST_CL_SETTING));
-  INSTALL (shape.levels,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, shape.levels),
       g_param_spec_int ("levels", "Levels", "Levels of the pyramid, counting the frame itself", 1,
           GST_CL_MAX_LEVELS, 4, GST_CL_SETTING));
-  INSTALL (shape.scale,
-      g_param_spec_enum ("pyramid-scale", "Pyramid scale", "How the levels shrink",
-          gst_cl_enum_type (&scale_type, "GstClPyramidScale", scales), GST_CL_PYRAMID_HALF,
-          GST_CL_SETTING));
-  INSTALL (iterations,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, shape.scale),
+      gst_cl_param_spec_enum ("pyramid-scale", "Pyramid scale", "How the levels shrink",
+          "GstClPyramidScale", scales, GST_CL_PYRAMID_HALF));
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, iterations),
       g_param_spec_int ("iterations", "Iterations", "The most steps on each level", 1, 100,
           DEFAULT_ITERATIONS, GST_CL_SETTING));
-  INSTALL (epsilon,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, epsilon),
       g_param_spec_double ("epsilon", "Epsilon",
           "A step of at most this length, in pixels, is the last on its level", 0, 10, 0.01,
           GST_CL_SETTING));
-  INSTALL (termination,
-      g_param_spec_enum ("termination", "Termination", "What ends the steps on a level",
-          gst_cl_enum_type (&termination_type, "GstClTermination", terminations), TERMINATION_BOTH,
-          GST_CL_SETTING));
-  INSTALL (min_eigen,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, termination),
+      gst_cl_param_spec_enum ("termination", "Termination", "What ends the steps on a level",
+          "GstClTermination", terminations, TERMINATION_BOTH));
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, min_eigen),
       g_param_spec_double ("min-eigen", "Minimum eigenvalue",
           "Lose a point whose window has less texture than this, on the scale of OpenCV's "
           "minEigThreshold",
@@ -402,7 +392,7 @@ gst_cl_lk_track_class_init (GstClLkTrackClass *klass)
 
   install_point_settings (klass);
   install_flow_settings (klass);
-  INSTALL (follow,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClLkTrack, follow),
       g_param_spec_string ("follow", "Follow",
           "The label of the upstream objects to give tracks, or * for all; empty for none", NULL,
           GST_CL_SETTING));

@@ -4,13 +4,11 @@
 
 #include <math.h>
 
-#define FALLBACK_FRAME_DURATION (GST_SECOND / 25)
-
 static GstClockTime
 frame_duration (const GstVideoInfo *info)
 {
   return info->fps_n > 0 ? gst_util_uint64_scale_int (GST_SECOND, info->fps_d, info->fps_n)
-                         : FALLBACK_FRAME_DURATION;
+                         : GST_SECOND / GST_CL_ASSUMED_FRAME_RATE;
 }
 
 void

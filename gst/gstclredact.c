@@ -168,36 +168,31 @@ gst_cl_redact_class_init (GstClRedactClass *klass)
   static const GEnumValue modes[] = { { GST_CL_CONCEAL_PIXELATE, "Flat cells", "pixelate" },
     { GST_CL_CONCEAL_BLUR, "Cells that blend smoothly", "blur" },
     { GST_CL_CONCEAL_FILL, "Black", "fill" }, { 0 } };
-  static GType mode_type;
   GstClFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
   filter_class->process = gst_cl_redact_process;
   filter_class->flush = gst_cl_redact_forget;
   filter_class->stop = gst_cl_redact_stop;
 
-#define INSTALL(field, spec) \
-  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRedact, field), spec)
-
-  INSTALL (labels,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRedact, labels),
       gst_cl_param_spec_words (
           "labels", "Labels", "The objects to cover, such as <face,person> (empty: all)"));
-  INSTALL (mode,
-      g_param_spec_enum ("mode", "Mode", "What replaces an object",
-          gst_cl_enum_type (&mode_type, "GstClRedactMode", modes), GST_CL_CONCEAL_PIXELATE,
-          GST_CL_SETTING));
-  INSTALL (strength,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRedact, mode),
+      gst_cl_param_spec_enum ("mode", "Mode", "What replaces an object", "GstClRedactMode", modes,
+          GST_CL_CONCEAL_PIXELATE));
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRedact, strength),
       g_param_spec_double ("strength", "Strength",
           "The side of a cell, as a share of the covered area's longer side", 0.02, 1, 0.2,
           GST_CL_SETTING));
-  INSTALL (margin,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRedact, margin),
       g_param_spec_double ("margin", "Margin",
           "What is covered on each side of a box, as a share of its width and height", 0, 4, 0.2,
           GST_CL_SETTING));
-  INSTALL (hold,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRedact, hold),
       g_param_spec_uint ("hold", "Hold",
           "Searched frames for which a box stays covered after its object was last there", 0,
           100000, 30, GST_CL_SETTING));
-  INSTALL (require_detector,
+  gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRedact, require_detector),
       g_param_spec_boolean ("require-detector", "Require a detector",
           "Fail on a frame that no detector of this plugin has marked", TRUE, GST_CL_SETTING));
 

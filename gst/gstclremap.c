@@ -48,19 +48,12 @@ struct _GstClRemap {
 G_DEFINE_TYPE (GstClRemap, gst_cl_remap, GST_TYPE_CL_GEOMETRY)
 GST_ELEMENT_REGISTER_DEFINE (clremap, "clremap", GST_RANK_NONE, gst_cl_remap_get_type ())
 
-static GType
-lens_type (void)
-{
-  static const GEnumValue values[] = {
-    { GST_CL_LENS_AUTO, "As the file says", "auto" },
-    { GST_CL_LENS_PINHOLE, "Pinhole, with radial and tangential distortion", "pinhole" },
-    { GST_CL_LENS_FISHEYE, "Fisheye (equidistant)", "fisheye" },
-    { 0 },
-  };
-  static GType type;
-
-  return gst_cl_enum_type (&type, "GstClLens", values);
-}
+static const GEnumValue lenses[] = {
+  { GST_CL_LENS_AUTO, "As the file says", "auto" },
+  { GST_CL_LENS_PINHOLE, "Pinhole, with radial and tangential distortion", "pinhole" },
+  { GST_CL_LENS_FISHEYE, "Fisheye (equidistant)", "fisheye" },
+  { 0 },
+};
 
 /* The source that was set last and is not empty, and whether it has to be read again. */
 static Source
@@ -277,8 +270,9 @@ gst_cl_remap_class_init (GstClRemapClass *klass)
       g_param_spec_uint ("camera", "Camera", "Which camera of the calibration, from 0", 0, G_MAXINT,
           0, GST_CL_SETTING));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRemap, lens),
-      g_param_spec_enum ("lens", "Lens", "The lens model, for a calibration that does not name it",
-          lens_type (), GST_CL_LENS_AUTO, GST_CL_SETTING));
+      gst_cl_param_spec_enum ("lens", "Lens",
+          "The lens model, for a calibration that does not name it", "GstClLens", lenses,
+          GST_CL_LENS_AUTO));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClRemap, alpha),
       g_param_spec_double ("alpha", "Alpha",
           "From 0, a view with no border pixels, to 1, the whole source. Negative: the "

@@ -40,19 +40,12 @@ struct _GstClReport {
 G_DEFINE_TYPE (GstClReport, gst_cl_report, GST_TYPE_BASE_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE (clreport, "clreport", GST_RANK_NONE, gst_cl_report_get_type ())
 
-static GType
-format_type (void)
-{
-  static const GEnumValue values[] = {
-    { GST_CL_RECORD_JSONL, "A line of JSON for each frame", "jsonl" },
-    { GST_CL_RECORD_CSV, "A row for each object or point", "csv" },
-    { GST_CL_RECORD_MOT, "MOTChallenge rows of tracked objects", "mot" },
-    { 0 },
-  };
-  static GType type;
-
-  return gst_cl_enum_type (&type, "GstClReportFormat", values);
-}
+static const GEnumValue formats[] = {
+  { GST_CL_RECORD_JSONL, "A line of JSON for each frame", "jsonl" },
+  { GST_CL_RECORD_CSV, "A row for each object or point", "csv" },
+  { GST_CL_RECORD_MOT, "MOTChallenge rows of tracked objects", "mot" },
+  { 0 },
+};
 
 /* Files are opened late, so that a pipeline that fails to start leaves them alone. */
 static gboolean
@@ -157,8 +150,8 @@ gst_cl_report_class_init (GstClReportClass *klass)
           "starts a new file",
           "-", GST_CL_SETTING));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClReport, format),
-      g_param_spec_enum ("format", "Format", "The format of the next file that is opened",
-          format_type (), GST_CL_RECORD_JSONL, GST_CL_SETTING));
+      gst_cl_param_spec_enum ("format", "Format", "The format of the next file that is opened",
+          "GstClReportFormat", formats, GST_CL_RECORD_JSONL));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClReport, append),
       g_param_spec_boolean ("append", "Append", "Add to an existing file instead of replacing it",
           FALSE, GST_CL_SETTING));

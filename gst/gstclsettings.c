@@ -119,6 +119,16 @@ gst_cl_param_spec_words (const gchar *name, const gchar *nick, const gchar *blur
   return gst_param_spec_array (name, nick, blurb, NULL, GST_CL_SETTING);
 }
 
+GParamSpec *
+gst_cl_param_spec_enum (const gchar *name, const gchar *nick, const gchar *blurb,
+    const gchar *type_name, const GEnumValue *values, gint default_value)
+{
+  const GType type = g_enum_register_static (type_name, values);
+
+  gst_type_mark_as_plugin_api (type, 0);
+  return g_param_spec_enum (name, nick, blurb, type, default_value, GST_CL_SETTING);
+}
+
 void
 gst_cl_settings_install (gpointer element_class, glong offset, GParamSpec *spec)
 {
@@ -268,16 +278,4 @@ gst_cl_settings_order (gpointer element, const gchar *name)
   g_autoptr (GMutexLocker) locker = lock (element);
 
   return find (element, name)->applied_order;
-}
-
-GType
-gst_cl_enum_type (GType *type, const gchar *name, const GEnumValue *values)
-{
-  if (g_once_init_enter (type)) {
-    const GType registered = g_enum_register_static (name, values);
-
-    gst_type_mark_as_plugin_api (registered, 0);
-    g_once_init_leave (type, registered);
-  }
-  return *type;
 }

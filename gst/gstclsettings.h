@@ -30,6 +30,10 @@ GParamSpec *gst_cl_param_spec_numbers (
 /* A GstValueArray of strings. */
 GParamSpec *gst_cl_param_spec_words (const gchar *name, const gchar *nick, const gchar *blurb);
 
+/* One of @values, which must be static. This registers them as @type_name, so call it once. */
+GParamSpec *gst_cl_param_spec_enum (const gchar *name, const gchar *nick, const gchar *blurb,
+    const gchar *type_name, const GEnumValue *values, gint default_value);
+
 /* Installs a property whose field lies @offset bytes into the instance. This sets the class's
  * set_property and get_property. */
 void gst_cl_settings_install (gpointer element_class, glong offset, GParamSpec *spec);
@@ -47,6 +51,3 @@ gboolean gst_cl_settings_changed (gpointer element, const gchar *name);
 
 /* 0 if the property had never been set by the last apply; else higher for one set later. */
 guint64 gst_cl_settings_order (gpointer element, const gchar *name);
-
-/* Registers an enum on first use. @values must be static. */
-GType gst_cl_enum_type (GType *type, const gchar *name, const GEnumValue *values);

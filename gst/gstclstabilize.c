@@ -21,9 +21,6 @@ GST_DEBUG_CATEGORY_STATIC (gst_cl_stabilize_debug);
 #define MAX_FRAMES 300
 #define MAX_CROP 0.25
 
-/* For the latency of a stream that states no rate. */
-#define ASSUMED_FRAME_RATE 25
-
 G_DECLARE_FINAL_TYPE (GstClStabilize, gst_cl_stabilize, GST_CL, STABILIZE, GstClGeometry)
 
 struct _GstClStabilize {
@@ -55,7 +52,7 @@ get_latency (GstClStabilize *self)
   if (caps)
     gst_structure_get_fraction (gst_caps_get_structure (caps, 0), "framerate", &frames, &seconds);
   if (frames == 0) {
-    frames = ASSUMED_FRAME_RATE;
+    frames = GST_CL_ASSUMED_FRAME_RATE;
     seconds = 1;
   }
   return gst_util_uint64_scale_int_ceil (lookahead * GST_SECOND, seconds, frames);
@@ -271,19 +268,12 @@ gst_cl_stabilize_stop (GstClFilter *filter)
   GST_CL_FILTER_CLASS (gst_cl_stabilize_parent_class)->stop (filter);
 }
 
-static GType
-motion_type (void)
-{
-  static const GEnumValue values[] = {
-    { GST_CL_MOTION_MODEL_TRANSLATION, "Shifts", "translation" },
-    { GST_CL_MOTION_MODEL_SIMILARITY, "Shifts, turns and zooms", "similarity" },
-    { GST_CL_MOTION_MODEL_PERSPECTIVE, "Also tilts and shears", "perspective" },
-    { 0 },
-  };
-  static GType type;
-
-  return gst_cl_enum_type (&type, "GstClMotionModel", values);
-}
+static const GEnumValue motion_models[] = {
+  { GST_CL_MOTION_MODEL_TRANSLATION, "Shifts", "translation" },
+  { GST_CL_MOTION_MODEL_SIMILARITY, "Shifts, turns and zooms", "similarity" },
+  { GST_CL_MOTION_MODEL_PERSPECTIVE, "Also tilts and shears", "perspective" },
+  { 0 },
+};
 
 static void
 gst_cl_stabilize_class_init (GstClStabilizeClass *klass)
@@ -309,8 +299,8 @@ gst_cl_stabilize_class_init (GstClStabilizeClass *klass)
           "Frames to hold back, so as to see the camera's moves coming", 0, MAX_FRAMES, 0,
           GST_CL_SETTING));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClStabilize, motion),
-      g_param_spec_enum ("motion", "Motion", "The kinds of shake to remove", motion_type (),
-          GST_CL_MOTION_MODEL_SIMILARITY, GST_CL_SETTING));
+      gst_cl_param_spec_enum ("motion", "Motion", "The kinds of shake to remove",
+          "GstClMotionModel", motion_models, GST_CL_MOTION_MODEL_SIMILARITY));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClStabilize, rules.locked),
       g_param_spec_boolean (
           "tripod", "Tripod", "Lock the view instead of following pans", FALSE, GST_CL_SETTING));

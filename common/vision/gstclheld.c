@@ -2,6 +2,8 @@
 /* Remembers objects through the frames in which their detector misses them or does not look. */
 #include "gstclheld.h"
 
+#include "gstclsearches.h"
+
 /* Intersection over union. In doubt an object counts as new, which keeps both boxes. */
 #define MIN_OVERLAP 0.5
 
@@ -55,17 +57,6 @@ mark_continued (GArray *held, const GstClObject *object)
     best->misses = CONTINUED;
 }
 
-/* Other plugins' detectors do not say, and are taken to search every frame. */
-static gboolean
-was_searched (const GArray *searches, const gchar *label)
-{
-  for (guint i = 0; i < searches->len; i++) {
-    if (g_array_index (searches, GstClSearch, i).label == label)
-      return g_array_index (searches, GstClSearch, i).searched;
-  }
-  return TRUE;
-}
-
 void
 gst_cl_held_update (GArray *held, const GArray *objects, const GArray *searches, guint patience)
 {
@@ -78,7 +69,7 @@ gst_cl_held_update (GArray *held, const GArray *objects, const GArray *searches,
 
     if (old.misses == CONTINUED)
       continue;
-    old.misses += was_searched (searches, old.object.label);
+    old.misses += gst_cl_was_searched (searches, old.object.label);
     if (old.misses <= patience)
       g_array_index (held, GstClHeld, kept++) = old;
   }

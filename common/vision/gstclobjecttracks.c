@@ -4,6 +4,7 @@
 
 #include "gstclboxfilter.h"
 #include "gstclranking.h"
+#include "gstclsearches.h"
 
 #include <math.h>
 
@@ -303,16 +304,6 @@ start_tracks (GstClObjectTracks *tracks, GArray *detections)
 }
 
 static gboolean
-was_searched (const GArray *searches, const gchar *label)
-{
-  for (guint i = 0; i < searches->len; i++) {
-    if (g_array_index (searches, GstClSearch, i).label == label)
-      return g_array_index (searches, GstClSearch, i).searched;
-  }
-  return TRUE;
-}
-
-static gboolean
 has_ended (const Track *track, const GstClLayout *frame)
 {
   const GstClBox whole = { frame->width / 2.0, frame->height / 2.0, frame->width, frame->height };
@@ -360,7 +351,7 @@ gst_cl_object_tracks_update (
     Track *track = track_at (tracks, i);
 
     if (!track->detected) {
-      if (was_searched (searches, track->label)) {
+      if (gst_cl_was_searched (searches, track->label)) {
         track->misses++;
         track->evidence = MAX (track->evidence - EVIDENCE_OF_A_MISS, 0);
       }

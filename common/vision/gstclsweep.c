@@ -146,6 +146,13 @@ plan_edges (GArray *table, GstClLevel *level, const GstClRung *rung,
   }
 }
 
+static void
+forget_plan (GstClSweep *sweep)
+{
+  g_clear_pointer (&sweep->regions, g_array_unref);
+  g_clear_pointer (&sweep->rungs, g_array_unref);
+}
+
 gboolean
 gst_cl_sweep_needs_plan (GstClSweep *sweep, const GstClSweepRequest *request)
 {
@@ -158,7 +165,7 @@ gst_cl_sweep_needs_plan (GstClSweep *sweep, const GstClSweepRequest *request)
           !memcmp (sweep->regions->data, regions->data, regions->len * sizeof (GstVideoRectangle))))
     return FALSE;
 
-  gst_cl_sweep_forget (sweep);
+  forget_plan (sweep);
   sweep->regions = g_array_copy (request->regions);
   sweep->rungs = g_array_new (FALSE, FALSE, sizeof (GstClRung));
   sweep->mask_width = mask.width;
@@ -223,13 +230,6 @@ gst_cl_sweep_plan (GstClSweep *sweep, GstClQueue *queue, const GstClSweepRequest
   gst_cl_array_reserve (&sweep->flags, queue, sweep->mask_width ? windows + 8 : 0);
   if (sweep->mask_width)
     gst_cl_sweep_tile (sweep, queue, &sweep->gate_tiles, GATE_TILE_SIDE, GATE_TILE_SIDE, 0, 0);
-}
-
-void
-gst_cl_sweep_forget (GstClSweep *sweep)
-{
-  g_clear_pointer (&sweep->regions, g_array_unref);
-  g_clear_pointer (&sweep->rungs, g_array_unref);
 }
 
 void
@@ -334,7 +334,7 @@ gst_cl_sweep_collect (GstClSweep *sweep, GstClQueue *queue, GArray *hits)
 void
 gst_cl_sweep_clear (GstClSweep *sweep)
 {
-  gst_cl_sweep_forget (sweep);
+  forget_plan (sweep);
   gst_cl_array_clear (&sweep->levels);
   gst_cl_array_clear (&sweep->table);
   gst_cl_array_clear (&sweep->flags);

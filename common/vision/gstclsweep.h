@@ -64,9 +64,8 @@ typedef struct {
   gint capacity, expected_hits;
 } GstClSweep;
 
-/* The scales from the first, 1 unless min-height enlarges the picture, for as long as @fits. At
- * most
- * @most are 1 or more. NULL, with @queue failed, if there are too many. */
+/* The scales from the first, 1 unless min-height enlarges the picture, for as long as @fits.
+ * No more than @most of them are 1 or more. NULL, with @queue failed, if there are too many. */
 GArray *gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request,
     gint window_height, gint most, gboolean (*fits) (gdouble scale, gconstpointer data),
     gconstpointer data);
@@ -75,11 +74,10 @@ GArray *gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request
 gboolean gst_cl_sweep_allows_height (const GstClSweepRequest *request, gint height);
 
 /* Whether the plan is for other regions or another size of mask. If so it is emptied: append to
- * @rungs, and call gst_cl_sweep_plan(). Other changes of a request need gst_cl_sweep_forget(). */
+ * @rungs, and call gst_cl_sweep_plan(). Other changes of a request need a new sweep. */
 gboolean gst_cl_sweep_needs_plan (GstClSweep *sweep, const GstClSweepRequest *request);
 void gst_cl_sweep_plan (GstClSweep *sweep, GstClQueue *queue, const GstClSweepRequest *request,
     const GstClLayout *frame);
-void gst_cl_sweep_forget (GstClSweep *sweep);
 
 /* Covers every level's windows, and @extra_x by @extra_y places more, with tiles. */
 void gst_cl_sweep_tile (const GstClSweep *sweep, GstClQueue *queue, GstClTiles *tiles, gint width,
