@@ -156,7 +156,7 @@ gst_cl_detector_configure (GstClFilter *filter, GError **error)
         "max-height (%u) is below min-height (%u)", request->max_height, request->min_height);
     return FALSE;
   }
-  return TRUE;
+  return gst_cl_check_rectangles ("ignore", &GST_CL_DETECTOR (filter)->ignore, error);
 }
 
 static void

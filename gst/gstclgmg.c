@@ -108,15 +108,8 @@ gst_cl_gmg_configure (GstClFilter *filter, GError **error)
         self->smoothing);
     return FALSE;
   }
-  for (guint i = 0; i < self->ignore.count; i += 4) {
-    const gdouble *box = self->ignore.values + i;
-
-    if (!isfinite (box[0] + box[1] + box[2] + box[3]) || box[2] < 0 || box[3] < 0) {
-      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-          "Rectangle %u of ignore must be x, y, width, height, with no negative size", i / 4 + 1);
-      return FALSE;
-    }
-  }
+  if (!gst_cl_check_rectangles ("ignore", &self->ignore, error))
+    return FALSE;
   if (gst_cl_settings_changed (self, "output"))
     gst_base_transform_reconfigure_src (GST_BASE_TRANSFORM (self));
   return TRUE;

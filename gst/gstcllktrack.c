@@ -81,19 +81,6 @@ check_finite (const gchar *name, const GstClNumbers *numbers, GError **error)
 }
 
 static gboolean
-check_rectangles (const GstClNumbers *numbers, GError **error)
-{
-  for (guint i = 0; i < numbers->count; i += 4) {
-    if (numbers->values[i + 2] < 0 || numbers->values[i + 3] < 0) {
-      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-          "Rectangle %u of ignore has a negative size; write x, y, width, height", i / 4 + 1);
-      return FALSE;
-    }
-  }
-  return check_finite ("ignore", numbers, error);
-}
-
-static gboolean
 gst_cl_lk_track_configure (GstClFilter *filter, GError **error)
 {
   GstClLkTrack *self = GST_CL_LK_TRACK (filter);
@@ -119,7 +106,8 @@ gst_cl_lk_track_configure (GstClFilter *filter, GError **error)
     .epsilon = self->termination == TERMINATION_ITERATIONS ? 0 : (gfloat) self->epsilon,
     .min_eigen = (gfloat) self->min_eigen,
   };
-  return check_finite ("points", &self->points, error) && check_rectangles (&self->ignore, error);
+  return check_finite ("points", &self->points, error) &&
+      gst_cl_check_rectangles ("ignore", &self->ignore, error);
 }
 
 static void

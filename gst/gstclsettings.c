@@ -2,6 +2,8 @@
 /* Properties that any thread may set, and that take effect between two frames. */
 #include "gstclsettings.h"
 
+#include <math.h>
+
 typedef struct {
   GParamSpec *spec;
   GValue requested, applied;
@@ -111,6 +113,21 @@ gst_cl_param_spec_numbers (const gchar *name, const gchar *nick, const gchar *bl
 
   g_param_spec_set_qdata (spec, GROUP, GUINT_TO_POINTER (group));
   return spec;
+}
+
+gboolean
+gst_cl_check_rectangles (const gchar *name, const GstClNumbers *numbers, GError **error)
+{
+  for (guint i = 0; i < numbers->count; i += 4) {
+    const gdouble *box = numbers->values + i;
+
+    if (!isfinite (box[0] + box[1] + box[2] + box[3]) || box[2] < 0 || box[3] < 0) {
+      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+          "Rectangle %u of %s must be x, y, width, height, with no negative size", i / 4 + 1, name);
+      return FALSE;
+    }
+  }
+  return TRUE;
 }
 
 GParamSpec *

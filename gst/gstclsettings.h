@@ -27,6 +27,9 @@ typedef struct {
 GParamSpec *gst_cl_param_spec_numbers (
     const gchar *name, const gchar *nick, const gchar *blurb, guint group);
 
+/* Fails unless each x, y, width, height of the property @name is finite, with no negative size. */
+gboolean gst_cl_check_rectangles (const gchar *name, const GstClNumbers *numbers, GError **error);
+
 /* A GstValueArray of strings. */
 GParamSpec *gst_cl_param_spec_words (const gchar *name, const gchar *nick, const gchar *blurb);
 

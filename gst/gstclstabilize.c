@@ -195,11 +195,13 @@ drain (GstClStabilize *self)
 {
   GstFlowReturn flow = GST_FLOW_OK;
 
-  while (self->held.length > 0) {
+  while (self->held.length > 0 && flow == GST_FLOW_OK) {
     GstBuffer *buffer = release_frame (self);
 
     flow = buffer ? gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self), buffer) : GST_FLOW_ERROR;
   }
+  if (flow != GST_FLOW_OK)
+    gst_cl_stabilize_flush (GST_CL_FILTER (self));
   return flow;
 }
 

@@ -240,6 +240,7 @@ GST_START_TEST (a_model_that_cannot_be_used_says_why)
   assert_pipeline_fails ("nothing to do", line, "model=\"\"");
   assert_pipeline_fails ("Raise scale-factor", line, "scale-factor=1.00001 min-height=24");
   assert_pipeline_fails ("Raise min-height", line, "min-height=1");
+  assert_pipeline_fails ("negative size", line, "ignore=<1,2,-3,4>");
   assert_pipeline_fails ("below min-height", line, "min-height=100 max-height=99");
 }
 GST_END_TEST

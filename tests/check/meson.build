@@ -5,6 +5,7 @@ device_tests = [
   'chains',
   'context',
   'detector',
+  'faults',
   'flow',
   'follow',
   'frames',
