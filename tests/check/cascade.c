@@ -31,7 +31,6 @@ typedef struct {
 
 /* They balance, since a feature's rectangles are equally large. */
 static const gint weights[2][3] = { { 1, -1 }, { 2, -1, -1 } };
-static const gint leaves[] = { -1, 2, 1 };
 
 static Model
 random_model (Kind kind, GRand *random)
@@ -178,7 +177,7 @@ stages_passed (const Model *model, const guint8 *window, gint *sum)
 
       while (depth < kind->nodes && goes_left (kind, &model->nodes[stage][tree][depth], window))
         depth++;
-      *sum += leaves[depth == kind->nodes ? 0 : depth + 1];
+      *sum += depth == kind->nodes ? -1 : 2 - depth; /* as save_model() writes the leaves */
     }
     if (*sum < 3)
       return stage;

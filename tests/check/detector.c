@@ -294,8 +294,12 @@ GST_START_TEST (grouping_is_that_of_trying_every_pair)
 
     for (guint j = 0; j < clusters->len; j++)
       swallowed |= swallows (&g_array_index (clusters, Cluster, j), cluster);
-    for (guint j = 0; j < grouped->len; j++)
-      listed |= !memcmp (&g_array_index (grouped, GstClHit, j), &cluster->hit, sizeof (GstClHit));
+    for (guint j = 0; j < grouped->len; j++) {
+      const GstClHit *hit = &g_array_index (grouped, GstClHit, j);
+
+      listed |= hit->region == cluster->hit.region && hit->confidence == cluster->hit.confidence &&
+          !memcmp (&hit->window, &cluster->hit.window, sizeof hit->window);
+    }
     fail_unless (listed != swallowed);
     expected += listed;
   }
