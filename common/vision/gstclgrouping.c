@@ -40,7 +40,7 @@ slack_of (gint half_perimeter)
 static gint64
 shelf_at (guint region, gint rank, gint y)
 {
-  return (gint64) ((guint64) region << 40 | (guint64) rank << 32) +
+  return ((gint64) region * 256 + rank) * (G_GINT64_CONSTANT (1) << 32) +
       ((BIAS + y) >> MAX (rank - 4, 0));
 }
 
