@@ -26,8 +26,9 @@ advice_on (cl_int status)
   /* Drivers may allocate a buffer only when a command first uses it. */
   if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY)
     return ". Memory has run out: use smaller frames or fewer streams";
-  /* PoCL takes an emptied file in its cache for a program without kernels. */
-  if (status == CL_INVALID_KERNEL_NAME)
+  /* PoCL takes an emptied file in its cache for a program without kernels. PoCL 7 ends a kernel
+   * whose cached library it cannot load with -1. */
+  if (status == CL_INVALID_KERNEL_NAME || status == CL_DEVICE_NOT_FOUND)
     return ". The driver's kernel cache may be damaged: empty it (PoCL: POCL_CACHE_DIR, by default "
            "~/.cache/pocl)";
   return "";
