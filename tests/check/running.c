@@ -2,8 +2,10 @@
 /* Whole pipelines that are disturbed while they run, or run for long.
  *
  * CLVISION_DISTURBANCES, CLVISION_CYCLES and CLVISION_FRAMES set the lengths. */
+#define _GNU_SOURCE
 #include "elements.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -363,11 +365,17 @@ GST_START_TEST (a_long_stream_needs_no_more_than_a_short_one)
 }
 GST_END_TEST
 
-static void
-count_builds (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
-    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer builds)
+static gint builds;
+
+/* The plugin's calls come here first. */
+cl_int
+clBuildProgram (cl_program program, cl_uint n_devices, const cl_device_id *devices,
+    const char *options, void (*notify) (cl_program, void *), void *data)
 {
-  *(guint *) builds += g_str_has_prefix (gst_debug_message_get (message), "building ");
+  __typeof__ (&clBuildProgram) build = dlsym (RTLD_NEXT, "clBuildProgram");
+
+  g_atomic_int_inc (&builds);
+  return build (program, n_devices, devices, options, notify, data);
 }
 
 /* The first frame is empty, and so gives the elements as little to do as can be. */
@@ -375,12 +383,6 @@ GST_START_TEST (no_program_is_built_after_the_first_frame)
 {
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_I420, SCENE_WIDTH, SCENE_HEIGHT);
   g_autofree gchar *chain = busy_chain (" ! ");
-  guint builds = 0;
-
-  gst_debug_remove_log_function (gst_debug_log_default);
-  gst_debug_add_log_function (count_builds, &builds, NULL);
-  gst_debug_set_default_threshold (GST_LEVEL_INFO);
-
   g_autoptr (GstHarness) harness = harness_new (&info, "%s ! clhog moving=0.3", chain);
 
   gst_buffer_unref (harness_process (harness, frame_filled (&info, 0)));
@@ -388,7 +390,6 @@ GST_START_TEST (no_program_is_built_after_the_first_frame)
   builds = 0;
   for (guint i = 0; i < 8; i++)
     gst_buffer_unref (harness_process (harness, scene (&info, i)));
-  gst_debug_remove_log_function (count_builds);
   fail_unless_equals_int (builds, 0);
 }
 GST_END_TEST
