@@ -30,8 +30,10 @@ support_dep = declare_dependency(
     dependencies: [clvision_dep, gst_check_dep]),
   dependencies: [vision_dep, gst_check_dep, gst_app_dep, dependency('gstreamer-controller-1.0')])
 
+# The suite 'running' defines an OpenCL function, for the plugin to find first.
 foreach name : device_tests
-  program = executable('test-' + name, name + '.c', dependencies: support_dep)
+  program = executable('test-' + name, name + '.c', dependencies: support_dep,
+    export_dynamic: name == 'running')
   foreach shape : ['cpu', 'gpu']
     test(name + '-' + shape, program, suite: shape, depends: plugin, timeout: 900,
       env: test_env + {'GST_CL_EMULATE': shape})
