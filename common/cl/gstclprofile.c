@@ -47,6 +47,7 @@ gst_cl_profile_add (GstClProfile *profile, const gchar *kernel, cl_event event)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&profile->lock);
   const Launch launch = { g_intern_string (kernel), event };
 
+  clRetainEvent (event);
   g_queue_push_tail (&profile->pending, g_memdup2 (&launch, sizeof launch));
 }
 

@@ -9,7 +9,7 @@ typedef struct GstClProfile GstClProfile;
 GstClProfile *gst_cl_profile_new (void);
 void gst_cl_profile_free (GstClProfile *profile);
 
-/* Takes @event, a launch of @kernel on a profiling queue. */
+/* Retains @event, a launch of @kernel on a profiling queue. */
 void gst_cl_profile_add (GstClProfile *profile, const gchar *kernel, cl_event event);
 
 /* Counts the launches that have finished. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Embedded kernel sources: built once for each context, and launched on a queue. */
 #include "gstclkernels.h"
+#include "gstclpoclcache.h"
 #include "gstclqueueprivate.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug ()
@@ -62,6 +63,9 @@ build (GstClContext *context, const gchar *file, const gchar *options, GError **
   cl_device_id device = context->device.id;
   cl_device_fp_config floats = 0;
   cl_int status;
+
+  if (!gst_cl_pocl_cache_mend (&context->device, error))
+    return NULL;
 
   append_source (source, "prelude.cl", included);
   append_source (source, file, included);
@@ -175,6 +179,9 @@ gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name
     return;
 
   cl_kernel kernel = g_hash_table_lookup (program->kernels, name);
+  /* A fault loses a GPU's whole context, which every later command reports. A CPU driver may fail
+   * one kernel and run the next, so there each launch is watched. */
+  const gboolean watched = queue->context->device.is_cpu;
   cl_int status = CL_SUCCESS;
   cl_event event = NULL;
 
@@ -184,13 +191,16 @@ gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name
     status = clSetKernelArg (kernel, i, arguments[i].size, arguments[i].value);
   if (status == CL_SUCCESS)
     status = clEnqueueNDRangeKernel (queue->handle, kernel, 2, NULL, grid.items, grid.group, 0,
-        NULL, queue->profile ? &event : NULL);
+        NULL, watched || queue->profile ? &event : NULL);
 
   if (status != CL_SUCCESS) {
     g_autofree gchar *action = g_strconcat ("launch the kernel ", name, NULL);
 
     gst_cl_check (status, action, &queue->error);
-  } else if (event) {
-    gst_cl_profile_add (queue->profile, name, event);
+    return;
   }
+  if (event)
+    g_ptr_array_add (queue->batches[queue->batch].launches, event);
+  if (queue->profile)
+    gst_cl_profile_add (queue->profile, name, event);
 }

@@ -36,8 +36,11 @@ gst_cl_queue_new (GstClContext *context, GError **error)
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) gst_cl_program_free);
   queue->opened = g_array_new (FALSE, FALSE, sizeof (GstClAccess));
   g_array_set_clear_func (queue->opened, (GDestroyNotify) access_clear);
-  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++)
+  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++) {
+    queue->batches[i].launches =
+        g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_event_release);
     queue->batches[i].payloads = g_ptr_array_new_with_free_func (g_free);
+  }
   queue->profile = profiling ? gst_cl_profile_new () : NULL;
   return queue;
 }
@@ -48,6 +51,7 @@ gst_cl_queue_free (GstClQueue *queue)
   clFinish (queue->handle);
   for (guint i = 0; i < GST_CL_MAX_BATCHES; i++) {
     g_clear_pointer (&queue->batches[i].done, gst_cl_event_release);
+    g_ptr_array_unref (queue->batches[i].launches);
     g_ptr_array_unref (queue->batches[i].payloads);
   }
   g_clear_pointer (&queue->profile, gst_cl_profile_free);
@@ -105,6 +109,38 @@ wait_for (GstClQueue *queue, cl_event event)
   return check (queue, gst_cl_event_wait (event, queue->context->device.is_cpu), "run kernels");
 }
 
+/* Whether none of the kernels of @batch has failed so far. */
+static gboolean
+check_launches (GstClQueue *queue, const GstClBatch *batch)
+{
+  for (guint i = 0; i < batch->launches->len; i++) {
+    const cl_int state = gst_cl_event_get_state (batch->launches->pdata[i]);
+
+    check (queue, MIN (state, CL_COMPLETE), "run kernels");
+  }
+  return !queue->error;
+}
+
+/* A kernel that fails from now on fails the marker. One that has failed already may not. */
+static gboolean
+end_batch (GstClQueue *queue, GstClBatch *batch)
+{
+  if (queue->error)
+    return FALSE;
+
+  const cl_int status = clEnqueueMarkerWithWaitList (queue->handle, 0, NULL, &batch->done);
+
+  return check (queue, status, "end a frame") && check_launches (queue, batch) &&
+      check (queue, clFlush (queue->handle), "start a frame");
+}
+
+static void
+wait_for_batch (GstClQueue *queue, const GstClBatch *batch)
+{
+  if (batch->done && wait_for (queue, batch->done))
+    check_launches (queue, batch);
+}
+
 cl_mem
 gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
 {
@@ -137,10 +173,7 @@ gst_cl_queue_submit (GstClQueue *queue, GError **error)
 {
   GstClBatch *batch = &queue->batches[queue->batch];
 
-  if (!queue->error &&
-      check (queue, clEnqueueMarkerWithWaitList (queue->handle, 0, NULL, &batch->done),
-          "end a frame") &&
-      check (queue, clFlush (queue->handle), "start a frame")) {
+  if (end_batch (queue, batch)) {
     for (guint i = 0; i < queue->opened->len; i++) {
       const GstClAccess *opened = &g_array_index (queue->opened, GstClAccess, i);
 
@@ -148,8 +181,7 @@ gst_cl_queue_submit (GstClQueue *queue, GError **error)
     }
     queue->batch = (queue->batch + 1) % GST_CL_MAX_BATCHES;
     batch = &queue->batches[queue->batch];
-    if (batch->done)
-      wait_for (queue, batch->done);
+    wait_for_batch (queue, batch);
   }
 
   if (queue->error) {
@@ -158,6 +190,7 @@ gst_cl_queue_submit (GstClQueue *queue, GError **error)
     g_propagate_error (error, g_error_copy (queue->error));
   }
   g_clear_pointer (&batch->done, gst_cl_event_release);
+  g_ptr_array_set_size (batch->launches, 0);
   g_ptr_array_set_size (batch->payloads, 0);
   g_array_set_size (queue->opened, 0);
   if (queue->profile)
@@ -170,10 +203,8 @@ gst_cl_queue_finish (GstClQueue *queue, GError **error)
 {
   if (queue->error)
     return TRUE;
-  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++) {
-    if (queue->batches[i].done)
-      wait_for (queue, queue->batches[i].done);
-  }
+  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++)
+    wait_for_batch (queue, &queue->batches[i]);
   if (queue->error)
     g_propagate_error (error, g_error_copy (queue->error));
   return !queue->error;
@@ -263,8 +294,8 @@ gst_cl_queue_fetch (GstClQueue *queue, cl_mem memory, gsize offset, gsize size)
       queue->handle, memory, CL_FALSE, offset, size, queue->fetched.data, 0, NULL, &done);
 
   if (check (queue, status, "read results") &&
-      check (queue, clFlush (queue->handle), "read results"))
-    wait_for (queue, done);
+      check (queue, clFlush (queue->handle), "read results") && wait_for (queue, done))
+    check_launches (queue, &queue->batches[queue->batch]);
   g_clear_pointer (&done, gst_cl_event_release);
   return queue->error ? NULL : queue->fetched.data;
 }

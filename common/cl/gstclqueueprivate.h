@@ -10,6 +10,7 @@
 /* The commands of one frame. */
 typedef struct {
   cl_event done;
+  GPtrArray *launches; /* cl_event, where kernels can fail one by one */
   GPtrArray *payloads; /* host copies that its writes read from */
 } GstClBatch;
 

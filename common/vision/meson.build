@@ -2,6 +2,7 @@
 vision_include = [kernels_include, include_directories('.')]
 vision_sources = files(
   '../cl/gstclframe.c',
+  '../cl/gstclpoclcache.c',
   '../cl/gstclprofile.c',
   '../cl/gstclprogram.c',
   '../cl/gstclqueue.c',

@@ -12,10 +12,11 @@
 /* The linker exports these definitions only if the program needs the loader, which has them too. */
 __attribute__ ((used)) static __typeof__ (&clGetKernelInfo) const needs_loader = clGetKernelInfo;
 
-/* Set the first three only while nothing runs. The counts are atomic. */
+/* Set the first four only while nothing runs. The counts are atomic. */
 static struct {
   gint first, last; /* the calls to fail, from 1; 0 for none */
   const gchar *only; /* NULL, or the one function whose calls are numbered */
+  gboolean late; /* a launch that fails is accepted, and only its event shows the fault */
   gint calls, failures;
   gint references;
   const gchar *failed; /* the function that failed last */
@@ -128,10 +129,6 @@ ENQUEUE (clEnqueueWriteBuffer,
     (cl_command_queue queue, cl_mem memory, cl_bool blocks, size_t offset, size_t size,
         const void *data, WAIT_LIST),
     (queue, memory, blocks, offset, size, data, WAITS))
-ENQUEUE (clEnqueueNDRangeKernel,
-    (cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-        const size_t *items, const size_t *group, WAIT_LIST),
-    (queue, kernel, dimensions, offset, items, group, WAITS))
 ENQUEUE (clEnqueueUnmapMemObject, (cl_command_queue queue, cl_mem memory, void *data, WAIT_LIST),
     (queue, memory, data, WAITS))
 
@@ -168,3 +165,20 @@ COUNT (clReleaseKernel, cl_kernel, -1)
 COUNT (clReleaseMemObject, cl_mem, -1)
 COUNT (clReleaseProgram, cl_program, -1)
 /* clang-format on */
+
+cl_int
+clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+    const size_t *offset, const size_t *items, const size_t *group, WAIT_LIST)
+{
+  cl_context context;
+
+  if (!fails_now ("clEnqueueNDRangeKernel"))
+    return count_event (
+        REAL (clEnqueueNDRangeKernel) (queue, kernel, dimensions, offset, items, group, WAITS),
+        event);
+  if (!layer.late || !event)
+    return FAULT;
+  clGetCommandQueueInfo (queue, CL_QUEUE_CONTEXT, sizeof (cl_context), &context, NULL);
+  *event = clCreateUserEvent (context, NULL);
+  return count_event (clSetUserEventStatus (*event, FAULT), event);
+}

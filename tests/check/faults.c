@@ -151,8 +151,25 @@ GST_END_TEST
  * and then a device that is lost for good. */
 GST_START_TEST (a_first_start_survives_a_fault_at_any_call)
 {
+  /* Another device would stand in for one that cannot be listed, with other rounding. */
+  GstClContext *context = default_context ();
+  g_autoptr (GstStructure) stats = gst_cl_context_get_stats (context);
+
+  g_setenv ("GST_CL_DEVICE", gst_structure_get_string (stats, "device"), TRUE);
+  gst_object_unref (context);
   fail_each_call ("cloverlay", __i__);
   fail_unless_equals_int (layer.references, 0);
+}
+GST_END_TEST
+
+/* As PoCL 7 does with a kernel that it cannot load: the commands after it succeed. */
+GST_START_TEST (a_kernel_that_fails_alone_lets_no_frame_out)
+{
+  g_autoptr (GstClContext) context = default_context ();
+
+  layer.only = "clEnqueueNDRangeKernel";
+  layer.late = TRUE;
+  fail_each_call ("clwarp angle=3 ! clgmg init-frames=1", FALSE);
 }
 GST_END_TEST
 
@@ -187,18 +204,33 @@ play_with_cache (const gchar *folder)
   return *output ? g_steal_pointer (&output) : g_strconcat ("died: ", complaints, NULL);
 }
 
-static const gchar *damaged_suffix;
+/* What a power cut or a full disk may leave of a file: a share of its length, of which a share
+ * keeps its contents and the rest is one byte over and over. */
+static const struct Damage {
+  const gchar *suffix;
+  gdouble length, intact;
+  guint8 fill;
+} damages[] = { { ".so", 0.5, 1 }, { ".so", 1, 0.5 }, { "", 0, 0 }, { "", 0.5, 1 },
+  { "", 1, 0, 'x' } },
+  *damage;
 
-/* As a power cut may leave a new file. */
 static int
-damage (const char *path, const struct stat *status, int kind, struct FTW *place)
+do_damage (const char *path, const struct stat *status, int kind, struct FTW *place)
 {
-  if (kind != FTW_F || !g_str_has_suffix (path, damaged_suffix))
+  g_autofree gchar *bytes = NULL;
+  gsize size;
+
+  if (kind != FTW_F || !g_str_has_suffix (path, damage->suffix))
     return 0;
-  return truncate (path, 0);
+  fail_unless (g_file_get_contents (path, &bytes, &size, NULL));
+
+  const gsize length = size * damage->length, intact = length * damage->intact;
+
+  memset (bytes + intact, damage->fill, length - intact);
+  return !g_file_set_contents (path, bytes, length, NULL);
 }
 
-GST_START_TEST (a_corrupt_or_unwritable_kernel_cache_does_no_harm_or_is_named)
+GST_START_TEST (a_corrupt_kernel_cache_does_no_harm_and_an_unwritable_one_is_named)
 {
   const gchar *folder = scratch_path ("cache");
   g_autofree gchar *expected = play_with_cache (folder);
@@ -211,17 +243,12 @@ GST_START_TEST (a_corrupt_or_unwritable_kernel_cache_does_no_harm_or_is_named)
           (g_str_has_prefix (unwritable, "error ") && strstr (unwritable, "POCL_CACHE_DIR")),
       "%s", unwritable);
 
-  /* PoCL aborts on a kernel library that it cannot load, and prints its path. */
-  for (guint i = 0; i < 2; i++) {
-    damaged_suffix = i ? "" : ".so";
-    fail_if (nftw (folder, damage, 8, FTW_PHYS));
+  for (damage = damages; damage < damages + G_N_ELEMENTS (damages); damage++) {
+    fail_if (nftw (folder, do_damage, 8, FTW_PHYS));
 
     g_autofree gchar *corrupt = play_with_cache (folder);
 
-    GST_INFO ("%s", corrupt);
-    fail_unless (g_str_equal (corrupt, expected) || strstr (corrupt, "POCL_CACHE_DIR") ||
-            strstr (corrupt, folder),
-        "%s", corrupt);
+    fail_unless (g_str_equal (corrupt, expected), "damage %td: %s", damage - damages, corrupt);
   }
 }
 GST_END_TEST
@@ -270,7 +297,8 @@ main (int argc, char **argv)
   tcase_add_loop_test (
       tests, an_element_survives_a_fault_at_any_call, 0, (gint) g_strv_length (elements));
   tcase_add_loop_test (tests, a_first_start_survives_a_fault_at_any_call, 0, 2);
+  tcase_add_test (tests, a_kernel_that_fails_alone_lets_no_frame_out);
   tcase_add_test (tests, a_kernel_that_fails_in_the_last_frames_is_reported_at_the_end);
-  tcase_add_test (tests, a_corrupt_or_unwritable_kernel_cache_does_no_harm_or_is_named);
+  tcase_add_test (tests, a_corrupt_kernel_cache_does_no_harm_and_an_unwritable_one_is_named);
   return gst_check_run_suite (suite, "faults", __FILE__);
 }
