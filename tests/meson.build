@@ -16,29 +16,29 @@ subdir('check/formats')
 subdir('fuzz')
 subdir('bench')
 
-# These need Debian's python3-opencv, and the clips that tests/run unpacks. Those under parity/ run
-# with both kernel shapes.
-python_tests = [
-  'parity/test_cascade.py',
-  'parity/test_gmg.py',
-  'parity/test_hog.py',
-  'parity/test_lktrack.py',
-  'parity/test_redact.py',
-  'parity/test_remap.py',
-  'parity/test_score_mot.py',
-  'parity/test_stabilize.py',
-  'parity/test_warp.py',
-  'usage/test_bindings.py',
-  'usage/test_examples.py',
-  'usage/test_manual.py',
-]
+# These need Debian's python3-opencv, and the clips that tests/run unpacks. Those that compare
+# kernels with OpenCV run in both shapes.
+both = ['cpu', 'gpu']
+python_tests = {
+  'parity/test_cascade.py': both,
+  'parity/test_gmg.py': both,
+  'parity/test_hog.py': both,
+  'parity/test_lktrack.py': both,
+  'parity/test_redact.py': ['cpu'],
+  'parity/test_remap.py': both,
+  'parity/test_score_mot.py': ['cpu'],
+  'parity/test_stabilize.py': both,
+  'parity/test_warp.py': both,
+  'usage/test_bindings.py': ['cpu'],
+  'usage/test_examples.py': ['cpu'],
+  'usage/test_manual.py': ['cpu'],
+}
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 
-foreach name : python.found() ? python_tests : []
-  folder = name.split('/')[0]
-  foreach shape : folder == 'parity' ? ['cpu', 'gpu'] : ['cpu']
-    test(import('fs').stem(name) + '-' + shape, python, suite: folder, depends: plugin, timeout: 1800,
-      args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files(name)],
+foreach name, shapes : python.found() ? python_tests : {}
+  foreach shape : shapes
+    test(import('fs').stem(name) + '-' + shape, python, suite: name.split('/')[0], depends: plugin,
+      args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files(name)], timeout: 1800,
       env: test_env + {'GST_CL_EMULATE': shape})
   endforeach
 endforeach
