@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-#define MAX_FILE_SIZE (256 * GST_CL_MIB)
 #define MAX_PICTURE_SIDE 65535
 
 static gboolean
@@ -237,7 +236,7 @@ gboolean
 gst_cl_calibration_load (
     GstClCalibration *calibration, const gchar *path, guint camera, GstClLens lens, GError **error)
 {
-  g_autoptr (GBytes) bytes = gst_cl_input_read (path, MAX_FILE_SIZE, error);
+  g_autoptr (GBytes) bytes = gst_cl_file_read (path, GST_CL_FILE_CALIBRATION, error);
 
   return bytes && gst_cl_calibration_parse (calibration, bytes, path, camera, lens, error);
 }

@@ -5,7 +5,6 @@
 #include "gstclfilekind.h"
 #include "gstclstockcascades.h"
 
-#define MAX_FILE_SIZE (64 * GST_CL_MIB)
 #define MIN_WINDOW 3 /* the normalisation leaves out a border of one pixel */
 #define MAX_TREE_NODES 4096
 #define LBP_GRID 3
@@ -369,7 +368,7 @@ GstClCascadeModel *
 gst_cl_cascade_model_load (const gchar *model, GError **error)
 {
   g_autofree gchar *path = find_file (model, error);
-  g_autoptr (GBytes) bytes = path ? gst_cl_input_read (path, MAX_FILE_SIZE, error) : NULL;
+  g_autoptr (GBytes) bytes = path ? gst_cl_file_read (path, GST_CL_FILE_CASCADE, error) : NULL;
 
   return bytes ? gst_cl_cascade_model_parse (bytes, path, error) : NULL;
 }

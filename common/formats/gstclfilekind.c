@@ -8,12 +8,43 @@
 
 static const struct {
   const gchar *noun, *place;
+  gsize size_limit;
 } kinds[] = {
-  [GST_CL_FILE_CASCADE] = { "a cascade", "clcascade's model" },
-  [GST_CL_FILE_HOG_MODEL] = { "a HOG model", "clhog's model" },
-  [GST_CL_FILE_CALIBRATION] = { "a calibration", "clremap's calibration" },
-  [GST_CL_FILE_MAP] = { "a map", "clremap's map" },
+  [GST_CL_FILE_CASCADE] = { "a cascade", "clcascade's model", 64 * GST_CL_MIB },
+  [GST_CL_FILE_HOG_MODEL] = { "a HOG model", "clhog's model", 512 * GST_CL_MIB },
+  [GST_CL_FILE_CALIBRATION] = { "a calibration", "clremap's calibration", 256 * GST_CL_MIB },
+  [GST_CL_FILE_MAP] = { "a map", "clremap's map", 1024 * GST_CL_MIB },
 };
+
+GBytes *
+gst_cl_file_read (const gchar *path, GstClFileKind kind, GError **error)
+{
+  return gst_cl_input_read (path, kinds[kind].size_limit, error);
+}
+
+/* Short numbers take four times as much memory as their text. */
+gboolean
+gst_cl_file_check_words (GBytes *bytes, GstClFileKind kind, GError **error)
+{
+  const gsize limit = kinds[kind].size_limit / sizeof (gdouble);
+  gsize size, words = 0;
+  const gchar *text = g_bytes_get_data (bytes, &size);
+  gboolean in_word = FALSE;
+
+  for (gsize i = 0; i < size && words <= limit; i++) {
+    const gchar c = text[i];
+    /* In UTF-16, every other byte is zero. */
+    const gboolean part = c ? g_ascii_isalnum (c) || c == '.' || c == '+' || c == '-' : in_word;
+
+    words += part && !in_word;
+    in_word = part;
+  }
+  if (words > limit)
+    return GST_CL_BAD_FILE (error,
+        "more than %" G_GSIZE_FORMAT " words and numbers, which is the limit for %s", limit,
+        kinds[kind].noun);
+  return gst_cl_numbers_have_room (words) || GST_CL_BAD_FILE (error, GST_CL_NO_ROOM);
+}
 
 const GstClNode *
 gst_cl_file_find_model (const GstClNode *root, const gchar *key)
@@ -72,6 +103,8 @@ gst_cl_file_parse_as (GBytes *bytes, GstClFileKind wanted, GError **error)
         kinds[GST_CL_FILE_MAP].place, kinds[wanted].noun);
     return NULL;
   }
+  if (!gst_cl_file_check_words (bytes, wanted, error))
+    return NULL;
 
   g_autoptr (GstClNode) root = gst_cl_tree_parse (bytes, error);
   if (root && !holds (root, wanted)) {

@@ -13,6 +13,12 @@ typedef enum {
   GST_CL_FILE_MAP,
 } GstClFileKind;
 
+/* As gst_cl_input_read(), within the limit for @kind. */
+GBytes *gst_cl_file_read (const gchar *path, GstClFileKind kind, GError **error);
+
+/* Whether the numbers that this text may hold are within the limit for @kind, and fit in memory. */
+gboolean gst_cl_file_check_words (GBytes *bytes, GstClFileKind kind, GError **error);
+
 /* Parses a text file, unless it is plainly not of the @wanted kind. Errors do not name the file. */
 GstClNode *gst_cl_file_parse_as (GBytes *bytes, GstClFileKind wanted, GError **error);
 

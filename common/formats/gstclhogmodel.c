@@ -4,7 +4,6 @@
 
 #include "gstclfilekind.h"
 
-#define MAX_FILE_SIZE (512 * GST_CL_MIB)
 #define MIN_SIGMA 0.01 /* below it the Gaussian's exponent overflows a float */
 
 static gboolean
@@ -319,7 +318,7 @@ gst_cl_hog_model_parse (
 GstClHogModel *
 gst_cl_hog_model_load (const gchar *path, const GstClHogGeometry *fallback, GError **error)
 {
-  g_autoptr (GBytes) bytes = gst_cl_input_read (path, MAX_FILE_SIZE, error);
+  g_autoptr (GBytes) bytes = gst_cl_file_read (path, GST_CL_FILE_HOG_MODEL, error);
 
   return bytes ? gst_cl_hog_model_parse (bytes, path, fallback, error) : NULL;
 }

@@ -33,25 +33,29 @@ static GBytes *
 read_stream (GInputStream *stream, gsize expected, gsize limit, GError **error)
 {
   g_autofree gchar *data = NULL;
-  gsize size = 0;
+  gsize size = 0, room = 0;
 
-  for (gsize room = expected + 1;; room = MIN (2 * room + CHUNK_SIZE, limit + 1)) {
-    gchar *larger = g_try_realloc (data, room);
-    gsize count;
+  for (;;) {
+    if (size == room) {
+      room = room ? MIN (2 * room + CHUNK_SIZE, limit + 1) : expected + 1;
 
-    if (!larger) {
-      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-          "too large for the memory that is free");
-      return NULL;
+      gchar *larger = g_try_realloc (data, room);
+
+      if (!larger) {
+        g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, GST_CL_NO_ROOM);
+        return NULL;
+      }
+      data = larger;
     }
-    data = larger;
-    if (!g_input_stream_read_all (stream, data + size, room - size, &count, NULL, error))
-      return NULL;
-    size += count;
-    if (!check_size (size, limit, error))
-      return NULL;
-    if (size < room)
+
+    /* A gzip stream allocates as much again as it is asked for, and aborts if it cannot. */
+    const gssize count =
+        g_input_stream_read (stream, data + size, MIN (room - size, CHUNK_SIZE), NULL, error);
+
+    if (count == 0)
       return g_bytes_new_take (g_steal_pointer (&data), size);
+    if (count < 0 || !check_size (size += count, limit, error))
+      return NULL;
   }
 }
 

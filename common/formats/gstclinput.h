@@ -7,6 +7,7 @@
 G_BEGIN_DECLS
 
 #define GST_CL_MIB ((gsize) 1 << 20)
+#define GST_CL_NO_ROOM "too large for the memory that is free"
 #define GST_CL_TRUNCATED "the file is truncated; copy or download it again"
 
 /* Both set @error and are FALSE. The first blames the file, the second the element's properties. */

@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-#define MAX_FILE_SIZE (1024 * GST_CL_MIB)
 #define UNKNOWN_FLOW 1e9
 #define FRACTION_STEPS 32 /* of a pixel, in OpenCV's fixed-point maps */
 
@@ -201,8 +200,7 @@ merge (const Planes *planes, GError **error)
   map->height = planes->items[0].height;
   map->coordinates = g_try_new (gfloat, (gsize) 2 * map->width * map->height);
   if (!map->coordinates) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-        "too large for the memory that is free");
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, GST_CL_NO_ROOM);
     return NULL;
   }
   for (gint row = 0; row < map->height; row++)
@@ -232,9 +230,9 @@ gst_cl_map_file_parse (
 GstClMapFile *
 gst_cl_map_file_load (const gchar *path, const gchar *y_path, GError **error)
 {
-  g_autoptr (GBytes) bytes = gst_cl_input_read (path, MAX_FILE_SIZE, error);
+  g_autoptr (GBytes) bytes = gst_cl_file_read (path, GST_CL_FILE_MAP, error);
   g_autoptr (GBytes) y_bytes =
-      bytes && y_path ? gst_cl_input_read (y_path, MAX_FILE_SIZE, error) : NULL;
+      bytes && y_path ? gst_cl_file_read (y_path, GST_CL_FILE_MAP, error) : NULL;
 
   if (!bytes || (y_path && !y_bytes))
     return NULL;

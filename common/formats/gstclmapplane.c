@@ -2,6 +2,7 @@
 /* Reads the headers of .npy, .flo and PGM files and of FileStorage's matrices. */
 #include "gstclmapplane.h"
 
+#include "gstclfilekind.h"
 #include "gstclmapfile.h"
 
 #define NPY_MAGIC "\x93NUMPY"
@@ -194,7 +195,8 @@ gst_cl_map_plane_init_from_bytes (GstClMapPlane *plane, GBytes *bytes, GError **
   const gchar *text = g_bytes_get_data (bytes, &size);
 
   if (is_pgm (text, text + size))
-    return read_pgm (plane, text, text + size, error);
+    return (text[1] != '2' || gst_cl_file_check_words (bytes, GST_CL_FILE_MAP, error)) &&
+        read_pgm (plane, text, text + size, error);
   if (gst_cl_text_starts_with (text, text + size, FLO_MAGIC))
     return read_flo (plane, text, text + size, error);
   return read_npy (plane, text, text + size, error);

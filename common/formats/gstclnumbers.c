@@ -10,6 +10,15 @@
 #define MAX_EXACT_DIGITS 15
 #define BASE64_HEADER_SIZE 24
 
+gboolean
+gst_cl_numbers_have_room (gsize count)
+{
+  /* An array grows by doubling. */
+  g_autofree gpointer trial = g_try_malloc_n (count + 1, 2 * sizeof (gdouble));
+
+  return trial != NULL;
+}
+
 static const gchar *
 scan_special (const gchar *text, const gchar *end, gdouble *value)
 {
@@ -111,7 +120,7 @@ gst_cl_numbers_scan (GArray *numbers, const gchar *text, const gchar *end, const
   gdouble batch[256];
   guint count = 0;
 
-  while (numbers->len + count < GST_CL_MAX_NUMBERS + 1) {
+  for (;;) {
     while (text < end && (g_ascii_isspace (*text) || is_one_of (*text, separators)))
       text++;
 
@@ -211,7 +220,7 @@ gst_cl_numbers_decode (const gchar *text)
 
   gchar type = data[at];
   gsize step = gst_cl_element_get_size (type);
-  if (step == 0 || data[at + 1] != ' ')
+  if (step == 0 || data[at + 1] != ' ' || !gst_cl_numbers_have_room (size / step))
     return NULL;
 
   GArray *numbers = g_array_set_size (gst_cl_numbers_new (), (size - BASE64_HEADER_SIZE) / step);

@@ -6,15 +6,15 @@
 
 G_BEGIN_DECLS
 
-/* The most numbers in one list: the largest map has this many. */
-#define GST_CL_MAX_NUMBERS (1 << 27)
-
 /* Lists of numbers are GArrays of gdouble. */
 static inline GArray *
 gst_cl_numbers_new (void)
 {
   return g_array_new (FALSE, FALSE, sizeof (gdouble));
 }
+
+/* Whether lists of @count numbers in all can be allocated. GArray aborts where they cannot. */
+gboolean gst_cl_numbers_have_room (gsize count);
 
 static inline const gdouble *
 gst_cl_numbers_get (const GArray *numbers)
