@@ -156,12 +156,15 @@ gst_cl_overlay_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fra
   draw_points (self, *buffer);
   draw_objects (self, *buffer);
 
-  const gboolean tinted =
-      self->mask && gst_cl_frame_open_mask (&mask, filter->queue, *buffer, &learning) && !learning;
+  const gboolean masked =
+      self->mask && gst_cl_frame_open_mask (&mask, filter->queue, *buffer, &learning);
 
-  if (tinted || !gst_cl_drawing_is_empty (self->drawing))
+  if ((masked && !learning) || !gst_cl_drawing_is_empty (self->drawing))
     gst_cl_frame_make_drawable (frame, filter->queue, *buffer);
-  if (tinted)
+  /* Tinting nothing has the kernel compiled now, and not when learning ends. */
+  if (masked && learning)
+    mask.layout.width = 0;
+  if (masked)
     gst_cl_tint (filter->queue, frame, &mask,
         GST_VIDEO_INFO_IS_GRAY (&frame->info) ? GRAY_MASK_COLOR : MASK_COLOR);
   gst_cl_drawing_finish (self->drawing, filter->queue, frame);

@@ -76,6 +76,14 @@ gst_cl_queue_get_compute_units (const GstClQueue *queue)
   return MAX (queue->context->device.compute_units, 1);
 }
 
+GstClGrid
+gst_cl_queue_strips (const GstClQueue *queue, gint rows, gint strip_rows)
+{
+  const gint cores = (gint) gst_cl_queue_get_compute_units (queue);
+
+  return gst_cl_jobs (MIN (gst_cl_divide_up (rows, strip_rows * cores) * cores, rows));
+}
+
 gsize
 gst_cl_queue_get_local_memory (const GstClQueue *queue)
 {

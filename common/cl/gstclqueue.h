@@ -90,6 +90,9 @@ gst_cl_jobs (gsize count)
   return gst_cl_grid (count, 1, 1, 1);
 }
 
+/* Jobs for strips of at most @strip_rows rows, as many for each core. */
+GstClGrid gst_cl_queue_strips (const GstClQueue *queue, gint rows, gint strip_rows);
+
 static inline gint
 gst_cl_divide_up (gint amount, gint part)
 {

@@ -155,8 +155,11 @@ gst_cl_background_observe (
   const gint width = model->info.width, height = model->info.height;
   const GstClLayout layout = { 0, GST_ROUND_UP_4 (width), width, height };
 
-  if (model->frames == 0)
+  if (model->frames == 0) {
     forget (model, queue, (gsize) layout.stride * height);
+    /* This changes nothing. A CPU's driver compiles a kernel at its first launch. */
+    scale_weights (model, queue, 1);
+  }
   *learning = !model->learned && (model->frames > 0 || params->init_frames > 0);
 
   const GstClPlane votes = { model->votes.memory, layout };
@@ -171,7 +174,7 @@ gst_cl_background_observe (
   };
   const GstClGrid grid = gst_cl_queue_is_gpu (queue)
       ? gst_cl_grid (width, height, 128, 1)
-      : gst_cl_jobs (gst_cl_divide_up (height, STRIP_ROWS));
+      : gst_cl_queue_strips (queue, height, STRIP_ROWS);
 
   gst_cl_queue_run (queue, load_program (model, queue), "classify", grid,
       GST_CL_VALUE (frame->planes[0].memory), GST_CL_VALUE (components),

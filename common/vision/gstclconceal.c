@@ -43,6 +43,10 @@ gst_cl_concealer_run (GstClConcealer *concealer, GstClQueue *queue, const GstClF
   GstClProgram *program = gst_cl_queue_load (queue, "conceal.cl", NULL);
   gint max_cells = 1;
 
+  /* A CPU's driver compiles a kernel at its first launch, so the first frame gets an empty cover.
+   */
+  if (covers->len == 0 && !concealer->covers.memory)
+    g_array_append_vals (covers, &(GstClCover){ .columns = 1, .rows = 1 }, 1);
   if (covers->len == 0)
     return;
   g_array_sort (covers, finest_first);

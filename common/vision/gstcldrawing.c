@@ -136,6 +136,11 @@ gst_cl_drawing_is_empty (const GstClDrawing *drawing)
 void
 gst_cl_drawing_finish (GstClDrawing *drawing, GstClQueue *queue, const GstClFrame *frame)
 {
+  /* A CPU's driver compiles a kernel at its first launch, so the first frame gets an empty shape.
+   */
+  if (drawing->next_owner == 0 && gst_cl_drawing_is_empty (drawing))
+    g_array_append_vals (drawing->shapes, &(GstClShape){ 0 }, 1);
+
   const GstClCanvas canvas = gst_cl_canvas_of (&frame->info);
   const guint count = drawing->shapes->len;
   const GstClGrid grid = gst_cl_canvas_groups (queue, count, 1, GST_CL_CANVAS_LANES);

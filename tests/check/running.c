@@ -365,32 +365,33 @@ GST_START_TEST (a_long_stream_needs_no_more_than_a_short_one)
 }
 GST_END_TEST
 
-static gint builds;
+static gint kernels_created;
 
-/* The plugin's calls come here first. */
-cl_int
-clBuildProgram (cl_program program, cl_uint n_devices, const cl_device_id *devices,
-    const char *options, void (*notify) (cl_program, void *), void *data)
+/* The plugin's calls come here first. It creates a kernel to launch it for the first time, which is
+ * when a CPU's driver finishes compiling it. */
+cl_kernel
+clCreateKernel (cl_program program, const char *name, cl_int *status)
 {
-  __typeof__ (&clBuildProgram) build = dlsym (RTLD_NEXT, "clBuildProgram");
+  __typeof__ (&clCreateKernel) create = dlsym (RTLD_NEXT, "clCreateKernel");
 
-  g_atomic_int_inc (&builds);
-  return build (program, n_devices, devices, options, notify, data);
+  GST_INFO ("creating %s", name);
+  g_atomic_int_inc (&kernels_created);
+  return create (program, name, status);
 }
 
 /* The first frame is empty, and so gives the elements as little to do as can be. */
-GST_START_TEST (no_program_is_built_after_the_first_frame)
+GST_START_TEST (nothing_is_compiled_after_the_first_frame)
 {
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_I420, SCENE_WIDTH, SCENE_HEIGHT);
   g_autofree gchar *chain = busy_chain (" ! ");
   g_autoptr (GstHarness) harness = harness_new (&info, "%s ! clhog moving=0.3", chain);
 
   gst_buffer_unref (harness_process (harness, frame_filled (&info, 0)));
-  fail_unless (builds > 0);
-  builds = 0;
+  fail_unless (kernels_created > 0);
+  kernels_created = 0;
   for (guint i = 0; i < 8; i++)
     gst_buffer_unref (harness_process (harness, scene (&info, i)));
-  fail_unless_equals_int (builds, 0);
+  fail_unless_equals_int (kernels_created, 0);
 }
 GST_END_TEST
 
@@ -405,7 +406,7 @@ running_suite (void)
     tcase_set_timeout (tests, 0);
   tcase_add_loop_test (
       tests, after_seeks_state_changes_and_settings_at_any_moment_it_runs_as_new, 0, 2);
-  tcase_add_test (tests, no_program_is_built_after_the_first_frame);
+  tcase_add_test (tests, nothing_is_compiled_after_the_first_frame);
   tcase_add_test (tests, a_stream_may_end_before_its_first_frame);
   tcase_add_test (tests, late_frames_are_dropped_only_if_qos_is_set);
   tcase_add_test (tests, elements_can_be_exchanged_while_playing);
