@@ -89,11 +89,8 @@ hand_over (const ulong *keys, uint count, global GstClCornerTally *tally, global
 {
   const uint first = atomic_add (&tally->found, count);
 
-  for (uint i = 0; i < count; i++) {
-    atomic_inc (&tally->histogram[bin_of (keys[i])]);
-    if (first + i < room)
-      candidates[first + i] = keys[i];
-  }
+  for (uint i = 0; i < count && first + i < room; i++)
+    candidates[first + i] = keys[i];
 }
 
 kernel void

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Corner candidates, as goodFeaturesToTrack finds them, and a shortlist of the strongest.
  *
- * `find_candidates` lists the local maxima of the response in no order, and counts them in a
- * histogram. The threshold depends on the frame's highest response; until that is known, the
- * highest so far gives a lower one. `list_strongest` then copies whole bins from the top down.
- * The picture must have a reflected margin of 16 pixels. @ignored holds left, top, right, bottom.
+ * `find_candidates` lists the local maxima of the response in no order. They are counted in a
+ * histogram: on a GPU at once, and on a CPU later, by one core. The threshold depends on the
+ * frame's highest response; until that is known, the highest so far gives a lower one.
+ * `list_strongest` then copies whole bins from the top down. The picture must have a reflected
+ * margin of 16 pixels. @ignored holds left, top, right, bottom.
  *
  * The order of two corners can hang on a response's last bit, so each operation rounds as it does
  * in OpenCV on a processor with fused multiply-add. */
@@ -159,15 +160,22 @@ list_strongest (global GstClCornerTally *tally, global const ulong *candidates, 
   barrier (CLK_LOCAL_MEM_FENCE);
 
   const uint lowest_bin = *shared_bin;
+#define NEXT_SLOT() atomic_inc (&tally->listed)
 #else
+  for (uint bin = 0; bin < GST_CL_CORNER_BINS; bin++)
+    tally->histogram[bin] = 0;
+  for (uint i = 0; i < count; i++)
+    tally->histogram[bin_of (candidates[i])]++;
+
   const uint lowest_bin = lowest_bin_for (tally->histogram, GST_CL_CORNER_BINS - 1, 0, wanted);
+#define NEXT_SLOT() tally->listed++
 #endif
 
   if (get_global_id (0) == 0)
     tally->lowest_bin = lowest_bin;
   for (uint i = get_global_id (0); i < count; i += get_global_size (0)) {
     if (bin_of (candidates[i]) >= lowest_bin) {
-      const uint slot = atomic_inc (&tally->listed) - listed_before;
+      const uint slot = NEXT_SLOT () - listed_before;
 
       if (slot < list_room)
         list[slot] = candidates[i];
