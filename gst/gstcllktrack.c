@@ -15,6 +15,7 @@
  *   ! cllktrack follow=person max-points=0 ! clreport format=mot ! fakesink
  * ]|
  */
+#include "gstclcanvas.h"
 #include "gstclfilter.h"
 #include "gstclflow.h"
 #include "gstclgray.h"
@@ -128,18 +129,18 @@ swap_pyramids (GstClLkTrack *self)
 }
 
 static void
-clip_ignored (GstClLkTrack *self, gint width, gint height)
+clip_ignored (GstClLkTrack *self)
 {
   g_array_set_size (self->ignored, 0);
   for (guint i = 0; i < self->ignore.count; i += 4) {
-    const gdouble *area = &self->ignore.values[i];
-    const gint left = (gint) CLAMP (floor (area[0]), 0, width);
-    const gint top = (gint) CLAMP (floor (area[1]), 0, height);
-    const GstVideoRectangle clipped = { left, top,
-      (gint) CLAMP (ceil (area[0] + area[2]), 0, width) - left,
-      (gint) CLAMP (ceil (area[1] + area[3]), 0, height) - top };
+    const gdouble *given = &self->ignore.values[i];
+    GstClArea area;
 
-    g_array_append_val (self->ignored, clipped);
+    if (gst_cl_canvas_clip (&self->parent.in_info, given[0], given[1], given[2], given[3], &area))
+      g_array_append_vals (self->ignored,
+          &(GstVideoRectangle){
+              area.left, area.top, area.right - area.left, area.bottom - area.top },
+          1);
   }
   self->rules.search.ignored = (const GstVideoRectangle *) self->ignored->data;
   self->rules.search.n_ignored = self->ignored->len;
@@ -151,7 +152,7 @@ gst_cl_lk_track_prepare (GstClFilter *filter, GError **error)
   GstClLkTrack *self = GST_CL_LK_TRACK (filter);
   const GstClPlane last = gst_cl_pyramid_base (&self->previous);
 
-  clip_ignored (self, filter->in_info.width, filter->in_info.height);
+  clip_ignored (self);
   if (last.layout.width != filter->in_info.width || last.layout.height != filter->in_info.height)
     self->has_previous = FALSE;
 

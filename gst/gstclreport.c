@@ -81,7 +81,9 @@ open_file (GstClReport *self, GError **error)
 static gboolean
 report (GstClReport *self, GstBuffer *buffer, GError **error)
 {
-  g_autoptr (GstStructure) record = gst_cl_record_new (buffer, &self->frame);
+  const gboolean needs_record =
+      self->post_messages || (self->file && self->file_format != GST_CL_RECORD_MOT);
+  g_autoptr (GstStructure) record = needs_record ? gst_cl_record_new (buffer, &self->frame) : NULL;
   g_autoptr (GString) text = g_string_new (NULL);
 
   if (self->file) {

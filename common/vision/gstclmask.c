@@ -2,17 +2,10 @@
 /* From the background model's votes to the foreground mask. */
 #include "gstclmask.h"
 
+#include "gstclcanvas.h"
 #include "motion.h"
 
-#include <math.h>
-
 #define STRIP_ROWS 64
-
-static gint
-clip (gdouble position, gint side)
-{
-  return (gint) round (fmin (fmax (position, 0), side));
-}
 
 void
 gst_cl_mask_filter_prepare (GstClMaskFilter *filter, GstClQueue *queue, const GstVideoInfo *info,
@@ -20,9 +13,12 @@ gst_cl_mask_filter_prepare (GstClMaskFilter *filter, GstClQueue *queue, const Gs
 {
   g_autofree GstClBounds *bounds = g_new (GstClBounds, n_ignored);
 
-  for (guint i = 0; i < n_ignored; i++, ignored += 4)
-    bounds[i] = (GstClBounds){ clip (ignored[0], info->width), clip (ignored[1], info->height),
-      clip (ignored[0] + ignored[2], info->width), clip (ignored[1] + ignored[3], info->height) };
+  for (guint i = 0; i < n_ignored; i++, ignored += 4) {
+    GstClArea area;
+
+    gst_cl_canvas_clip (info, ignored[0], ignored[1], ignored[2], ignored[3], &area);
+    bounds[i] = (GstClBounds){ area.left, area.top, area.right, area.bottom };
+  }
   gst_cl_array_reserve (&filter->ignored, queue, sizeof *bounds);
   gst_cl_array_write (&filter->ignored, queue, bounds, n_ignored * sizeof *bounds);
   filter->n_ignored = n_ignored;
@@ -38,7 +34,7 @@ gst_cl_mask_filter_run (GstClMaskFilter *filter, GstClQueue *queue, const GstClP
   const GstClGrid grid = gst_cl_queue_is_gpu (queue)
       ? gst_cl_grid (
             layout->stride / 4, layout->height, GST_CL_MASK_GROUP_WIDTH, GST_CL_MASK_GROUP_HEIGHT)
-      : gst_cl_jobs (gst_cl_divide_up (layout->height, STRIP_ROWS));
+      : gst_cl_queue_strips (queue, layout->height, STRIP_ROWS);
 
   gst_cl_queue_run (queue, gst_cl_queue_load (queue, "mask.cl", "-DSIZE=%u", smoothing),
       "finish_mask", grid, GST_CL_VALUE (votes->memory), GST_CL_PLANE (mask),

@@ -88,7 +88,7 @@ GST_START_TEST (ignored_rectangles_are_blank_and_raise_no_alarm)
   push (harness, &info, 0, 1);
   push (harness, &info, 200, 3);
   assert_messages (harness, "cl-learned 0;");
-  harness_set (harness, "clgmg", "ignore", "<3,2,10,5,41,15,100,100>");
+  harness_set (harness, "clgmg", "ignore", "<3.6,2.5,8.5,4.1,41,15,100,100>");
 
   g_autoptr (GstBuffer) output = harness_process (harness, frame_filled (&info, 200));
   guint8 expected[20][44];
