@@ -65,19 +65,11 @@ gst_cl_cascade_search_free (GstClCascadeSearch *self)
   g_free (self);
 }
 
-typedef struct {
-  const GstClCascadeSearch *search;
-  GstVideoRectangle region;
-} Fit;
-
 static gboolean
-window_fits (gdouble scale, gconstpointer data)
+window_fits (GstClSize window, GstClSize region, gdouble scale)
 {
-  const Fit *fit = data;
-
-  return MIN (fit->region.w, fit->region.h) >= 2 &&
-      rint (fit->search->width * scale) <= fit->region.w &&
-      rint (fit->search->height * scale) <= fit->region.h;
+  return rint (window.width * scale) <= region.width &&
+      rint (window.height * scale) <= region.height;
 }
 
 /* Those of @scales that are within the heights, or else the one nearest to min-height. */
@@ -116,16 +108,17 @@ axis_at (gfloat scale, gint region_length, gint window)
 static void
 plan_region (GstClCascadeSearch *self, const GstClSweepRequest *request, guint region)
 {
-  const Fit fit = { self, g_array_index (request->regions, GstVideoRectangle, region) };
+  const GstVideoRectangle area = g_array_index (request->regions, GstVideoRectangle, region);
   g_autoptr (GArray) all =
-      gst_cl_sweep_scales (self->queue, request, self->height, G_MAXINT, window_fits, &fit);
+      gst_cl_sweep_scales (self->queue, request, (GstClSize){ self->width, self->height },
+          (GstClSize){ area.w, area.h }, G_MAXINT, window_fits);
   g_autoptr (GArray) scales = choose_scales (self, request, all);
   gint stripes = 1;
 
   for (guint i = 0; i < scales->len; i++) {
     const gfloat scale = g_array_index (scales, gfloat, i);
-    GstClRung rung = { region, scale, TRUE, 0, axis_at (scale, fit.region.w, self->width),
-      axis_at (scale, fit.region.h, self->height) };
+    GstClRung rung = { region, scale, TRUE, 0, axis_at (scale, area.w, self->width),
+      axis_at (scale, area.h, self->height) };
 
     /* OpenCV shares each level's rows among stripes, rounding down, and so may lose the last. */
     if (i == 0)

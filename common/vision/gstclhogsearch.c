@@ -280,19 +280,11 @@ finish_plan (
   }
 }
 
-typedef struct {
-  const GstClHogGeometry *geometry;
-  GstVideoRectangle region;
-} Fit;
-
 static gboolean
-window_fits (gdouble scale, gconstpointer data)
+window_fits (GstClSize window, GstClSize region, gdouble scale)
 {
-  const Fit *fit = data;
-
-  return MIN (fit->region.w, fit->region.h) >= 2 &&
-      rint (fit->region.w / scale) >= fit->geometry->window_width &&
-      rint (fit->region.h / scale) >= fit->geometry->window_height;
+  return rint (region.width / scale) >= window.width &&
+      rint (region.height / scale) >= window.height;
 }
 
 static void
@@ -301,16 +293,17 @@ plan_search (GstClHogSearch *self, const GstClFrame *frame, const GstClSweepRequ
   const GstClHogGeometry *g = &self->geometry;
 
   for (guint region = 0; region < request->regions->len; region++) {
-    const Fit fit = { g, g_array_index (request->regions, GstVideoRectangle, region) };
+    const GstVideoRectangle area = g_array_index (request->regions, GstVideoRectangle, region);
     g_autoptr (GArray) scales =
-        gst_cl_sweep_scales (self->queue, request, g->window_height, g->levels, window_fits, &fit);
+        gst_cl_sweep_scales (self->queue, request, (GstClSize){ g->window_width, g->window_height },
+            (GstClSize){ area.w, area.h }, g->levels, window_fits);
 
     for (guint i = 0; scales && i < scales->len; i++) {
       const gdouble scale = g_array_index (scales, gdouble, i);
 
       if (gst_cl_sweep_allows_height (request, (gint) rint (g->window_height * scale)))
-        add_rungs (self, self->search.sweep.rungs, region, scale,
-            (gint) rint (fit.region.w / scale), (gint) rint (fit.region.h / scale));
+        add_rungs (self, self->search.sweep.rungs, region, scale, (gint) rint (area.w / scale),
+            (gint) rint (area.h / scale));
     }
   }
   finish_plan (self, &self->search, request, frame);

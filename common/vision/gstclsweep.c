@@ -53,19 +53,20 @@ gst_cl_sweep_allows_height (const GstClSweepRequest *request, gint height)
 }
 
 GArray *
-gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request, gint window_height,
-    gint most, gboolean (*fits) (gdouble scale, gconstpointer data), gconstpointer data)
+gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request, GstClSize window,
+    GstClSize region, gint most, GstClWindowFits fits)
 {
   g_autoptr (GArray) scales = g_array_new (FALSE, FALSE, sizeof (gdouble));
   gdouble scale = 1;
 
   /* The least window whose box is high enough. */
-  for (gint height = window_height - 1; request->min_height && height > 0; height--) {
+  for (gint height = window.height - 1; request->min_height && height > 0; height--) {
     if (height - 2 * trimmed_by (request->trim_y, height) >= (gint) request->min_height)
-      scale = (gdouble) height / window_height;
+      scale = (gdouble) height / window.height;
   }
 
-  while (most > 0 && fits (scale, data)) {
+  /* Resizing takes two pixels each way. */
+  while (most > 0 && MIN (region.width, region.height) >= 2 && fits (window, region, scale)) {
     if (scales->len == GST_CL_SWEEP_MAX_SCALES) {
       refuse (queue, "scales", GST_CL_SWEEP_MAX_SCALES, "Raise scale-factor");
       return NULL;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gstclframe.h"
+#include "gstclmatrix.h"
 #include "search.h"
 
 /* Past these a search is refused. Windows and scales are counted before any is skipped. */
@@ -64,11 +65,13 @@ typedef struct {
   gint capacity, expected_hits;
 } GstClSweep;
 
+/* The detectors round differently when they ask this, as OpenCV's do. */
+typedef gboolean (*GstClWindowFits) (GstClSize window, GstClSize region, gdouble scale);
+
 /* The scales from the first, 1 unless min-height enlarges the picture, for as long as @fits.
  * No more than @most of them are 1 or more. NULL, with @queue failed, if there are too many. */
-GArray *gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request,
-    gint window_height, gint most, gboolean (*fits) (gdouble scale, gconstpointer data),
-    gconstpointer data);
+GArray *gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request, GstClSize window,
+    GstClSize region, gint most, GstClWindowFits fits);
 
 /* Whether a window this high, in the frame, is within min-height and max-height. */
 gboolean gst_cl_sweep_allows_height (const GstClSweepRequest *request, gint height);

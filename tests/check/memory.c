@@ -1,24 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resident memory, and the import of frames in any layout. */
+#include "fixture.h"
 #include "gstclgray.h"
-#include "support.h"
-
-static GstClContext *context;
-static GstClQueue *queue;
-
-static void
-open_device (void)
-{
-  context = gst_cl_context_get (g_getenv ("GST_CL_DEVICE"), NULL);
-  queue = gst_cl_queue_new (context, NULL);
-}
-
-static void
-close_device (void)
-{
-  g_clear_pointer (&queue, gst_cl_queue_free);
-  gst_clear_object (&context);
-}
 
 static void
 assert_transfers (guint64 uploads, guint64 downloads)
