@@ -7,6 +7,7 @@
 
 static GstClContext *context;
 static GstClQueue *queue;
+static gboolean failure_expected;
 
 static void
 open_device (void)
@@ -20,7 +21,8 @@ close_device (void)
 {
   g_autoptr (GError) error = NULL;
 
-  fail_if (queue && !gst_cl_queue_submit (queue, &error), "%s", error ? error->message : "");
+  fail_unless (failure_expected || !queue || gst_cl_queue_submit (queue, &error), "%s",
+      error ? error->message : "");
   g_clear_pointer (&queue, gst_cl_queue_free);
   gst_clear_object (&context);
 }

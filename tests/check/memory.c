@@ -168,6 +168,7 @@ GST_START_TEST (a_failed_write_spoils_its_frame_but_not_the_next_owners)
   fail_unless (gst_memory_map (memory, &map, GST_MAP_WRITE));
   gst_memory_unmap (memory, &map);
   gst_memory_unref (memory);
+  failure_expected = TRUE;
 }
 GST_END_TEST
 
@@ -256,6 +257,7 @@ GST_START_TEST (a_short_buffer_is_refused)
   fail_if (gst_cl_frame_import (queue, input, &info));
   fail_if (gst_cl_queue_submit (queue, &error));
   fail_unless (strstr (error->message, "6143 bytes"), "%s", error->message);
+  failure_expected = TRUE;
 }
 GST_END_TEST
 
@@ -268,6 +270,7 @@ GST_START_TEST (too_large_an_allocation_gives_the_size_and_the_limit)
   fail_if (gst_cl_queue_submit (queue, &error));
   fail_unless (strstr (error->message, "1125899906842624 bytes"), "%s", error->message);
   fail_unless (strstr (error->message, "limit"));
+  failure_expected = TRUE;
 }
 GST_END_TEST
 
