@@ -4,10 +4,12 @@
 
 #include <math.h>
 
+/* A value is requested when it is set, released when the call that set it ends, and then applied.
+ */
 typedef struct {
   GParamSpec *spec;
-  GValue requested, applied;
-  guint64 requested_order, applied_order;
+  GValue requested, released, applied;
+  guint64 requested_order, released_order, applied_order;
   gboolean pending, changed;
   gdouble *numbers;
   GStrv words;
@@ -29,6 +31,7 @@ static void
 setting_free (Setting *setting)
 {
   g_value_unset (&setting->requested);
+  g_value_unset (&setting->released);
   g_value_unset (&setting->applied);
   g_free (setting->numbers);
   g_strfreev (setting->words);
@@ -65,6 +68,7 @@ settings_of (gpointer element)
     Setting *setting = g_new0 (Setting, 1);
 
     setting->spec = specs[i];
+    g_value_init (&setting->released, specs[i]->value_type);
     g_value_init (&setting->applied, specs[i]->value_type);
     g_param_value_set_default (specs[i], g_value_init (&setting->requested, specs[i]->value_type));
     g_hash_table_insert (settings->by_name, (gpointer) specs[i]->name, setting);
@@ -94,7 +98,30 @@ set_property (GObject *element, guint id, const GValue *value, GParamSpec *spec)
 
   g_value_copy (value, &setting->requested);
   setting->requested_order = ++settings->sets;
+}
+
+static void
+release (Settings *settings, Setting *setting)
+{
+  g_value_copy (&setting->requested, &setting->released);
+  setting->released_order = setting->requested_order;
   setting->pending = settings->pending = TRUE;
+}
+
+/* GObject calls this once for all that a g_object_set() has set, so no frame sees only some. */
+static void
+dispatch_properties_changed (GObject *element, guint count, GParamSpec **specs)
+{
+  GST_OBJECT_LOCK (element);
+  for (guint i = 0; i < count; i++) {
+    Setting *setting = find (element, specs[i]->name);
+
+    if (setting && setting->requested_order != setting->released_order)
+      release (settings_of (element), setting);
+  }
+  GST_OBJECT_UNLOCK (element);
+  G_OBJECT_CLASS (g_type_class_peek (GST_TYPE_ELEMENT))
+      ->dispatch_properties_changed (element, count, specs);
 }
 
 static void
@@ -153,6 +180,7 @@ gst_cl_settings_install (gpointer element_class, glong offset, GParamSpec *spec)
 
   klass->set_property = set_property;
   klass->get_property = get_property;
+  klass->dispatch_properties_changed = dispatch_properties_changed;
   g_param_spec_set_qdata (spec, OFFSET, GSIZE_TO_POINTER (offset));
   g_object_class_install_property (klass, (guint) offset, spec);
 }
@@ -167,8 +195,7 @@ gst_cl_settings_touch_all (gpointer element)
 
   for (g_hash_table_iter_init (&all, settings->by_name);
        g_hash_table_iter_next (&all, NULL, (gpointer *) &setting);)
-    setting->pending = TRUE;
-  settings->pending = TRUE;
+    release (settings, setting);
 }
 
 gboolean
@@ -271,8 +298,8 @@ gst_cl_settings_apply (gpointer element, GError **error)
     setting->changed = setting->pending;
     if (!setting->pending)
       continue;
-    g_value_copy (&setting->requested, &setting->applied);
-    setting->applied_order = setting->requested_order;
+    g_value_copy (&setting->released, &setting->applied);
+    setting->applied_order = setting->released_order;
     if (!store (setting, G_STRUCT_MEMBER_P (element, offset), error))
       return FALSE;
     setting->pending = FALSE;

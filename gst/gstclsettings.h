@@ -38,7 +38,7 @@ GParamSpec *gst_cl_param_spec_enum (const gchar *name, const gchar *nick, const 
     const gchar *type_name, const GEnumValue *values, gint default_value);
 
 /* Installs a property whose field lies @offset bytes into the instance. This sets the class's
- * set_property and get_property. */
+ * set_property, get_property and dispatch_properties_changed. */
 void gst_cl_settings_install (gpointer element_class, glong offset, GParamSpec *spec);
 
 /* Makes every setting count as changed at the next apply. */

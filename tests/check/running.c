@@ -160,7 +160,8 @@ GST_START_TEST (after_seeks_state_changes_and_settings_at_any_moment_it_runs_as_
 {
   g_autoptr (GstClContext) context = default_context ();
   g_autoptr (GRand) random = g_rand_new_with_seed (count_from ("CLVISION_SEED", 1) + __i__);
-  g_autofree gchar *chain = busy_chain (" ! queue max-size-buffers=2 ! ");
+  g_autofree gchar *prompt = busy_chain (" ! queue max-size-buffers=2 ! ");
+  g_autofree gchar *chain = g_strconcat (prompt, " ! clstabilize lookahead=2", NULL);
   g_auto (Run) run;
 
   run_init (&run, chain);
@@ -395,6 +396,37 @@ GST_START_TEST (nothing_is_compiled_after_the_first_frame)
 }
 GST_END_TEST
 
+static gpointer
+slide_diagonally (gpointer warp)
+{
+  for (guint i = 0; !g_object_get_data (warp, "stop"); i++) {
+    g_object_set (warp, "shift-x", (gdouble) (i % 16), "shift-y", (gdouble) (i % 16), NULL);
+    g_thread_yield ();
+  }
+  return NULL;
+}
+
+GST_START_TEST (no_frame_sees_a_part_of_what_one_call_sets)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 16, 16);
+  g_autoptr (GstHarness) harness = harness_new (&info, "clwarp");
+  g_autoptr (GstElement) warp = gst_harness_find_element (harness, "clwarp");
+  GThread *slider = g_thread_new ("slider", slide_diagonally, warp);
+
+  for (guint changes = 0, last = 0; changes < 300;) {
+    g_autoptr (GstBuffer) output = harness_process (harness, frame_filled (&info, 1));
+    g_autofree guint8 *pixels = bytes_of (output);
+    const guint corner = (guint8 *) memchr (pixels, 1, info.size) - pixels;
+
+    fail_unless_equals_int (corner % 16, corner / 16);
+    changes += corner != last;
+    last = corner;
+  }
+  g_object_set_data (G_OBJECT (warp), "stop", warp);
+  g_thread_join (slider);
+}
+GST_END_TEST
+
 static Suite *
 running_suite (void)
 {
@@ -413,6 +445,7 @@ running_suite (void)
   tcase_add_test (tests, a_source_that_runs_ahead_overwrites_no_frame_in_use);
   tcase_add_test (tests, starting_and_stopping_leaves_nothing_behind);
   tcase_add_test (tests, a_long_stream_needs_no_more_than_a_short_one);
+  tcase_add_test (tests, no_frame_sees_a_part_of_what_one_call_sets);
   return suite;
 }
 
