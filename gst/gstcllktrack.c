@@ -36,6 +36,8 @@ typedef enum {
   TERMINATION_EPSILON,
 } Termination;
 
+#define LEAST_FRAME_TIME (100 * GST_USECOND)
+
 G_DECLARE_FINAL_TYPE (GstClLkTrack, gst_cl_lk_track, GST, CL_LK_TRACK, GstClFilter)
 
 struct _GstClLkTrack {
@@ -210,14 +212,15 @@ update_points (GstClLkTrack *self, GstBuffer *buffer)
     gst_cl_buffer_set_points (buffer, (const GstClPoint *) points->data, points->len);
 }
 
-/* Since the last frame: by the timestamps, else by the frame rate. */
+/* Since the last frame: by the timestamps, else by the frame rate. Timestamps that barely move,
+ * such as frame numbers, would keep tracks for ever. */
 static gdouble
 seconds_until (const GstClLkTrack *self, GstClockTime time)
 {
   const GstVideoInfo *info = &self->parent.in_info;
 
   if (GST_CLOCK_TIME_IS_VALID (time) && GST_CLOCK_TIME_IS_VALID (self->previous_time) &&
-      time != self->previous_time)
+      ABS (GST_CLOCK_DIFF (self->previous_time, time)) >= LEAST_FRAME_TIME)
     return (gdouble) ABS (GST_CLOCK_DIFF (self->previous_time, time)) / GST_SECOND;
   return info->fps_n > 0 ? (gdouble) info->fps_d / info->fps_n : 1.0 / GST_CL_ASSUMED_FRAME_RATE;
 }

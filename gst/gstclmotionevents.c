@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Longer than any gap, and short enough that jumps in the timestamps do not overflow the stamps. */
+#define LONGEST_STEP (1000001 * GST_SECOND)
+
 static GstClockTime
 frame_duration (const GstVideoInfo *info)
 {
@@ -19,8 +22,8 @@ gst_cl_motion_events_advance (GstClMotionEvents *events, GstClFilter *filter, Gs
   const gboolean timed = GST_CLOCK_TIME_IS_VALID (before) && GST_CLOCK_TIME_IS_VALID (now);
 
   /* Stamps rise even where timestamps repeat, run backwards or are missing. */
-  events->stamp +=
-      timed && now > before ? now - before : MAX (frame_duration (&filter->in_info), 1);
+  events->stamp += timed && now > before ? MIN (now - before, LONGEST_STEP)
+                                         : MAX (frame_duration (&filter->in_info), 1);
   events->timestamp = now;
   events->stream_time = events->running_time = GST_CLOCK_TIME_NONE;
   if (segment->format == GST_FORMAT_TIME) {

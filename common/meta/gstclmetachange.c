@@ -23,13 +23,21 @@ apply (const GstClMetaChange *change, gdouble *x, gdouble *y)
 }
 
 /* Truncates as GstVideoRegionOfInterestMeta does. */
+static gint
+scale_length (gint length, gint from, gint to)
+{
+  const gint64 scaled = (gint64) length * to / from;
+
+  return (gint) CLAMP (scaled, G_MININT, G_MAXINT);
+}
+
 static void
 scale_box (const GstClMetaChange *change, GstVideoRectangle *box)
 {
-  box->x = (gint) ((gint64) box->x * change->to_width / change->from_width);
-  box->y = (gint) ((gint64) box->y * change->to_height / change->from_height);
-  box->w = (gint) ((gint64) box->w * change->to_width / change->from_width);
-  box->h = (gint) ((gint64) box->h * change->to_height / change->from_height);
+  box->x = scale_length (box->x, change->from_width, change->to_width);
+  box->y = scale_length (box->y, change->from_height, change->to_height);
+  box->w = scale_length (box->w, change->from_width, change->to_width);
+  box->h = scale_length (box->h, change->from_height, change->to_height);
 }
 
 #if GST_CHECK_VERSION(1, 28, 0)

@@ -14,6 +14,9 @@
 #define STRONG_RANK 0.35
 #define LEAST_WEIGHT 0.1
 
+/* Labels may be without number, such as the text on number plates. */
+#define MAX_RANKINGS 4096
+
 /* Weights add up to the evidence that confirms a track; until then each miss takes some away. */
 #define EVIDENCE_TO_CONFIRM 1.5
 #define EVIDENCE_OF_A_MISS 0.25
@@ -115,7 +118,8 @@ track_at (const GstClObjectTracks *tracks, guint index)
 static gboolean
 is_followed (const GstClObjectTracks *tracks, const gchar *label)
 {
-  return label == tracks->label || g_strcmp0 (tracks->label, "*") == 0;
+  return tracks->label &&
+      (g_ascii_strcasecmp (label, tracks->label) == 0 || g_str_equal (tracks->label, "*"));
 }
 
 void
@@ -187,6 +191,8 @@ list_detections (GstClObjectTracks *tracks, GArray *objects)
 {
   GArray *detections = g_array_new (FALSE, FALSE, sizeof (Detection));
 
+  if (g_hash_table_size (tracks->rankings) > MAX_RANKINGS)
+    g_hash_table_remove_all (tracks->rankings);
   for (guint i = 0; i < objects->len; i++) {
     GstClObject *object = &g_array_index (objects, GstClObject, i);
     const Detection detection = { object,

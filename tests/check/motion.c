@@ -215,6 +215,26 @@ GST_START_TEST (the_output_can_change_while_playing_and_the_model_stays)
 }
 GST_END_TEST
 
+GST_START_TEST (motion_is_told_after_many_leaps_in_time)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 32, 16);
+  g_autoptr (GstHarness) harness = harness_new (&info, FROZEN);
+
+  push (harness, &info, 0, 1);
+  for (guint leap = 0; leap < 24; leap++) {
+    GstBuffer *frame = frame_filled (&info, leap % 2 ? 0 : 200);
+
+    GST_BUFFER_PTS (frame) = leap % 2 ? 1800000000 * GST_SECOND : 0;
+    gst_buffer_unref (harness_process (harness, frame));
+  }
+  push (harness, &info, 0, 1);
+  for (GstMessage *message; (message = harness_pop_message (harness, GST_MESSAGE_ELEMENT));)
+    gst_message_unref (message);
+  push (harness, &info, 200, 3);
+  assert_messages (harness, "cl-motion-start 26;");
+}
+GST_END_TEST
+
 static Suite *
 motion_suite (void)
 {
@@ -226,6 +246,7 @@ motion_suite (void)
   tcase_add_test (tests, ignored_rectangles_are_blank_and_raise_no_alarm);
   tcase_add_loop_test (tests, objects_are_the_connected_regions_in_reading_order, 0, 6);
   tcase_add_test (tests, the_output_can_change_while_playing_and_the_model_stays);
+  tcase_add_test (tests, motion_is_told_after_many_leaps_in_time);
   return suite;
 }
 
