@@ -30,6 +30,7 @@ python_tests = {
   'parity/test_stabilize.py': both,
   'parity/test_warp.py': both,
   'usage/test_bindings.py': ['cpu'],
+  'usage/test_devices.py': ['cpu'],
   'usage/test_examples.py': ['cpu'],
   'usage/test_manual.py': ['cpu'],
 }
