@@ -4,6 +4,9 @@
 
 #include "gstclsearches.h"
 
+/* With its mirrors, each takes most of a kilobyte. */
+#define MAX_OBJECTS (1 << 20)
+
 G_DEFINE_ABSTRACT_TYPE (GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
 
 static void
@@ -30,18 +33,29 @@ choose_regions (GstClDetector *self, const GArray *objects)
     add_region (
         self, parents, &(GstClObject){ GST_CL_NO_ID, .width = G_MAXINT, .height = G_MAXINT });
   for (guint i = 0; self->within && i < objects->len; i++) {
-    if (g_str_equal (g_array_index (objects, GstClObject, i).label, self->within))
+    if (g_ascii_strcasecmp (g_array_index (objects, GstClObject, i).label, self->within) == 0)
       add_region (self, parents, &g_array_index (objects, GstClObject, i));
   }
   return parents;
 }
 
+/* For a frame without parents. Other plugins' detectors leave no mark, so it may be right that none
+ * of ours looks for them. */
 static gboolean
-was_skipped (GstBuffer *buffer, const gchar *label)
+parents_were_skipped (GstClDetector *self, GstBuffer *buffer)
 {
   g_autoptr (GArray) searches = gst_cl_buffer_get_searches (buffer);
 
-  return !gst_cl_was_searched (searches, label);
+  if (searches->len > 0 && !gst_cl_find_search (searches, self->within) &&
+      !self->warned_of_parents) {
+    self->warned_of_parents = TRUE;
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
+        ("within is \"%s\", but the detector upstream looks for \"%s\". Unless another plugin "
+         "finds those objects, nothing is searched",
+            self->within, g_array_index (searches, GstClSearch, 0).label),
+        (NULL));
+  }
+  return !gst_cl_was_searched (searches, self->within);
 }
 
 static void
@@ -102,6 +116,12 @@ detect (GstClDetector *self, const GstClFrame *frame, const gchar *label, const 
 
   klass->search (self, frame, hits);
   gst_cl_group_hits (&self->grouping, hits, self->min_neighbors, klass->single_precision);
+  if (hits->len > MAX_OBJECTS) {
+    gst_cl_queue_fail (self->parent.queue,
+        g_error_new (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+            "The search has too many objects: the limit is %d. Raise min-neighbors", MAX_OBJECTS));
+    return found;
+  }
 
   for (guint i = 0; i < hits->len; i++) {
     const GstClHit *hit = &g_array_index (hits, GstClHit, i);
@@ -130,9 +150,9 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
 
   self->frames_to_skip = MIN (self->frames_to_skip, self->interval - 1);
   /* If nobody has looked for the parents, the search is put off, not found empty. */
-  if (self->frames_to_skip > 0 || (parents->len == 0 && was_skipped (*buffer, self->within))) {
+  if (self->frames_to_skip > 0 || (parents->len == 0 && parents_were_skipped (self, *buffer))) {
     self->frames_to_skip -= self->frames_to_skip > 0;
-    gst_cl_buffer_mark_search (*buffer, label, FALSE);
+    gst_cl_buffer_mark_search (*buffer, label, FALSE, self->searches);
     return TRUE;
   }
   self->frames_to_skip = self->interval - 1;
@@ -142,7 +162,7 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
 
   g_array_append_vals (objects, found->data, found->len);
   gst_cl_buffer_set_objects (*buffer, (GstClObject *) objects->data, objects->len);
-  gst_cl_buffer_mark_search (*buffer, label, TRUE);
+  gst_cl_buffer_mark_search (*buffer, label, TRUE, ++self->searches);
   return TRUE;
 }
 
@@ -164,6 +184,7 @@ gst_cl_detector_flush (GstClFilter *filter)
 {
   GST_CL_DETECTOR (filter)->frames_to_skip = 0;
   GST_CL_DETECTOR (filter)->warned_of_mask = FALSE;
+  GST_CL_DETECTOR (filter)->warned_of_parents = FALSE;
 }
 
 static void
@@ -183,7 +204,7 @@ gst_cl_detector_class_set_defaults (gpointer detector_class, const gchar *model,
       g_param_spec_string ("model", "Model", model_blurb, model, GST_CL_SETTING));
   gst_cl_settings_install (detector_class, G_STRUCT_OFFSET (GstClDetector, request.scale_factor),
       g_param_spec_double ("scale-factor", "Scale factor",
-          "The ratio between one size of window and the next; 1: only the first size", 1, 16,
+          "The ratio between one size of window and the next; 1: only one size", 1, 16,
           scale_factor, GST_CL_SETTING));
   gst_cl_settings_install (detector_class, G_STRUCT_OFFSET (GstClDetector, min_neighbors),
       g_param_spec_uint ("min-neighbors", "Minimum neighbors",

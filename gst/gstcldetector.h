@@ -28,8 +28,8 @@ typedef struct {
   gdouble moving;
   GstClNumbers ignore;
   GstClGrouping grouping;
-  guint frames_to_skip;
-  gboolean warned_of_mask;
+  guint frames_to_skip, searches;
+  gboolean warned_of_mask, warned_of_parents;
 } GstClDetector;
 
 typedef struct {

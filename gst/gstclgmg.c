@@ -181,7 +181,7 @@ report_motion (GstClGmg *self, GstBuffer *buffer, const GstClPlane *mask, gboole
   /* While it learns the mask is empty. Searching it all the same leaves no compiling for later. */
   const gboolean moved = attach_blobs (self, buffer, mask);
 
-  gst_cl_buffer_mark_search (buffer, LABEL, !learning);
+  gst_cl_buffer_mark_search (buffer, LABEL, !learning, 0);
   gst_cl_motion_events_update (
       &self->events, &self->parent, moved ? self->events.stamp : 0, self->gap);
 }

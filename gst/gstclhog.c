@@ -51,6 +51,7 @@ struct _GstClHog {
   GstClHogModel *model; /* without weights or label if there is none */
   const StockModel *stock;
   GstClHogSearch *search;
+  const gchar *last_shortfall;
 };
 
 G_DEFINE_TYPE (GstClHog, gst_cl_hog, GST_TYPE_CL_DETECTOR)
@@ -189,7 +190,15 @@ gst_cl_hog_prepare (GstClFilter *filter, GError **error)
 static void
 gst_cl_hog_search (GstClDetector *detector, const GstClFrame *frame, GArray *hits)
 {
-  gst_cl_hog_search_run (GST_CL_HOG (detector)->search, frame, &detector->request, hits);
+  GstClHog *self = GST_CL_HOG (detector);
+
+  gst_cl_hog_search_run (self->search, frame, &detector->request, hits);
+
+  const gchar *shortfall = gst_cl_hog_search_get_shortfall (self->search);
+
+  if (shortfall && shortfall != self->last_shortfall)
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("%s", shortfall), (NULL));
+  self->last_shortfall = shortfall;
 }
 
 static gboolean
@@ -214,6 +223,7 @@ gst_cl_hog_stop (GstClFilter *filter)
 
   g_clear_pointer (&self->search, gst_cl_hog_search_free);
   g_clear_pointer (&self->model, gst_cl_hog_model_free);
+  self->last_shortfall = NULL;
 }
 
 #define FOR_PLAIN_FILES ", for a model that does not state it"

@@ -14,6 +14,7 @@
 #include "gstclconceal.h"
 #include "gstclfilter.h"
 #include "gstclheld.h"
+#include "gstclsearches.h"
 
 #include <math.h>
 
@@ -35,7 +36,7 @@ struct _GstClRedact {
   /* Since the last flush or change of size: */
   gint width, height;
   GArray *held; /* GstClHeld, of every label, since `labels` may change */
-  GHashTable *searched; /* interned labels */
+  GHashTable *searched; /* interned label to the serial of its last search that came here */
 };
 
 G_DEFINE_TYPE (GstClRedact, gst_cl_redact, GST_TYPE_CL_FILTER)
@@ -52,16 +53,6 @@ is_wanted (const GstClRedact *self, const gchar *label)
 }
 
 static gboolean
-has_detector (const GArray *searches, const gchar *label)
-{
-  for (guint i = 0; i < searches->len; i++) {
-    if (g_ascii_strcasecmp (g_array_index (searches, GstClSearch, i).label, label) == 0)
-      return TRUE;
-  }
-  return FALSE;
-}
-
-static gboolean
 check_detectors (const GstClRedact *self, const GArray *searches, GError **error)
 {
   if (searches->len == 0) {
@@ -72,7 +63,7 @@ check_detectors (const GstClRedact *self, const GArray *searches, GError **error
     return FALSE;
   }
   for (guint i = 0; self->labels[i]; i++) {
-    if (!has_detector (searches, self->labels[i])) {
+    if (!gst_cl_find_search (searches, self->labels[i])) {
       g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
           "No detector looks for \"%s\", so it would leave uncovered (one looks for \"%s\"). "
           "Correct labels or, for another plugin's detector, set require-detector=false",
@@ -83,7 +74,7 @@ check_detectors (const GstClRedact *self, const GArray *searches, GError **error
   return TRUE;
 }
 
-/* TRUE while a detector has skipped every frame so far: its objects could be anywhere. */
+/* TRUE unless each detector's latest search has come here: its objects could be anywhere. */
 static gboolean
 note_searches (GstClRedact *self, const GArray *searches)
 {
@@ -91,11 +82,14 @@ note_searches (GstClRedact *self, const GArray *searches)
 
   for (guint i = 0; i < searches->len; i++) {
     const GstClSearch *search = &g_array_index (searches, GstClSearch, i);
+    gpointer known;
 
     if (search->searched)
-      g_hash_table_add (self->searched, (gpointer) search->label);
-    blind |=
-        is_wanted (self, search->label) && !g_hash_table_contains (self->searched, search->label);
+      g_hash_table_insert (
+          self->searched, (gpointer) search->label, GUINT_TO_POINTER (search->serial));
+    blind |= is_wanted (self, search->label) &&
+        (!g_hash_table_lookup_extended (self->searched, search->label, NULL, &known) ||
+            GPOINTER_TO_UINT (known) != search->serial);
   }
   return blind;
 }

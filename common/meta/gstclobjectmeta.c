@@ -199,17 +199,19 @@ gst_cl_buffer_get_searches (GstBuffer *buffer)
  * @buffer: a writable video frame
  * @label: what a detector looks for
  * @searched: whether it looked in this frame
+ * @serial: how many frames it has searched, counting this one; or always 0
  *
- * Notes that a detector has had the frame. A label counts as searched if any detector searched.
+ * Notes that a detector has had the frame. Of several with one label, any search counts, and
+ * the serials add up.
  */
 void
-gst_cl_buffer_mark_search (GstBuffer *buffer, const gchar *label, gboolean searched)
+gst_cl_buffer_mark_search (GstBuffer *buffer, const gchar *label, gboolean searched, guint serial)
 {
   g_return_if_fail (gst_buffer_is_writable (buffer));
   g_return_if_fail (label != NULL);
 
   GstClObjectMeta *meta = gst_cl_meta_ensure (buffer, &object_meta_type);
-  const GstClSearch search = { g_intern_string (label), searched };
+  const GstClSearch search = { g_intern_string (label), searched, serial };
 
   if (!meta->searches)
     meta->searches = g_array_new (FALSE, TRUE, sizeof search);
@@ -218,6 +220,7 @@ gst_cl_buffer_mark_search (GstBuffer *buffer, const gchar *label, gboolean searc
 
     if (known->label == search.label) {
       known->searched |= searched;
+      known->serial += serial;
       return;
     }
   }

@@ -45,10 +45,16 @@ typedef struct {
  * GstClSearch:
  * @label: what a detector looks for, as an interned string
  * @searched: %FALSE if the detector skipped this frame
+ * @serial: rises with each frame that the detector searches, so a skipped frame has that of the
+ *   last search before it
  */
 typedef struct {
   const gchar *label;
   gboolean searched;
+  guint serial;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstClSearch;
 
 #define GST_CL_OBJECT_META_API_TYPE (gst_cl_object_meta_api_get_type ())
@@ -60,6 +66,6 @@ GST_CL_API void gst_cl_buffer_set_objects (
 
 GST_CL_API GArray *gst_cl_buffer_get_searches (GstBuffer *buffer);
 GST_CL_API void gst_cl_buffer_mark_search (
-    GstBuffer *buffer, const gchar *label, gboolean searched);
+    GstBuffer *buffer, const gchar *label, gboolean searched, guint serial);
 
 G_END_DECLS

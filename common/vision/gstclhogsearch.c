@@ -29,6 +29,7 @@ struct GstClHogSearch {
   gint tile_width, tile_height; /* blocks */
   GstClArray shares, weights, blocks, partials;
   Plan search, description;
+  const gchar *shortfall;
 };
 
 static void
@@ -288,25 +289,36 @@ window_fits (GstClSize window, GstClSize region, gdouble scale)
 }
 
 static void
-plan_search (GstClHogSearch *self, const GstClFrame *frame, const GstClSweepRequest *request)
+plan_region (GstClHogSearch *self, const GstClSweepRequest *request, guint region)
 {
-  const GstClHogGeometry *g = &self->geometry;
+  const GstVideoRectangle area = g_array_index (request->regions, GstVideoRectangle, region);
+  const GstClSize window = { self->geometry.window_width, self->geometry.window_height };
+  const GstClSize size = { area.w, area.h };
+  g_autoptr (GArray) scales =
+      gst_cl_sweep_scales (self->queue, request, window, size, self->geometry.levels, window_fits);
+  gdouble scale = 0;
+  guint allowed = 0;
 
-  for (guint region = 0; region < request->regions->len; region++) {
-    const GstVideoRectangle area = g_array_index (request->regions, GstVideoRectangle, region);
-    g_autoptr (GArray) scales =
-        gst_cl_sweep_scales (self->queue, request, (GstClSize){ g->window_width, g->window_height },
-            (GstClSize){ area.w, area.h }, g->levels, window_fits);
-
-    for (guint i = 0; scales && i < scales->len; i++) {
-      const gdouble scale = g_array_index (scales, gdouble, i);
-
-      if (gst_cl_sweep_allows_height (request, (gint) rint (g->window_height * scale)))
-        add_rungs (self, self->search.sweep.rungs, region, scale, (gint) rint (area.w / scale),
-            (gint) rint (area.h / scale));
-    }
+  for (guint i = 0; scales && i < scales->len; i++) {
+    scale = g_array_index (scales, gdouble, i);
+    if (!gst_cl_sweep_allows_height (request, (gint) rint (window.height * scale)))
+      continue;
+    allowed++;
+    add_rungs (self, self->search.sweep.rungs, region, scale, (gint) rint (area.w / scale),
+        (gint) rint (area.h / scale));
   }
-  finish_plan (self, &self->search, request, frame);
+
+  const gdouble next = scale * request->scale_factor;
+
+  if (next > scale && window_fits (window, size, next) &&
+      gst_cl_sweep_allows_height (request, (gint) rint (window.height * next)))
+    self->shortfall =
+        "The model's levels (nlevels, 64 by default) end before the largest objects, "
+        "which are not searched for. Raise scale-factor or min-height, or set max-height";
+  else if (allowed == 0 && request->max_height &&
+      gst_cl_sweep_box_height (request, (gint) rint (window.height * scale)) > request->max_height)
+    self->shortfall = "No size of window lies between min-height and max-height, so nothing is "
+                      "searched for. Lower min-height, or raise max-height";
 }
 
 static void
@@ -354,13 +366,22 @@ void
 gst_cl_hog_search_run (
     GstClHogSearch *self, const GstClFrame *frame, const GstClSweepRequest *request, GArray *hits)
 {
-  if (gst_cl_sweep_needs_plan (&self->search.sweep, request))
-    plan_search (self, frame, request);
+  if (gst_cl_sweep_needs_plan (&self->search.sweep, request)) {
+    for (guint region = 0; region < request->regions->len; region++)
+      plan_region (self, request, region);
+    finish_plan (self, &self->search, request, frame);
+  }
 
   do {
     compute_blocks (self, &self->search, frame, request);
     score_windows (self);
   } while (!gst_cl_sweep_collect (&self->search.sweep, self->queue, hits));
+}
+
+const gchar *
+gst_cl_hog_search_get_shortfall (const GstClHogSearch *self)
+{
+  return self->shortfall;
 }
 
 GstBuffer *

@@ -23,6 +23,9 @@ void gst_cl_hog_search_free (GstClHogSearch *search);
 void gst_cl_hog_search_run (GstClHogSearch *search, const GstClFrame *frame,
     const GstClSweepRequest *request, GArray *hits);
 
+/* A warning if some search has left out sizes that its request allows; else NULL. */
+const gchar *gst_cl_hog_search_get_shortfall (const GstClHogSearch *search);
+
 /* The descriptor of every window at the frame's own scale, in resident memory. */
 GstBuffer *gst_cl_hog_search_describe (
     GstClHogSearch *search, const GstClFrame *frame, gboolean by_rows, GstClDescriptorGrid *grid);

@@ -4,14 +4,23 @@
 
 #include "gstclobjectmeta.h"
 
-/* TRUE unless a frame's @searches say that @label was skipped: other plugins' detectors do not say,
- * and are taken to search every frame. */
+/* The one of a frame's @searches for @label, in any letter case; or NULL. */
+static inline const GstClSearch *
+gst_cl_find_search (const GArray *searches, const gchar *label)
+{
+  for (guint i = 0; i < searches->len; i++) {
+    if (g_ascii_strcasecmp (g_array_index (searches, GstClSearch, i).label, label) == 0)
+      return &g_array_index (searches, GstClSearch, i);
+  }
+  return NULL;
+}
+
+/* TRUE unless @searches say that @label was skipped: other plugins' detectors do not say, and are
+ * taken to search every frame. */
 static inline gboolean
 gst_cl_was_searched (const GArray *searches, const gchar *label)
 {
-  for (guint i = 0; i < searches->len; i++) {
-    if (g_strcmp0 (g_array_index (searches, GstClSearch, i).label, label) == 0)
-      return g_array_index (searches, GstClSearch, i).searched;
-  }
-  return TRUE;
+  const GstClSearch *search = gst_cl_find_search (searches, label);
+
+  return !search || search->searched;
 }

@@ -44,10 +44,16 @@ gst_cl_sweep_box (const GstClSweepRequest *request, guint region, GstVideoRectan
   return window;
 }
 
+guint
+gst_cl_sweep_box_height (const GstClSweepRequest *request, gint height)
+{
+  return MAX (height - 2 * trimmed_by (request->trim_y, height), 0);
+}
+
 gboolean
 gst_cl_sweep_allows_height (const GstClSweepRequest *request, gint height)
 {
-  const guint trimmed = height - 2 * trimmed_by (request->trim_y, height);
+  const guint trimmed = gst_cl_sweep_box_height (request, height);
 
   return trimmed >= request->min_height && (!request->max_height || trimmed <= request->max_height);
 }
@@ -59,9 +65,11 @@ gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request, GstClS
   g_autoptr (GArray) scales = g_array_new (FALSE, FALSE, sizeof (gdouble));
   gdouble scale = 1;
 
-  /* The least window whose box is high enough. */
-  for (gint height = window.height - 1; request->min_height && height > 0; height--) {
-    if (height - 2 * trimmed_by (request->trim_y, height) >= (gint) request->min_height)
+  /* The least window whose box is high enough, if it is below the model's or the only one. */
+  const gint tallest = request->scale_factor > 1 ? window.height - 1 : region.height;
+
+  for (gint height = tallest; request->min_height && height > 0; height--) {
+    if (gst_cl_sweep_box_height (request, height) >= request->min_height)
       scale = (gdouble) height / window.height;
   }
 
@@ -72,7 +80,11 @@ gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request, GstClS
       return NULL;
     }
     g_array_append_val (scales, scale);
-    most = request->scale_factor > 1 ? most - (scale >= 1) : 0;
+    if (request->scale_factor == 1)
+      break;
+    most -= scale >= 1 &&
+        gst_cl_sweep_box_height (request, (gint) rint (window.height * scale)) >=
+            request->min_height;
     scale *= request->scale_factor;
   }
   return g_steal_pointer (&scales);

@@ -69,12 +69,16 @@ typedef struct {
 typedef gboolean (*GstClWindowFits) (GstClSize window, GstClSize region, gdouble scale);
 
 /* The scales from the first, 1 unless min-height enlarges the picture, for as long as @fits.
- * No more than @most of them are 1 or more. NULL, with @queue failed, if there are too many. */
+ * No more than @most of them are 1 or more and reach min-height. NULL, with @queue failed, if there
+ * are too many. */
 GArray *gst_cl_sweep_scales (GstClQueue *queue, const GstClSweepRequest *request, GstClSize window,
     GstClSize region, gint most, GstClWindowFits fits);
 
 /* Whether a window this high, in the frame, is within min-height and max-height. */
 gboolean gst_cl_sweep_allows_height (const GstClSweepRequest *request, gint height);
+
+/* That of the box in a window of @height. */
+guint gst_cl_sweep_box_height (const GstClSweepRequest *request, gint height);
 
 /* Whether the plan is for other regions or another size of mask. If so it is emptied: append to
  * @rungs, and call gst_cl_sweep_plan(). Other changes of a request need a new sweep. */

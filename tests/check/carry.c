@@ -216,7 +216,7 @@ GST_START_TEST (other_plugins_regions_move_and_keep_their_parameters)
   GstBuffer *input = frame_filled (&info, 0);
 
   gst_cl_buffer_set_objects (input, &ours, 1);
-  gst_cl_buffer_mark_search (input, "person", TRUE);
+  gst_cl_buffer_mark_search (input, "person", TRUE, 0);
   gst_buffer_add_video_region_of_interest_meta (input, "gone", 70, 20, 30, 40);
 
   GstVideoRegionOfInterestMeta *car =

@@ -104,20 +104,56 @@ GST_START_TEST (moving_keeps_exactly_the_hits_over_foreground)
 }
 GST_END_TEST
 
-GST_START_TEST (moving_without_a_mask_warns_once)
+GST_START_TEST (a_search_that_is_not_what_was_asked_for_warns_once)
 {
-  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 64, 128);
-  g_autoptr (GstHarness) harness = harness_new (&info, "clhog moving=0.3");
-  g_autoptr (GError) warning = NULL;
+  const gchar *cases[][2] = { { "clhog moving=0.3", "clgmg" },
+    { "clhog ! clhog within=people", "looks for \"person\"" },
+    { "clhog scale-factor=1.01", "largest objects" },
+    { "clhog max-height=60", "nothing is searched" }, { "clhog ! clhog within=Person", NULL },
+    { "clhog scale-factor=1.01 max-height=150", NULL } };
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 160, 320);
+  g_autoptr (GstHarness) harness = harness_new (&info, "%s", cases[__i__][0]);
 
   for (gint i = 0; i < 2; i++)
-    gst_buffer_unref (harness_process (harness, frame_of_noise (&info, 1)));
+    gst_buffer_unref (harness_process (harness, frame_filled (&info, 0)));
+  if (cases[__i__][1]) {
+    g_autoptr (GstMessage) message = harness_pop_message (harness, GST_MESSAGE_WARNING);
+    g_autoptr (GError) warning = NULL;
 
-  g_autoptr (GstMessage) message = harness_pop_message (harness, GST_MESSAGE_WARNING);
-
-  gst_message_parse_warning (message, &warning, NULL);
-  fail_unless (strstr (warning->message, "clgmg"));
+    gst_message_parse_warning (message, &warning, NULL);
+    fail_unless (strstr (warning->message, cases[__i__][1]), "%s", warning->message);
+  }
   fail_if (harness_pop_message (harness, GST_MESSAGE_WARNING));
+}
+GST_END_TEST
+
+/* The frame holds one window of 160x320, whose box is 240 high. */
+GST_START_TEST (min_height_reaches_what_fills_the_frame_at_any_scale_factor)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 160, 320);
+  const gchar *settings[] = { "scale-factor=1 min-height=240", "scale-factor=1.01 min-height=236" };
+  g_autoptr (GArray) found = search (0, settings[__i__], &info, frame_of_noise (&info, 5));
+
+  fail_unless (found->len > 0);
+  fail_unless (ABS (OBJECT (found, 0)->height - 238) <= 2, "%d", OBJECT (found, 0)->height);
+}
+GST_END_TEST
+
+GST_START_TEST (too_many_scales_over_all_regions_are_refused)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 50, 50);
+  g_autofree gchar *line = detector (1);
+  g_autoptr (GstHarness) harness = harness_new (&info, "%s within=car scale-factor=1.001", line);
+  GstBuffer *frame = frame_filled (&info, 0);
+
+  for (gint i = 0; i < 100; i++)
+    gst_buffer_add_video_region_of_interest_meta (frame, "car", 0, 0, 50, 50);
+  fail_unless_equals_int (gst_harness_push (harness, frame), GST_FLOW_ERROR);
+
+  g_autoptr (GstMessage) message = harness_pop_message (harness, GST_MESSAGE_ERROR);
+  g_autofree gchar *text = error_text (message);
+
+  fail_unless (strstr (text, "65536"), "%s", text);
 }
 GST_END_TEST
 
@@ -133,7 +169,7 @@ GST_START_TEST (within_searches_each_parent_as_a_picture_of_its_own)
     gst_buffer_add_video_region_of_interest_meta (frame, "car", p->x, p->y, p->w, p->h);
   gst_buffer_add_video_region_of_interest_meta (frame, "tree", 0, 0, 320, 240);
 
-  g_autoptr (GArray) found = search (__i__, "within=car", &info, frame);
+  g_autoptr (GArray) found = search (__i__, "within=Car", &info, frame);
 
   for (gint id = 0; id < 2; id++) {
     const GstVideoRectangle p = parents[id];
@@ -315,7 +351,9 @@ detector_suite (void)
   Suite *suite = suite_with_case ("detector", &tests);
 
   tcase_add_loop_test (tests, moving_keeps_exactly_the_hits_over_foreground, 0, 4);
-  tcase_add_test (tests, moving_without_a_mask_warns_once);
+  tcase_add_loop_test (tests, a_search_that_is_not_what_was_asked_for_warns_once, 0, 6);
+  tcase_add_loop_test (tests, min_height_reaches_what_fills_the_frame_at_any_scale_factor, 0, 2);
+  tcase_add_test (tests, too_many_scales_over_all_regions_are_refused);
   tcase_add_loop_test (tests, within_searches_each_parent_as_a_picture_of_its_own, 0, 2);
   tcase_add_test (tests, interval_marks_the_frames_that_it_skips);
   tcase_add_loop_test (tests, ignore_and_the_heights_drop_what_they_say, 0, 2);

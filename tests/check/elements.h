@@ -65,6 +65,7 @@ computing_elements (void)
  * `change` alters its results, and needs no other build of its kernels. */
 typedef struct {
   const gchar *element, *settings, *change[2];
+  const gchar *in_pixels; /* more settings, which are places or sizes */
   const gchar *file_property, *file_text;
 } Workload;
 
@@ -72,16 +73,18 @@ static inline const Workload *
 workload_of (const gchar *element)
 {
   static const Workload workloads[] = {
-    { "clcascade", "scale-factor=1.5 min-neighbors=1", { "min-neighbors", "0" }, "model",
-        CASCADE_TEXT },
-    { "clgmg", "init-frames=2 min-area=4", { "decision-threshold", "0.5" } },
-    { "clhog", "hit-threshold=-100 min-neighbors=0 scale-factor=1.5", { "label", "walker" } },
-    { "cllktrack", "max-points=20 follow=*", { "min-distance", "3" } },
+    { "clcascade", "scale-factor=1.5 min-neighbors=1", { "min-neighbors", "0" },
+        "min-height=30 max-height=50 ignore=<0,0,40,60>", "model", CASCADE_TEXT },
+    { "clgmg", "init-frames=2 min-area=4", { "decision-threshold", "0.5" },
+        "ignore=<10,30,20,40>" },
+    { "clhog", "hit-threshold=-100 min-neighbors=0 scale-factor=1.5", { "label", "walker" },
+        "min-height=70 max-height=120 ignore=<0,0,40,60>" },
+    { "cllktrack", "max-points=20 follow=*", { "min-distance", "3" }, "ignore=<10,30,20,40>" },
     { "cloverlay", "", { "thickness", "5" } },
     { "clredact", "require-detector=false labels=\"<thing>\"", { "margin", "0.5" } },
-    { "clremap", "", { "border-color", "0xff3060c0" }, "calibration", CALIBRATION_TEXT },
+    { "clremap", "", { "border-color", "0xff3060c0" }, NULL, "calibration", CALIBRATION_TEXT },
     { "clstabilize", "lookahead=0", { "tripod", "true" } },
-    { "clwarp", "angle=3", { "shift-x", "2.5" } },
+    { "clwarp", "angle=3", { "shift-x", "2.5" }, "shift-x=7 shift-y=-3" },
   };
   static const Workload defaults = { "", "", { "qos", "false" } };
 
@@ -154,7 +157,7 @@ scene (const GstVideoInfo *info, guint number)
   GST_BUFFER_PTS (frame) = number * FRAME_DURATION;
   GST_BUFFER_DURATION (frame) = FRAME_DURATION;
   gst_cl_buffer_set_objects (frame, &thing, 1);
-  gst_cl_buffer_mark_search (frame, thing.label, TRUE);
+  gst_cl_buffer_mark_search (frame, thing.label, TRUE, 0);
   return frame;
 }
 

@@ -126,7 +126,7 @@ GST_START_TEST (skipped_frames_are_not_misses)
     const gboolean searched = frame % 40 == 0;
     GstBuffer *buffer = scene (&(Actor){ 20 + 3 * frame, 50, searched ? DETECTED : MISSED }, 1);
 
-    gst_cl_buffer_mark_search (buffer, "person", searched);
+    gst_cl_buffer_mark_search (buffer, "person", searched, 0);
 
     g_autoptr (GArray) objects = objects_of (buffer);
 
@@ -270,6 +270,21 @@ GST_START_TEST (empty_and_oversized_boxes_on_a_tiny_frame_do_no_harm)
 }
 GST_END_TEST
 
+GST_START_TEST (tracks_end_even_if_the_timestamps_are_frame_numbers)
+{
+  for (gint frame = 0; frame < 45; frame++) {
+    GstBuffer *buffer = scene (&(Actor){ 40, 50, frame < 5 ? DETECTED : MISSED }, 1);
+
+    GST_BUFFER_PTS (buffer) = frame;
+
+    g_autoptr (GArray) objects = objects_of (buffer);
+
+    fail_unless (frame > 30 || objects->len == 1);
+    fail_unless (frame < 40 || objects->len == 0);
+  }
+}
+GST_END_TEST
+
 static Suite *
 follow_suite (void)
 {
@@ -287,6 +302,7 @@ follow_suite (void)
   tcase_add_test (tests, only_the_label_is_followed_and_labels_never_mix);
   tcase_add_test (tests, a_new_size_ends_the_tracks_and_their_ids);
   tcase_add_test (tests, empty_and_oversized_boxes_on_a_tiny_frame_do_no_harm);
+  tcase_add_test (tests, tracks_end_even_if_the_timestamps_are_frame_numbers);
   return suite;
 }
 

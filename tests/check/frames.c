@@ -31,7 +31,9 @@ usual_info (void)
 
 GST_START_TEST (each_size_in_a_stream_of_padded_frames_is_as_if_it_came_packed_and_alone)
 {
-  line = busy (elements[__i__]);
+  g_autofree gchar *usual = busy (elements[__i__]);
+
+  line = g_strjoin (" ", usual, workload_of (elements[__i__])->in_pixels, NULL);
 
   const GstVideoInfo infos[] = {
     video_info (GST_VIDEO_FORMAT_I420, 77, 101),
@@ -238,6 +240,77 @@ GST_START_TEST (a_chain_takes_a_large_odd_frame_in_any_layout)
 }
 GST_END_TEST
 
+static void
+interrupt (GstHarness *harness, const GstVideoInfo *info, gboolean flush)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  if (flush) {
+    gst_harness_push_event (harness, gst_event_new_flush_start ());
+    gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
+  } else {
+    gst_harness_push_event (harness, gst_event_new_stream_start ("another"));
+    harness_set_info (harness, info);
+  }
+  gst_harness_push_event (harness, gst_event_new_segment (&segment));
+}
+
+/* But for clgmg, which keeps its background. */
+GST_START_TEST (after_a_flush_or_a_new_stream_frames_are_as_if_they_came_first)
+{
+  const GstVideoInfo info = usual_info ();
+  const gchar *element = elements[__i__ / 2];
+  const gboolean detects = g_str_equal (element, "clhog") || g_str_equal (element, "clcascade");
+  g_autofree gchar *usual = busy (element);
+
+  line = g_strconcat (usual, detects ? " interval=3" : "", NULL);
+
+  g_autoptr (GstHarness) harness = harness_new (&info, "%s", line);
+  g_autofree gchar *expected = describe_scene (harness, &info, FRAMES, 0);
+
+  interrupt (harness, &info, __i__ % 2);
+  if (g_str_equal (element, "clgmg")) {
+    g_autoptr (GstBuffer) output = harness_process (harness, scene (&info, 0));
+    gboolean learning;
+
+    fail_unless (gst_cl_buffer_get_mask (output, &learning) && !learning);
+  } else {
+    g_autofree gchar *actual = describe_scene (harness, &info, FRAMES, 0);
+
+    assert_same_text (actual, expected, line);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (black_frames_have_no_results_and_the_video_between_them_has)
+{
+  const GstVideoInfo info = usual_info ();
+  g_autofree gchar *cascade = busy ("clcascade");
+  g_autoptr (GstHarness) harness = harness_new (&info, "%s ! clhog ! cllktrack follow=*", cascade);
+
+  /* Tracks are over in three seconds. */
+  for (guint number = 0; number < 90; number++) {
+    const gboolean black = number / 5 % 9 != 1;
+    GstBuffer *input = black ? frame_filled (&info, 0) : scene (&info, number % 5);
+
+    GST_BUFFER_PTS (input) = number * FRAME_DURATION;
+
+    g_autoptr (GstBuffer) output = harness_process (harness, input);
+    g_autoptr (GArray) objects = gst_cl_buffer_get_objects (output);
+    g_autoptr (GArray) points = gst_cl_buffer_get_points (output);
+    g_autoptr (GString) text = g_string_new (NULL);
+
+    describe_frame (text, output, &info);
+    fail_if (strstr (text->str, "nan"), "%s", text->str);
+    if (number % 45 == 44 || number < 5)
+      fail_unless (objects->len == 0 && points->len == 0, "%s", text->str);
+    if (number % 45 == 9)
+      fail_unless (strstr (text->str, "tracked") && objects->len > 1, "%s", text->str);
+  }
+}
+GST_END_TEST
+
 static Suite *
 frames_suite (void)
 {
@@ -256,6 +329,9 @@ frames_suite (void)
   tcase_add_loop_test (
       tests, reference_frames_are_left_alone_and_short_or_oversized_ones_refused, 0, count);
   tcase_add_test (tests, a_chain_takes_a_large_odd_frame_in_any_layout);
+  tcase_add_loop_test (
+      tests, after_a_flush_or_a_new_stream_frames_are_as_if_they_came_first, 0, 2 * count);
+  tcase_add_test (tests, black_frames_have_no_results_and_the_video_between_them_has);
   return suite;
 }
 

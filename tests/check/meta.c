@@ -50,7 +50,7 @@ full_frame (void)
   gst_buffer_memset (frame, scene->y * WIDTH + scene->x, 255, 1);
   gst_buffer_add_video_meta (mask, 0, GST_VIDEO_FORMAT_GRAY8, WIDTH, HEIGHT);
   gst_cl_buffer_set_objects (frame, scene, G_N_ELEMENTS (scene));
-  gst_cl_buffer_mark_search (frame, "person", TRUE);
+  gst_cl_buffer_mark_search (frame, "person", TRUE, 0);
   gst_cl_buffer_set_points (frame, &point, 1);
   gst_cl_buffer_set_mask (frame, mask, TRUE);
   gst_cl_buffer_set_descriptors (frame, descriptors, &grid);

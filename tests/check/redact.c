@@ -16,7 +16,7 @@ face (gint x, gint y, gint width, gint height)
 static GstBuffer *
 detected (GstBuffer *frame, gboolean searched, const GstClObject *objects, guint count)
 {
-  gst_cl_buffer_mark_search (frame, "face", searched);
+  gst_cl_buffer_mark_search (frame, "face", searched, 0);
   gst_cl_buffer_set_objects (frame, objects, count);
   return frame;
 }
@@ -306,6 +306,21 @@ GST_START_TEST (a_frame_that_cannot_reach_the_device_does_not_leave)
 }
 GST_END_TEST
 
+GST_START_TEST (skipped_frames_are_covered_if_the_search_before_them_was_dropped)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 100, 1);
+  g_autoptr (GstHarness) detector = harness_new (&info, "clhog interval=2");
+  g_autoptr (GstHarness) harness = strip_harness ("");
+
+  for (guint frame = 0; frame < 6; frame++) {
+    g_autoptr (GstBuffer) marked = harness_process (detector, strip ());
+
+    if (frame != 2)
+      fail_unless_equals_int (covered (harness, g_steal_pointer (&marked)), frame == 3 ? 100 : 0);
+  }
+}
+GST_END_TEST
+
 static Suite *
 redact_suite (void)
 {
@@ -324,6 +339,7 @@ redact_suite (void)
   tcase_add_test (tests, no_frame_leaves_once_one_comes_without_a_detector);
   tcase_add_test (tests, a_label_that_nothing_detects_is_an_error);
   tcase_add_test (tests, a_frame_that_cannot_reach_the_device_does_not_leave);
+  tcase_add_test (tests, skipped_frames_are_covered_if_the_search_before_them_was_dropped);
   return suite;
 }
 

@@ -48,8 +48,8 @@ full_frame (void)
 
   gst_cl_buffer_set_objects (frame, objects, G_N_ELEMENTS (objects));
   gst_cl_buffer_set_points (frame, &point, 1);
-  gst_cl_buffer_mark_search (frame, "person", TRUE);
-  gst_cl_buffer_mark_search (frame, "face", FALSE);
+  gst_cl_buffer_mark_search (frame, "person", TRUE, 0);
+  gst_cl_buffer_mark_search (frame, "face", FALSE, 0);
   return frame;
 }
 
@@ -155,7 +155,7 @@ GST_START_TEST (labels_and_sources_stay_text)
 
     gst_harness_set (harness, "clreport", "source", given, NULL);
     gst_cl_buffer_set_objects (frame, &object, 1);
-    gst_cl_buffer_mark_search (frame, given, TRUE);
+    gst_cl_buffer_mark_search (frame, given, TRUE, 0);
     push (harness, frame);
     assert_file (path, expected);
   }

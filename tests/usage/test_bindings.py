@@ -58,8 +58,8 @@ def test_lists_outlive_their_buffer():
         buffer, [new_object(label=f"café {i}", x=i, height=9, track=2**40 + i) for i in range(50)]
     )
     GstCl.buffer_set_points(buffer, [fill(GstCl.Point(), id=i, x=i / 4) for i in range(50)])
-    GstCl.buffer_mark_search(buffer, "car", True)
-    GstCl.buffer_mark_search(buffer, "face", False)
+    GstCl.buffer_mark_search(buffer, "car", True, 0)
+    GstCl.buffer_mark_search(buffer, "face", False, 0)
     objects = GstCl.buffer_get_objects(buffer)
     points = GstCl.buffer_get_points(buffer)
     searches = GstCl.buffer_get_searches(buffer)
