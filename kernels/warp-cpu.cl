@@ -11,6 +11,7 @@
 #define LANES 8
 #define SPAN_VECTORS (TILE_WIDTH / LANES)
 #define RUN (2 * LANES)
+#define SPAN_RUNS (TILE_WIDTH / RUN)
 #define CACHE_LINE 64
 
 typedef int8 Ints;
@@ -190,9 +191,14 @@ INLINE void
 sample_span (global const uchar *source, global uchar *to, GstClLayer layer, Form form,
     const Positions *at, int count)
 {
+  uint done = sample_clear_runs (source, to, layer, form, at, count);
+
+  if (done == (1 << SPAN_RUNS) - 1)
+    return;
 #pragma unroll 1
-  for (int room = count; room > 0; room -= RUN, to += RUN * form.size, at += RUN / LANES) {
-    if (room >= RUN && (sample_run (source, to, layer, form, at) || fill_run (to, layer, form, at)))
+  for (int room = count; room > 0;
+       room -= RUN, to += RUN * form.size, at += RUN / LANES, done >>= 1) {
+    if (done & 1 || (room >= RUN && fill_run (to, layer, form, at)))
       continue;
 
 #pragma unroll 1
