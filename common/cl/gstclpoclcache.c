@@ -23,8 +23,7 @@ enum {
   HASH_HEAD,
   HASH_TAIL,
   PROGRAM,
-  GROUP,
-  LIBRARY
+  GROUP
 };
 
 /* After the magic number come blocks: a word that opens one, its length in words, and those. */
@@ -78,7 +77,17 @@ mend_file (const gchar *path, gboolean (*is_whole) (const guint8 *, gsize), GErr
   return FALSE;
 }
 
-/* PoCL gives a file its name only when it is complete, so other processes may be at work here. */
+static gboolean
+mend_library (const gchar *kernel_folder, const gchar *group, GError **error)
+{
+  g_autofree gchar *kernel = g_path_get_basename (kernel_folder);
+  g_autofree gchar *path = g_strdup_printf ("%s/%s/%s.so", kernel_folder, group, kernel);
+
+  return mend_file (path, is_whole_library, error);
+}
+
+/* PoCL gives a file these names only when it is complete. Files with others may be the unfinished
+ * work of another process. */
 static gboolean
 mend_folder (const gchar *path, guint depth, GError **error)
 {
@@ -94,10 +103,10 @@ mend_folder (const gchar *path, guint depth, GError **error)
 
     if (depth == PROGRAM && g_str_equal (name, "program.bc"))
       sound = mend_file (entry, is_whole_bitcode, error);
-    else if (depth < LIBRARY)
+    else if (depth == GROUP)
+      sound = mend_library (path, name, error);
+    else
       sound = mend_folder (entry, depth + 1, error);
-    else if (g_str_has_suffix (name, ".so"))
-      sound = mend_file (entry, is_whole_library, error);
   }
   return sound;
 }

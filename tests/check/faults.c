@@ -214,6 +214,9 @@ static const struct Damage {
   { "", 1, 0, 'x' } },
   *damage;
 
+/* Beside a library, one that another process is still linking. NULL if the driver keeps none. */
+static gchar *unfinished;
+
 static int
 do_damage (const char *path, const struct stat *status, int kind, struct FTW *place)
 {
@@ -222,6 +225,8 @@ do_damage (const char *path, const struct stat *status, int kind, struct FTW *pl
 
   if (kind != FTW_F || !g_str_has_suffix (path, damage->suffix))
     return 0;
+  if (!unfinished && g_str_has_suffix (path, ".so"))
+    unfinished = g_strdup_printf ("%.*sparallel_AbCdEf.so", place->base, path);
   fail_unless (g_file_get_contents (path, &bytes, &size, NULL));
 
   const gsize length = size * damage->length, intact = length * damage->intact;
@@ -245,11 +250,14 @@ GST_START_TEST (a_corrupt_kernel_cache_does_no_harm_and_an_unwritable_one_is_nam
 
   for (damage = damages; damage < damages + G_N_ELEMENTS (damages); damage++) {
     fail_if (nftw (folder, do_damage, 8, FTW_PHYS));
+    fail_if (unfinished && !g_file_set_contents (unfinished, "", 0, NULL));
 
     g_autofree gchar *corrupt = play_with_cache (folder);
 
     fail_unless (g_str_equal (corrupt, expected), "damage %td: %s", damage - damages, corrupt);
+    fail_if (unfinished && !g_file_test (unfinished, G_FILE_TEST_EXISTS));
   }
+  g_free (unfinished);
 }
 GST_END_TEST
 
