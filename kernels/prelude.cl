@@ -5,6 +5,11 @@
 /* OpenCV's results depend on each product being rounded. Write fma() or mad() to fuse. */
 #pragma OPENCL FP_CONTRACT OFF
 
+#if !GPU
+/* No vector crosses a call here, and PoCL would print the count of these warnings. */
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+
 #define INLINE static inline __attribute__ ((always_inline))
 
 #include "unaligned.cl"

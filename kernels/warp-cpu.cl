@@ -5,9 +5,6 @@
  * source stays in the cache at any angle, and finds a span's positions before it samples them. */
 #include "sampling.h"
 
-/* No vector crosses a call here, and PoCL would print the count of these warnings. */
-#pragma clang diagnostic ignored "-Wpsabi"
-
 #define LANES 8
 #define SPAN_VECTORS (TILE_WIDTH / LANES)
 #define RUN (2 * LANES)
