@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How the costs grow with the work, and with the number of streams.
  *
- * usage: bench-scaling FOLDER start-up|pixels|points|hits|streams... */
+ * usage: bench-scaling FOLDER start-up|pixels|points|hits|streams|overlap... */
 #include "clock.hpp"
 #include "opencv.hpp"
 #include "stream.hpp"
@@ -142,41 +142,84 @@ hits ()
   }
 }
 
-/* Every frame is uploaded. Each stream runs as fast as it can, on a thread of its own. */
+using Streams = std::vector<std::unique_ptr<Stream>>;
+
+static Streams
+open_streams (int count, const std::string &line, Input input, const std::vector<cv::Mat> &frames,
+    bool from_host)
+{
+  Streams all;
+
+  for (int i = 0; i < count; i++)
+    all.push_back (std::make_unique<Stream> (line, input, frames, from_host));
+  return all;
+}
+
+/* Each stream runs as fast as it can, on a thread of its own. Returns the slowest's mean seconds. */
+static double
+run_together (
+    const Streams &all, int first, int calls, const std::function<void (Stream &, int)> &step)
+{
+  std::vector<double> seconds (all.size ());
+  std::vector<std::thread> threads;
+
+  for (size_t i = 0; i < all.size (); i++) {
+    threads.emplace_back ([&, i] {
+      seconds[i] = mean_seconds (first, calls, [&] (int call) { step (*all[i], call); });
+    });
+  }
+  for (std::thread &thread : threads)
+    thread.join ();
+  return *std::max_element (seconds.begin (), seconds.end ());
+}
+
+/* Every frame is uploaded. */
 static void
 streams (const std::string &folder)
 {
-  const int count = 32, learning = LEARNING_FRAMES + 2, calls = 150;
+  const int learning = LEARNING_FRAMES + 2, calls = 150;
   const Workload &workload = workload_named ("stabilize-nv12");
   const std::vector<cv::Mat> frames = load_frames (folder, Input::NV12, FULL_HD, 48);
-  const std::string line = "clremap ! clgmg init-frames=" + std::to_string (LEARNING_FRAMES) +
-      " ! clhog moving=0.3 ! cllktrack follow=person";
-  std::vector<std::unique_ptr<Stream>> all;
-  std::vector<double> seconds (count);
-  const auto run_all = [&] (int first, int length) {
-    std::vector<std::thread> threads;
-
-    for (int i = 0; i < count; i++) {
-      threads.emplace_back ([&, i] {
-        seconds[i] = mean_seconds (first, length,
-            [&] (int call) { all[i]->process (frame_index (workload, frames.size (), call)); });
-      });
-    }
-    for (std::thread &thread : threads)
-      thread.join ();
+  const Streams all = open_streams (32,
+      "clremap ! clgmg init-frames=" + std::to_string (LEARNING_FRAMES) +
+          " ! clhog moving=0.3 ! cllktrack follow=person",
+      Input::NV12, frames, true);
+  const auto step = [&] (Stream &stream, int call) {
+    stream.process (frame_index (workload, frames.size (), call));
   };
 
-  for (int i = 0; i < count; i++)
-    all.push_back (std::make_unique<Stream> (line, Input::NV12, frames, true));
-  run_all (0, learning);
+  run_together (all, 0, learning, step);
 
-  const clock_t busy = clock ();
-  const double elapsed = mean_seconds (0, 1, [&] (int) { run_all (learning, calls); });
+  const clock_t before = clock ();
+  const double slowest = run_together (all, learning, calls, step);
 
-  printf ("%d streams of 1080p: the slowest has %.1f frames a second; %.1f cores are busy; %zu "
+  printf ("%zu streams of 1080p: the slowest has %.1f frames a second; %.1f cores are busy; %zu "
           "people\n",
-      count, 1 / *std::max_element (seconds.begin (), seconds.end ()),
-      (double) (clock () - busy) / CLOCKS_PER_SEC / elapsed, all[0]->result ().boxes.size ());
+      all.size (), 1 / slowest, (double) (clock () - before) / CLOCKS_PER_SEC / (slowest * calls),
+      all[0]->result ().boxes.size ());
+}
+
+/* If transfers overlap with kernels, both together take less than the sum of each alone. */
+static void
+overlap (const std::string &folder)
+{
+  const int count = 4, calls = 100;
+  const std::vector<cv::Mat> frames = load_frames (folder, Input::RGBA);
+  const std::string line = launch_line (Job::LBP, folder);
+  const Streams resident = open_streams (count, line, Input::RGBA, frames, false);
+  const Streams from_host = open_streams (count, line, Input::RGBA, frames, true);
+  const auto time = [&] (const Streams &all, void (Stream::*work) (size_t)) {
+    std::vector<double> seconds;
+
+    for (int round = 0; round < ROUNDS; round++)
+      seconds.push_back (run_together (
+          all, 0, calls, [&] (Stream &stream, int call) { (stream.*work) (call % frames.size ()); }));
+    return 1e3 * median (seconds) / count;
+  };
+
+  printf ("lbp on %d streams of 1080p RGBA, ms a frame: uploads %.3f; kernels %.3f; both %.3f\n",
+      count, time (from_host, &Stream::upload), time (resident, &Stream::process),
+      time (from_host, &Stream::process));
 }
 
 int
@@ -196,6 +239,8 @@ try {
       hits ();
     else if (what == "streams")
       streams (argv[1]);
+    else if (what == "overlap")
+      overlap (argv[1]);
     else
       throw std::runtime_error ("there is no measurement called " + what);
     fflush (stdout);

@@ -161,15 +161,29 @@ Stream::wait_for (GstBuffer *buffer) const
     gst_memory_unmap (memory, &map);
 }
 
-void
-Stream::process (size_t frame)
+/* To the memory, this is a decoder writing a new picture. */
+static void
+renew (GstBuffer *frame)
 {
   GstMapInfo map;
 
+  if (gst_buffer_map (frame, &map, GST_MAP_WRITE))
+    gst_buffer_unmap (frame, &map);
+}
+
+void
+Stream::upload (size_t frame)
+{
+  renew (frames[frame]);
+  wait_for (frames[frame]);
+}
+
+void
+Stream::process (size_t frame)
+{
   gst_clear_buffer (&output);
-  /* To the memory, this is a decoder writing a new picture. */
-  if (uploads && gst_buffer_map (frames[frame], &map, GST_MAP_WRITE))
-    gst_buffer_unmap (frames[frame], &map);
+  if (uploads)
+    renew (frames[frame]);
 
   GstBuffer *input = gst_buffer_copy (frames[frame]);
 

@@ -24,6 +24,7 @@ public:
 
   /* Returns when the output's metadata is on the host, and its pixels and mask are computed. */
   void process (size_t frame);
+  void upload (size_t frame);
   void download ();
   void flush ();
   void attach (const std::vector<cv::Rect> &boxes);
