@@ -143,6 +143,8 @@ measure (const Workload &workload, const std::string &folder, const std::vector<
   const std::string line = launch_line (workload.job, folder);
   const auto stream = open_stream (workload, line, frames);
   const int calls = calls_in_round (workload);
+  /* Each turn starts untimed: OpenMP's workers spin for some 10 ms after the turn before. */
+  const int lead_in = calls / 2;
 
   if (workload.job == Job::MOVING)
     sides = { our_side (
@@ -157,8 +159,12 @@ measure (const Workload &workload, const std::string &folder, const std::vector<
   Bar bar = { workload.name, "", 0 };
 
   for (int round = 0; round < rounds; round++) {
+    const int first = workload.warm_up + round * (lead_in + calls);
+
     for (size_t i = 0; i < sides.size (); i++) {
-      times[i].push_back (sides[i].time (workload, workload.warm_up + round * calls, calls));
+      if (lead_in > 0)
+        sides[i].time (workload, first, lead_in);
+      times[i].push_back (sides[i].time (workload, first + lead_in, calls));
       ratios[i].push_back (times[i].back () / times[0].back ());
     }
   }
