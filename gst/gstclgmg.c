@@ -344,7 +344,7 @@ install_settings (GstClGmgClass *klass)
           "Rectangles that are never foreground, in pixels: <x,y,width,height,...>", 4));
   gst_cl_settings_install (klass, G_STRUCT_OFFSET (GstClGmg, gap),
       g_param_spec_double ("gap", "Gap", "Seconds without motion before cl-motion-stop is posted",
-          0, 1e6, 1, GST_CL_SETTING));
+          0, GST_CL_MAX_MOTION_GAP, 1, GST_CL_SETTING));
 }
 
 static void

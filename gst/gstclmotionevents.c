@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Longer than any gap, and short enough that jumps in the timestamps do not overflow the stamps. */
-#define LONGEST_STEP (1000001 * GST_SECOND)
+#define LONGEST_STEP ((GST_CL_MAX_MOTION_GAP + 1) * GST_SECOND)
 
 static GstClockTime
 frame_duration (const GstVideoInfo *info)

@@ -4,6 +4,8 @@
 
 #include "gstclfilter.h"
 
+#define GST_CL_MAX_MOTION_GAP 1000000 /* seconds */
+
 /* Starts as { 0 }. A stamp is a frame's time in nanoseconds, and never 0. */
 typedef struct {
   guint64 stamp; /* of the current frame */

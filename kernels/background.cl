@@ -277,10 +277,9 @@ kernel void
 classify (global const uchar *frame, GstClComponents components, MODEL_ARGUMENTS,
     GstClBackgroundStep step, global uchar *votes, GstClLayout layout)
 {
-  const int rows = (layout.height + get_global_size (0) - 1) / get_global_size (0);
-  const int top = get_global_id (0) * rows;
+  const int2 rows = own_rows (layout.height);
 
-  for (int y = top; y < min (top + rows, layout.height); y++) {
+  for (int y = rows.x; y < rows.y; y++) {
     const int vector_width = has_slack (frame, components, layout.width, y) ? layout.width & ~7 : 0;
     global uchar *row = ROW (votes, layout, y);
 

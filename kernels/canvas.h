@@ -2,6 +2,8 @@
 /* What the host and the kernels that draw on frames share. */
 #pragma once
 
+#include "layout.h"
+
 /* One 8-bit component of a frame, in any format. */
 typedef struct {
   int offset, stride, step; /* bytes: to the first sample, between rows, between samples */
@@ -14,11 +16,6 @@ typedef struct {
   int width, height, n_components;
   GstClCanvasComponent components[4];
 } GstClCanvas;
-
-/* Pixels. Right and bottom are exclusive. */
-typedef struct {
-  int left, top, right, bottom;
-} GstClArea;
 
 #define GST_CL_GLYPH_WIDTH 5
 #define GST_CL_GLYPH_HEIGHT 9

@@ -70,23 +70,52 @@ sum_mask_rows (global uint *integral, int pitch, int width)
 
 #else
 
-/* One work-item: this runs at the speed of memory. */
+INLINE uint8
+load_foreground (global const uchar *pixels)
+{
+  return min (convert_uint8 (vload8 (0, pixels)), (uint8) 1);
+}
+
+/* Row @last of the integral, straight from the mask. */
+INLINE void
+sum_rows_through (global const uchar *mask, GstClLayout layout, int last, global uint *row)
+{
+  for (int x = 0; x < layout.width; x++)
+    row[x] = 0;
+  for (int y = 0; y <= last; y++) {
+    global const uchar *pixels = ROW (mask, layout, y);
+    int x = 0;
+
+    for (; x + 8 <= layout.width; x += 8)
+      vstore8 (vload8 (0, row + x) + load_foreground (pixels + x), 0, row + x);
+    for (; x < layout.width; x++)
+      row[x] += pixels[x] != 0;
+  }
+  for (int x = 1; x < layout.width; x++)
+    row[x] += row[x - 1];
+}
+
+/* A work-item owns a strip of rows. Counting what lies above it costs little beside writing. */
 kernel void
 sum_mask (global const uchar *mask, GstClLayout layout, global uint *integral, int pitch)
 {
-  for (int y = 0; y < layout.height; y++) {
+  const int2 rows = own_rows (layout.height);
+
+  if (rows.x < rows.y)
+    sum_rows_through (mask, layout, rows.x, integral + rows.x * pitch);
+  for (int y = rows.x + 1; y < rows.y; y++) {
     global const uchar *pixels = ROW (mask, layout, y);
     global uint *row = integral + y * pitch;
     uint8 sums = 0;
     int x = 0;
 
     for (; x + 8 <= layout.width; x += 8) {
-      sums = sums.s7 + prefix_sums (min (convert_uint8 (vload8 (0, pixels + x)), (uint8) 1));
-      vstore8 (y ? sums + vload8 (0, row + x - pitch) : sums, 0, row + x);
+      sums = sums.s7 + prefix_sums (load_foreground (pixels + x));
+      vstore8 (sums + vload8 (0, row + x - pitch), 0, row + x);
     }
     for (uint sum = sums.s7; x < layout.width; x++) {
       sum += pixels[x] != 0;
-      row[x] = y ? sum + row[x - pitch] : sum;
+      row[x] = sum + row[x - pitch];
     }
   }
 }

@@ -71,10 +71,9 @@ load_eight (global const uchar *row, int x)
 kernel void
 to_gray (global const uchar *color, GstClLayout from, global uchar *gray, GstClLayout to)
 {
-  const int rows = (to.height + get_global_size (0) - 1) / get_global_size (0);
-  const int top = get_global_id (0) * rows;
+  const int2 rows = own_rows (to.height);
 
-  for (int y = top; y < min (top + rows, to.height); y++) {
+  for (int y = rows.x; y < rows.y; y++) {
     int x = 0;
 
     for (; x + 8 <= to.width; x += 8) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Where a plane lies in its buffer. Shared by host and kernels. */
+/* Where a plane lies in its buffer, and an area in a plane. Shared by host and kernels. */
 #pragma once
 
 typedef struct {
@@ -7,3 +7,8 @@ typedef struct {
   int stride; /* bytes */
   int width, height; /* pixels of this plane */
 } GstClLayout;
+
+/* Pixels. Right and bottom are exclusive. */
+typedef struct {
+  int left, top, right, bottom;
+} GstClArea;

@@ -11,7 +11,7 @@
 
 #define ARGUMENTS \
   global const uchar *votes, global uchar *mask, GstClLayout layout, \
-      global const GstClBounds *ignored, int n_ignored, global ulong *last_stamp, ulong stamp
+      global const GstClArea *ignored, int n_ignored, global ulong *last_stamp, ulong stamp
 
 INLINE global const uchar *
 clamped_row (global const uchar *votes, GstClLayout layout, int y)
@@ -132,18 +132,18 @@ blank (global uchar *row, int left, int right)
 kernel void
 finish_mask (ARGUMENTS)
 {
-  const int rows = (layout.height + get_global_size (0) - 1) / get_global_size (0);
-  const int top = get_global_id (0) * rows, width = layout.width;
+  const int2 rows = own_rows (layout.height);
+  const int width = layout.width;
   ushort padded[RADIUS + MAX_WIDTH + RADIUS + 16];
   ushort *column_sums = padded + RADIUS;
   bool found = false;
 
   for (int x = 0; x < width + RADIUS + 16; x++)
     column_sums[x] = 0;
-  for (int y = top - RADIUS; y < top + RADIUS; y++)
+  for (int y = rows.x - RADIUS; y < rows.x + RADIUS; y++)
     add_row (column_sums, clamped_row (votes, layout, y), width, 1);
 
-  for (int y = top; y < min (top + rows, layout.height); y++) {
+  for (int y = rows.x; y < rows.y; y++) {
     global uchar *row = ROW (mask, layout, y);
 
     add_row (column_sums, clamped_row (votes, layout, y + RADIUS), width, 1);

@@ -2,6 +2,8 @@
 /* What the host and the kernels of background subtraction share. */
 #pragma once
 
+#include "layout.h"
+
 /* Where a frame's colour components lie. All in bytes. */
 typedef struct {
   int offset[3], stride[3];
@@ -16,13 +18,8 @@ typedef struct {
   int update;
 } GstClBackgroundStep;
 
-/* Right and bottom are exclusive. */
 typedef struct {
-  int left, top, right, bottom;
-} GstClBounds;
-
-typedef struct {
-  GstClBounds bounds;
+  GstClArea bounds;
   int area; /* pixels */
 } GstClBlob;
 

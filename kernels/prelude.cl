@@ -41,6 +41,16 @@ lane_bits (int8 mask)
 #endif
 }
 
+/* The first and the end row of this work-item's strip, which may be empty. */
+INLINE int2
+own_rows (int height)
+{
+  const int rows = (height + get_global_size (0) - 1) / get_global_size (0);
+  const int top = get_global_id (0) * rows;
+
+  return (int2) (min (top, height), min (top + rows, height));
+}
+
 /* Extends abcd as cb|abcd|cb, however far @i lies outside. */
 INLINE int
 reflect101 (int i, int length)

@@ -94,16 +94,6 @@ shrink_level (global uchar *pixels, GstClLayout from, GstClLayout to, int margin
 
 #else
 
-/* The first and the end row of this work-item's strip. */
-INLINE int2
-own_rows (GstClLayout level)
-{
-  const int rows = (level.height + get_global_size (0) - 1) / get_global_size (0);
-  const int top = get_global_id (0) * rows;
-
-  return (int2) (min (top, level.height), min (top + rows, level.height));
-}
-
 INLINE void
 copy_bytes (global const uchar *from, global uchar *to, int count)
 {
@@ -226,7 +216,7 @@ kernel void
 copy_level (
     global const uchar *gray, GstClLayout from, global uchar *pixels, GstClLayout to, int margin)
 {
-  const int2 rows = own_rows (to);
+  const int2 rows = own_rows (to.height);
 
   for (int y = rows.x; y < rows.y; y++)
     copy_bytes (ROW (gray, from, y), ROW (pixels, to, y), to.width);
@@ -236,7 +226,7 @@ copy_level (
 kernel void
 shrink_level (global uchar *pixels, GstClLayout from, GstClLayout to, int margin, int step)
 {
-  const int2 rows = own_rows (to);
+  const int2 rows = own_rows (to.height);
 
   if (step == HALVING) {
     halve_strip (pixels, from, to, rows);

@@ -86,14 +86,18 @@ forget (GstClBackground *model, GstClQueue *queue, gsize votes_size)
 }
 
 static void
+scale_pixels (GstClBackground *model, GstClQueue *queue, gint count, gdouble factor)
+{
+  gst_cl_queue_run (queue, load_program (model, queue), "scale_weights",
+      gst_cl_grid ((gsize) model->info.width * model->info.height, 1, 128, 1),
+      GST_CL_ARRAY (&model->front_weights), GST_CL_ARRAY (&model->weights), GST_CL_INT (count),
+      GST_CL_FLOAT (model->earned), GST_CL_FLOAT (factor));
+}
+
+static void
 scale_weights (GstClBackground *model, GstClQueue *queue, gdouble factor)
 {
-  const gint pixels = model->info.width * model->info.height;
-
-  gst_cl_queue_run (queue, load_program (model, queue), "scale_weights",
-      gst_cl_grid (pixels, 1, 128, 1), GST_CL_ARRAY (&model->front_weights),
-      GST_CL_ARRAY (&model->weights), GST_CL_INT (pixels), GST_CL_FLOAT (model->earned),
-      GST_CL_FLOAT (factor));
+  scale_pixels (model, queue, model->info.width * model->info.height, factor);
   model->decay = 1;
   model->earned = 0;
 }
@@ -157,8 +161,8 @@ gst_cl_background_observe (
 
   if (model->frames == 0) {
     forget (model, queue, (gsize) layout.stride * height);
-    /* This changes nothing. A CPU's driver compiles a kernel at its first launch. */
-    scale_weights (model, queue, 1);
+    /* A CPU's driver compiles a kernel at its first launch. */
+    scale_pixels (model, queue, 0, 1);
   }
   *learning = !model->learned && (model->frames > 0 || params->init_frames > 0);
 

@@ -9,8 +9,8 @@
 static gint
 compare_blobs (gconstpointer first, gconstpointer second)
 {
-  const GstClBounds *a = &((const GstClBlob *) first)->bounds;
-  const GstClBounds *b = &((const GstClBlob *) second)->bounds;
+  const GstClArea *a = &((const GstClBlob *) first)->bounds;
+  const GstClArea *b = &((const GstClBlob *) second)->bounds;
 
   if (a->top != b->top)
     return a->top - b->top;

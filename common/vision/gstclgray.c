@@ -15,7 +15,7 @@ gst_cl_gray_plane (GstClQueue *queue, const GstClFrame *frame, GstClArray *stora
   const GstClLayout layout = { 0, GST_ROUND_UP_4 (info->width), info->width, info->height };
   const GstClGrid grid = gst_cl_queue_is_gpu (queue)
       ? gst_cl_grid (layout.stride / 4, layout.height, 32, 8)
-      : gst_cl_jobs (gst_cl_divide_up (layout.height, STRIP_ROWS));
+      : gst_cl_queue_strips (queue, layout.height, STRIP_ROWS);
   GstClProgram *program =
       gst_cl_queue_load (queue, "gray.cl", "-DPIXEL_SIZE=%d -DRED=%u -DGREEN=%u -DBLUE=%u",
           GST_VIDEO_INFO_COMP_PSTRIDE (info, 0), GST_VIDEO_INFO_COMP_POFFSET (info, 0),

@@ -11,16 +11,12 @@ void
 gst_cl_mask_filter_prepare (GstClMaskFilter *filter, GstClQueue *queue, const GstVideoInfo *info,
     const gdouble *ignored, guint n_ignored)
 {
-  g_autofree GstClBounds *bounds = g_new (GstClBounds, n_ignored);
+  g_autofree GstClArea *areas = g_new (GstClArea, n_ignored);
 
-  for (guint i = 0; i < n_ignored; i++, ignored += 4) {
-    GstClArea area;
-
-    gst_cl_canvas_clip (info, ignored[0], ignored[1], ignored[2], ignored[3], &area);
-    bounds[i] = (GstClBounds){ area.left, area.top, area.right, area.bottom };
-  }
-  gst_cl_array_reserve (&filter->ignored, queue, sizeof *bounds);
-  gst_cl_array_write (&filter->ignored, queue, bounds, n_ignored * sizeof *bounds);
+  for (guint i = 0; i < n_ignored; i++, ignored += 4)
+    gst_cl_canvas_clip (info, ignored[0], ignored[1], ignored[2], ignored[3], &areas[i]);
+  gst_cl_array_reserve (&filter->ignored, queue, sizeof *areas);
+  gst_cl_array_write (&filter->ignored, queue, areas, n_ignored * sizeof *areas);
   filter->n_ignored = n_ignored;
   if (!filter->last_stamp.memory)
     gst_cl_array_zero (&filter->last_stamp, queue, sizeof (cl_ulong));

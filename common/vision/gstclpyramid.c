@@ -36,7 +36,7 @@ grid_over (GstClQueue *queue, const GstClLayout *level, gint margin)
 {
   return gst_cl_queue_is_gpu (queue)
       ? gst_cl_grid (level->stride / 4, level->height + 2 * margin, 32, 8)
-      : gst_cl_jobs (gst_cl_divide_up (level->height, STRIP_ROWS));
+      : gst_cl_queue_strips (queue, level->height, STRIP_ROWS);
 }
 
 void

@@ -285,8 +285,8 @@ flag_windows (GstClSweep *sweep, GstClQueue *queue, const GstClSweepRequest *req
         GST_CL_ARRAY (&sweep->integral), GST_CL_INT (pitch), GST_CL_INT (width));
     grid = gst_cl_grid (sweep->gate_tiles.count * GATE_TILE_SIDE, 8, GATE_TILE_SIDE, 8);
   } else {
-    gst_cl_queue_run (queue, program, "sum_mask", gst_cl_jobs (1), GST_CL_PLANE (&request->mask),
-        GST_CL_ARRAY (&sweep->integral), GST_CL_INT (pitch));
+    gst_cl_queue_run (queue, program, "sum_mask", gst_cl_queue_strips (queue, height, height),
+        GST_CL_PLANE (&request->mask), GST_CL_ARRAY (&sweep->integral), GST_CL_INT (pitch));
   }
   gst_cl_queue_run (queue, program, "flag_windows", grid, GST_CL_ARRAY (&sweep->levels),
       GST_CL_ARRAY (&sweep->gate_tiles.array), GST_CL_INT (GATE_TILE_SIDE),

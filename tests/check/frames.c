@@ -220,6 +220,19 @@ GST_START_TEST (reference_frames_are_left_alone_and_short_or_oversized_ones_refu
 }
 GST_END_TEST
 
+/* Only clgmg takes pixels of eight bytes, of which the largest frame has just 2 GiB. */
+GST_START_TEST (a_frame_of_two_gibibytes_is_refused)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_ARGB64, 16384, 16384 - __i__);
+  g_autoptr (GstHarness) harness = harness_new (&info, "clgmg");
+  GstBuffer *gap = gst_buffer_new ();
+
+  GST_BUFFER_FLAG_SET (gap, GST_BUFFER_FLAG_GAP);
+  fail_unless_equals_int (
+      gst_harness_push (harness, gap), __i__ ? GST_FLOW_OK : GST_FLOW_NOT_NEGOTIATED);
+}
+GST_END_TEST
+
 GST_START_TEST (a_chain_takes_a_large_odd_frame_in_any_layout)
 {
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_RGB, 1921, 1080);
@@ -245,14 +258,13 @@ interrupt (GstHarness *harness, const GstVideoInfo *info, gboolean flush)
 {
   GstSegment segment;
 
-  gst_segment_init (&segment, GST_FORMAT_TIME);
   if (flush) {
-    gst_harness_push_event (harness, gst_event_new_flush_start ());
-    gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
-  } else {
-    gst_harness_push_event (harness, gst_event_new_stream_start ("another"));
-    harness_set_info (harness, info);
+    harness_flush (harness);
+    return;
   }
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_harness_push_event (harness, gst_event_new_stream_start ("another"));
+  harness_set_info (harness, info);
   gst_harness_push_event (harness, gst_event_new_segment (&segment));
 }
 
@@ -328,6 +340,7 @@ frames_suite (void)
   tcase_add_loop_test (tests, two_instances_behind_a_tee_are_each_as_if_alone, 0, count);
   tcase_add_loop_test (
       tests, reference_frames_are_left_alone_and_short_or_oversized_ones_refused, 0, count);
+  tcase_add_loop_test (tests, a_frame_of_two_gibibytes_is_refused, 0, 2);
   tcase_add_test (tests, a_chain_takes_a_large_odd_frame_in_any_layout);
   tcase_add_loop_test (
       tests, after_a_flush_or_a_new_stream_frames_are_as_if_they_came_first, 0, 2 * count);

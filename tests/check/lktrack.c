@@ -217,14 +217,8 @@ GST_START_TEST (after_a_flush_or_a_new_size_a_picture_is_as_if_it_came_alone)
   for (guint i = 0; i < G_N_ELEMENTS (sizes); i++) {
     info = video_info (GST_VIDEO_FORMAT_GRAY8, sizes[i][0], sizes[i][1]);
     harness_set_info (harness, &info);
-    if (i == G_N_ELEMENTS (sizes) - 1) {
-      GstSegment segment;
-
-      gst_segment_init (&segment, GST_FORMAT_TIME);
-      gst_harness_push_event (harness, gst_event_new_flush_start ());
-      gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
-      gst_harness_push_event (harness, gst_event_new_segment (&segment));
-    }
+    if (i == G_N_ELEMENTS (sizes) - 1)
+      harness_flush (harness);
 
     g_autoptr (GstHarness) alone = harness_new (&info, "cllktrack %s", settings);
 

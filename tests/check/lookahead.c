@@ -93,9 +93,7 @@ GST_START_TEST (a_flush_drops_the_held_frames)
   g_autoptr (GstHarness) harness = harness_new (INFO, "clstabilize lookahead=3");
 
   push_frames (harness, 0, 3);
-  gst_harness_push_event (harness, gst_event_new_flush_start ());
-  gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
-  gst_harness_push_event (harness, new_segment ());
+  harness_flush (harness);
   push_frames (harness, 10, 15);
   assert_only_frames (harness, 10, 12);
 }

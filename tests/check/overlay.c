@@ -217,7 +217,6 @@ GST_START_TEST (trails_are_bounded_and_end_at_a_flush)
 {
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 400, 24);
   g_autoptr (GstHarness) harness = harness_new (&info, "cloverlay labels=false boxes=false");
-  GstSegment segment;
 
   for (gint x = 4; x < 380; x += 4)
     g_free (draw_walkers (harness, &info, x));
@@ -231,10 +230,7 @@ GST_START_TEST (trails_are_bounded_and_end_at_a_flush)
       fail ("column %d", x);
   }
 
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  gst_harness_push_event (harness, gst_event_new_flush_start ());
-  gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
-  gst_harness_push_event (harness, gst_event_new_segment (&segment));
+  harness_flush (harness);
 
   g_autofree guint8 *afterwards = draw_walkers (harness, &info, 384);
 

@@ -233,16 +233,12 @@ GST_START_TEST (everything_is_covered_until_the_detector_has_looked)
 {
   g_autoptr (GstHarness) harness = strip_harness ("");
   const GstClObject object = face (10, 0, 20, 1);
-  GstSegment segment;
 
-  gst_segment_init (&segment, GST_FORMAT_TIME);
   for (guint seek = 0; seek < 2; seek++) {
     assert_covers (100, FALSE, NULL, 0);
     assert_covers (0, TRUE, NULL, 0);
     assert_covers (20, TRUE, &object, 1);
-    gst_harness_push_event (harness, gst_event_new_flush_start ());
-    gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
-    gst_harness_push_event (harness, gst_event_new_segment (&segment));
+    harness_flush (harness);
   }
 }
 GST_END_TEST

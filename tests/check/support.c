@@ -184,6 +184,17 @@ harness_set_info (GstHarness *harness, const GstVideoInfo *info)
   gst_harness_set_src_caps (harness, gst_video_info_to_caps (info));
 }
 
+void
+harness_flush (GstHarness *harness)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_harness_push_event (harness, gst_event_new_flush_start ());
+  gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
+  gst_harness_push_event (harness, gst_event_new_segment (&segment));
+}
+
 /* Unread messages hold the bin, which holds the bus. */
 static void
 flush_bus (gpointer bus)

@@ -41,6 +41,9 @@ void assert_same_picture (GstBuffer *actual, GstBuffer *expected, const GstVideo
 GstHarness *harness_new (const GstVideoInfo *info, const gchar *line, ...) G_GNUC_PRINTF (2, 3);
 void harness_set_info (GstHarness *harness, const GstVideoInfo *info);
 
+/* What a flushing seek sends. */
+void harness_flush (GstHarness *harness);
+
 /* Stops the elements, and starts them on a new stream. */
 void harness_restart (GstHarness *harness, const GstVideoInfo *info);
 
