@@ -72,6 +72,9 @@ least_work (const Workload &workload, const cv::Mat &frame)
 {
   const double pixels = (workload.input == Input::CLIP ? CLIP_SIZE : FULL_HD).area ();
   const double bytes = frame.total () * frame.elemSize ();
+  const std::vector<cv::Rect> boxes = given_boxes ();
+  const double covered = 1.5 * boxes.size () * boxes[0].area (); /* bytes of NV12 */
+  const double outlined = 4.0 * boxes.size () * (boxes[0].width + boxes[0].height);
   std::map<std::string, Work> kernels = {
     { "warp", { 2 * bytes + (workload.job == Job::REMAP ? 4 * pixels : 0), 4 * bytes } },
     { "classify", { bytes + 7 * pixels, 0 } }, /* a colour, a weight and a vote */
@@ -81,10 +84,17 @@ least_work (const Workload &workload, const cv::Mat &frame)
     { "sum_mask_rows", { 8 * pixels, 0 } },
     { "copy_level", { 2 * pixels, 0 } },
     { "shrink_level", { pixels * 5 / 3, pixels * 5 } },
+    { "flag_windows", { 230e3, 0 } }, /* a byte for each window of the clip, at twice its size */
+    { "claim_pixels", { 4 * outlined, 0 } }, /* a word for each pixel's owner */
+    { "paint_pixels", { 5.5 * outlined, 0 } },
+    { "average_cells", { covered, 0 } },
+    { "paint_covers", { covered, 0 } },
   };
 
-  if (workload.job == Job::CORNERS)
+  if (workload.job == Job::CORNERS) {
     kernels["find_candidates"] = { pixels, 30 * pixels };
+    kernels["list_strongest"] = { 2 * 8 * POINTS, 0 };
+  }
   /* Four levels, each with three samples, three products and one iteration for each pixel. */
   if (workload.job == Job::FLOW)
     kernels["track_points"] = { 0, POINTS * 4 * 21 * 21 * 21.0 };
@@ -94,6 +104,8 @@ least_work (const Workload &workload, const cv::Mat &frame)
     kernels["compute_blocks"] = { 10.6 * pixels / 64 * 144, 10.6 * pixels * 32 };
     kernels[on_gpu () ? "weigh_blocks" : "score_windows"] = { 10.6 * pixels / 64 * 144,
       280e3 * 3780 };
+    if (on_gpu ())
+      kernels["score_windows"] = { 280e3 * 15 * 4, 0 }; /* a partial sum for each row of blocks */
   }
   /* Scales of 1.1 hold 5.7 frames' pixels, and 4.5 million windows for the first stage. */
   if (workload.job == Job::HAAR || workload.job == Job::LBP)
@@ -113,6 +125,6 @@ share_of_peak (
 
   if (moved + computed == 0)
     return "";
-  return cv::format ("%3.0f%% of %s", 100 * std::max (moved, computed),
+  return cv::format ("%5.1f%% of %s", 100 * std::max (moved, computed),
       moved > computed ? "bandwidth" : "arithmetic");
 }
