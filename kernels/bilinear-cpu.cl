@@ -283,11 +283,16 @@ sample_clear_runs (global const uchar *source, global uchar *to, GstClLayer laye
   volatile Taps taps[SPAN_RUNS];
   uint gentle = 0, clear = 0;
 
+  if (form.size == 1 && count == TILE_WIDTH) {
+#pragma unroll
+    for (int run = 0; run < SPAN_RUNS; run++)
+      gentle |= sample_gentle_run (source, to + run * RUN, layer, form, at + 2 * run) << run;
+    if (gentle == ALL_RUNS)
+      return gentle;
+  }
 #pragma unroll 1
   for (int run = 0; run < count / RUN; run++) {
-    if (form.size == 1 && sample_gentle_run (source, to + run * RUN, layer, form, at + 2 * run))
-      gentle |= 1 << run;
-    else
+    if (!(gentle >> run & 1))
       clear |= find_taps (layer.from, form, at + 2 * run, taps + run) << run;
   }
 #pragma unroll 1

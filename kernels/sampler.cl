@@ -7,7 +7,7 @@
  * where there is one layer.
  *
  * The including file defines LANES; the vectors Ints, Words and Floats, with their conversions;
- * COLUMNS, each lane's distance from the first; every(), load_lanes() and gather(). */
+ * COLUMNS, each lane's distance from the first; every(), load_lanes(), gather() and gather_or(). */
 #include "sampling.h"
 
 /* Constant wherever it is used. A pixel travels in one word, as it lies in memory. */
@@ -36,14 +36,17 @@ typedef struct {
 /* What taps need at the source's edges. Passing it as a constant leaves no branch among loads. */
 typedef enum {
   INSIDE, /* nothing: they are all within */
-  CLAMPED, /* a constant or replicated border */
+  BOUNDED, /* a constant border */
+  CLAMPED, /* a replicated one */
   FOLDED, /* a reflected or wrapped one */
 } Edge;
 
 INLINE Edge
 edge_of (GstClLayer layer)
 {
-  return layer.border <= GST_CL_BORDER_REPLICATE ? CLAMPED : FOLDED;
+  return layer.border == GST_CL_BORDER_CONSTANT ? BOUNDED
+      : layer.border == GST_CL_BORDER_REPLICATE ? CLAMPED
+                                                : FOLDED;
 }
 
 INLINE Ints
@@ -52,46 +55,65 @@ round_lanes (Floats value)
   return as_ints (value + ROUNDER) - ROUNDER_BITS;
 }
 
+/* A GPU's exact division is this step of Newton's, amid slow tests for extreme values. */
+INLINE Floats
+reciprocal (Floats value)
+{
+#if GPU
+  const Floats guess = native_recip (value);
+
+  return fma (guess, fma (-value, guess, (Floats) 1.0f), guess);
+#else
+  return 1.0f / value;
+#endif
+}
+
 INLINE Positions
-locate_affine (global const int *table, GstClLayer layer, Form form, int x, int y)
+locate_affine (global const int *table, GstClLayer layer, int x, int y)
 {
   const int width = layer.tile_columns * TILE_WIDTH;
   const int2 row = ((global const int2 *) table)[width + y];
 
-  return (Positions){ (load_lanes (table + x, form.size) + row.x) >> (AFFINE_BITS - FRACTION_BITS),
-    (load_lanes (table + width + x, form.size) + row.y) >> (AFFINE_BITS - FRACTION_BITS) };
+  return (Positions){ (load_lanes (table + x) + row.x) >> (AFFINE_BITS - FRACTION_BITS),
+    (load_lanes (table + width + x) + row.y) >> (AFFINE_BITS - FRACTION_BITS) };
+}
+
+INLINE Floats
+evaluate (const float terms[3], Floats across, float down)
+{
+  return fma ((Floats) terms[0], across, (Floats) fma (terms[1], down, terms[2]));
 }
 
 INLINE Positions
-locate_perspective (GstClPerspectiveTile tile, Form form, int column, int row)
+locate_perspective (GstClPerspectiveTile tile, int column, int row)
 {
-  const Floats across = COLUMNS (form.size) + (float) (column - TILE_WIDTH / 2);
+  const Floats across = COLUMNS + (float) (column - TILE_WIDTH / 2);
   const float down = row - TILE_HEIGHT / 2;
-  const Floats scale = 1.0f / (tile.w[0] * across + (tile.w[1] * down + tile.w[2]));
-  const Floats u = (tile.u[0] * across + (tile.u[1] * down + tile.u[2])) * scale;
-  const Floats v = (tile.v[0] * across + (tile.v[1] * down + tile.v[2])) * scale;
+  const Floats scale = reciprocal (evaluate (tile.w, across, down));
+  const Floats u = evaluate (tile.u, across, down), v = evaluate (tile.v, across, down);
 
   if (!tile.near_horizon)
-    return (Positions){ round_lanes (u) + tile.x, round_lanes (v) + tile.y };
+    return (Positions){ as_ints (fma (u, scale, (Floats) ROUNDER)) + (tile.x - ROUNDER_BITS),
+      as_ints (fma (v, scale, (Floats) ROUNDER)) + (tile.y - ROUNDER_BITS) };
 
   const float limit = FARTHEST;
-  const Ints finite = (fabs (u) < INFINITY) & (fabs (v) < INFINITY);
+  const Ints finite = (fabs (u * scale) < INFINITY) & (fabs (v * scale) < INFINITY);
 
-  return (Positions){ finite ? round_lanes (clamp (u, -limit, limit)) : (Ints) NOWHERE,
-    round_lanes (clamp (v, -limit, limit)) };
+  return (Positions){ finite ? round_lanes (clamp (u * scale, -limit, limit)) : (Ints) NOWHERE,
+    round_lanes (clamp (v * scale, -limit, limit)) };
 }
 
 INLINE Positions
-locate_in_map (global const int *table, GstClLayer layer, Form form, uint span, uint column)
+locate_in_map (global const int *table, GstClLayer layer, uint span, uint column)
 {
   const uint pixels = layer.tile_columns * layer.tile_rows * (TILE_WIDTH * TILE_HEIGHT);
   const uint2 anchor = ((global const uint2 *) table)[pixels + span];
   global const int *words = table + (span * TILE_WIDTH + column);
-  const Words low = as_words (load_lanes (words, form.size));
+  const Words low = as_words (load_lanes (words));
   Words x = anchor.x + (low & 0xffff), y = anchor.y + (low >> 16);
 
   if (anchor.x & 1) {
-    const Words high = as_words (load_lanes (words + pixels, form.size));
+    const Words high = as_words (load_lanes (words + pixels));
 
     x += high << 16;
     y += high & 0xffff0000;
@@ -169,10 +191,9 @@ fetch_tap (global const uchar *plane, GstClLayer layer, Form form, uint color, I
     int column, int row, Edge edge)
 {
   const GstClLayout from = layer.from;
+  const Words first = as_words (top) * from.stride + as_words (left) * form.size;
 
   if (edge == INSIDE) {
-    const Words first = as_words (top * from.stride + left * form.size);
-
 #if !GPU && TAPS == 4
     /* A CPU can take a row of four bytes with one load, at any address. */
     if (form.size == 1)
@@ -180,17 +201,14 @@ fetch_tap (global const uchar *plane, GstClLayer layer, Form form, uint color, I
 #endif
     return gather (plane + row * from.stride + column * form.size, first, form.size);
   }
+  if (edge == BOUNDED)
+    return gather_or (plane, first + (row * from.stride + column * form.size), form.size,
+        (as_words (left + column) < from.width) & (as_words (top + row) < from.height), color);
 
   const Ints x = fold (left + column, from.width, layer.period_x, edge);
   const Ints y = fold (top + row, from.height, layer.period_y, edge);
-  const Words taps = gather (plane, as_words (y * from.stride + x * form.size), form.size);
 
-  if (edge == FOLDED)
-    return taps;
-
-  const Ints moved = (x != left + column) | (y != top + row);
-
-  return (moved & -(layer.border == GST_CL_BORDER_CONSTANT)) ? (Words) color : taps;
+  return gather (plane, as_words (y * from.stride + x * form.size), form.size);
 }
 
 INLINE void
@@ -254,18 +272,6 @@ is_inside (Positions at, GstClLayout from)
       (as_words (at.y) - TAPS_BEFORE * ONE < inner_extent (from.height)));
 }
 
-/* Whether every lane is just the border's colour. */
-INLINE bool
-is_blank (Positions at, GstClLayer layer)
-{
-  const uint reach = TAPS * ONE;
-
-  if (layer.border != GST_CL_BORDER_CONSTANT)
-    return every (at.x == NOWHERE);
-  return every ((as_words (at.x) + reach >= layer.from.width * ONE + 2 * reach) |
-      (as_words (at.y) + reach >= layer.from.height * ONE + 2 * reach));
-}
-
 /* The pixels of each of the layer's planes. */
 INLINE void
 sample_planes (global const uchar *source, GstClLayer layer, Form form, Positions at, Edge edge,
@@ -278,7 +284,7 @@ sample_planes (global const uchar *source, GstClLayer layer, Form form, Position
     if (i >= form.planes)
       continue;
     pixels[i] = blend (plane, layer, form, layer.color[i], at, edge);
-    if (edge != INSIDE)
+    if (edge == CLAMPED || edge == FOLDED)
       pixels[i] = at.x == NOWHERE ? (Words) layer.color[i] : pixels[i];
   }
 }

@@ -21,6 +21,10 @@
 #define TILE_WIDTH 64
 #define TILE_HEIGHT 16
 
+/* How a GPU's group divides a tile. */
+#define THREADS_ACROSS (TILE_WIDTH / 2)
+#define THREAD_ROWS 2
+
 #define SUBPIXEL_BITS 5
 #define AFFINE_BITS 10
 

@@ -9,6 +9,7 @@
 #define SPAN_VECTORS (TILE_WIDTH / LANES)
 #define RUN (2 * LANES)
 #define SPAN_RUNS (TILE_WIDTH / RUN)
+#define ALL_RUNS ((1 << SPAN_RUNS) - 1)
 #define CACHE_LINE 64
 
 typedef int8 Ints;
@@ -19,7 +20,7 @@ typedef float8 Floats;
 #define to_ints convert_int8
 #define to_floats convert_float8
 
-#define COLUMNS(size) ((float8) (0, 1, 2, 3, 4, 5, 6, 7))
+#define COLUMNS ((float8) (0, 1, 2, 3, 4, 5, 6, 7))
 
 /* A frame that is borrowed from another element may start at any address. */
 typedef ushort __attribute__ ((aligned (1))) Bytes2;
@@ -34,7 +35,7 @@ every (Ints mask)
 }
 
 INLINE Ints
-load_lanes (global const int *first, int size)
+load_lanes (global const int *first)
 {
   return *(global const int8 *) first;
 }
@@ -57,6 +58,13 @@ gather (global const uchar *base, Words offsets, int size)
   for (int i = 0; i < LANES; i++)
     pixels[i] = load_pixel (base + offsets[i], size);
   return pixels;
+}
+
+/* Lanes that are not @wanted get @other, and their offsets may be anything. */
+INLINE Words
+gather_or (global const uchar *base, Words offsets, int size, Ints wanted, uint other)
+{
+  return wanted ? gather (base, offsets & as_words (wanted), size) : (Words) other;
 }
 
 #include "sampler.cl"
@@ -113,8 +121,7 @@ prefetch_span (ulong address, int size)
 }
 
 INLINE void
-locate_span (
-    global const int *table, GstClLayer layer, Form form, uint tile_column, uint y, Positions *at)
+locate_span (global const int *table, GstClLayer layer, uint tile_column, uint y, Positions *at)
 {
   const uint tile = y / TILE_HEIGHT * layer.tile_columns + tile_column, row = y % TILE_HEIGHT;
 
@@ -123,11 +130,11 @@ locate_span (
         (ulong) (table + (tile * TILE_HEIGHT + row + TILE_HEIGHT / 2) * TILE_WIDTH), sizeof (int));
 #pragma unroll
     for (int i = 0; i < SPAN_VECTORS; i++)
-      at[i] = locate_in_map (table, layer, form, tile * TILE_HEIGHT + row, i * LANES);
+      at[i] = locate_in_map (table, layer, tile * TILE_HEIGHT + row, i * LANES);
   } else if (layer.table_form == GST_CL_TABLE_AFFINE) {
 #pragma unroll
     for (int i = 0; i < SPAN_VECTORS; i++)
-      at[i] = locate_affine (table, layer, form, tile_column * TILE_WIDTH + i * LANES, y);
+      at[i] = locate_affine (table, layer, tile_column * TILE_WIDTH + i * LANES, y);
   } else {
     const GstClPerspectiveTile terms = ((global const GstClPerspectiveTile *) table)[tile];
 
@@ -135,12 +142,12 @@ locate_span (
     if (terms.near_horizon) {
 #pragma unroll 1
       for (int i = 0; i < SPAN_VECTORS; i++)
-        at[i] = locate_perspective (terms, form, i * LANES, row);
+        at[i] = locate_perspective (terms, i * LANES, row);
       return;
     }
 #pragma unroll
     for (int i = 0; i < SPAN_VECTORS; i++)
-      at[i] = locate_perspective (terms, form, i * LANES, row);
+      at[i] = locate_perspective (terms, i * LANES, row);
   }
 }
 
@@ -171,6 +178,18 @@ store_planes (global uchar *to, GstClLayer layer, Form form, const Words *pixels
   }
 }
 
+/* Whether every lane is just the border's colour. */
+INLINE bool
+is_blank (Positions at, GstClLayer layer)
+{
+  const uint reach = TAPS * ONE;
+
+  if (layer.border != GST_CL_BORDER_CONSTANT)
+    return every (at.x == NOWHERE);
+  return every ((as_words (at.x) + reach >= layer.from.width * ONE + 2 * reach) |
+      (as_words (at.y) + reach >= layer.from.height * ONE + 2 * reach));
+}
+
 /* Fills RUN pixels, if they are all border. */
 INLINE bool
 fill_run (global uchar *to, GstClLayer layer, Form form, const Positions *at)
@@ -190,7 +209,7 @@ sample_span (global const uchar *source, global uchar *to, GstClLayer layer, For
 {
   uint done = sample_clear_runs (source, to, layer, form, at, count);
 
-  if (done == (1 << SPAN_RUNS) - 1)
+  if (done == ALL_RUNS)
     return;
 #pragma unroll 1
   for (int room = count; room > 0;
@@ -224,7 +243,7 @@ warp_rows (global const uchar *source, global uchar *output, global const int *t
       global uchar *to = ROW (output, layer.to, y) + left * form.size;
       Positions at[SPAN_VECTORS];
 
-      locate_span (table, layer, form, tile_column, y, at);
+      locate_span (table, layer, tile_column, y, at);
       prefetch_next (source, to, layer, form, at);
       sample_span (source, to, layer, form, at, min (layer.to.width - left, TILE_WIDTH));
     }

@@ -1,39 +1,33 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warping and remapping on a GPU; sampler.cl has the arithmetic and the options.
  *
- * A group owns a tile, and a thread four pixels of one span. The first layer's rows of tiles are
- * followed by the chroma's, so a frame is one launch. */
+ * A group owns a tile, and a thread two pixels in each of two rows. They lie half a span
+ * apart, so that neighbouring threads take neighbouring taps, from few cache lines. The first
+ * layer's rows of tiles are followed by the chroma's, so a frame is one launch. */
 #include "sampling.h"
 
-#define LANES 4
-#define THREADS_ACROSS (TILE_WIDTH / LANES)
+#define LANES 2
 
-typedef int4 Ints;
-typedef uint4 Words;
-typedef float4 Floats;
-#define as_ints as_int4
-#define as_words as_uint4
-#define to_ints convert_int4
-#define to_floats convert_float4
+typedef int2 Ints;
+typedef uint2 Words;
+typedef float2 Floats;
+#define as_ints as_int2
+#define as_words as_uint2
+#define to_ints convert_int2
+#define to_floats convert_float2
 
-/* Small pixels lie side by side, and leave as whole words. Pixels that are words already lie apart,
- * so that neighbouring threads touch neighbouring words. */
-#define PITCH(size) ((size) == 4 ? THREADS_ACROSS : 1)
-#define COLUMNS(size) ((float4) (0, 1, 2, 3) * (float) PITCH (size))
+#define COLUMNS ((float2) (0, THREADS_ACROSS))
 
 INLINE bool
 every (Ints mask)
 {
-  return (mask.s0 & mask.s1 & mask.s2 & mask.s3) != 0;
+  return (mask.s0 & mask.s1) != 0;
 }
 
 INLINE Ints
-load_lanes (global const int *first, int size)
+load_lanes (global const int *first)
 {
-  const int pitch = PITCH (size);
-
-  return pitch == 1 ? *(global const int4 *) first
-                    : (int4) (first[0], first[pitch], first[2 * pitch], first[3 * pitch]);
+  return (Ints) (first[0], first[THREADS_ACROSS]);
 }
 
 INLINE uint
@@ -48,83 +42,129 @@ load_pixel (global const uchar *pixel, int size)
 INLINE Words
 gather (global const uchar *base, Words offsets, int size)
 {
-  return (Words) (load_pixel (base + offsets.s0, size), load_pixel (base + offsets.s1, size),
-      load_pixel (base + offsets.s2, size), load_pixel (base + offsets.s3, size));
+  return (Words) (load_pixel (base + offsets.s0, size), load_pixel (base + offsets.s1, size));
+}
+
+INLINE Words
+gather_or (global const uchar *base, Words offsets, int size, Ints wanted, uint other)
+{
+  return (Words) (wanted.s0 ? load_pixel (base + offsets.s0, size) : other,
+      wanted.s1 ? load_pixel (base + offsets.s1, size) : other);
 }
 
 #include "sampler.cl"
 
-/* @room is the count of pixels from @to up to the end of the row. */
 INLINE void
-store_lanes (global uchar *to, Form form, Words pixels, int room)
+store_lane (global uchar *to, Form form, uint pixel)
 {
-  const int pitch = PITCH (form.size);
-  global uint *words = (global uint *) to;
+  if (is_interleaved (form) || form.size & 1)
+    store_pixel (to, form, pixel);
+  else if (form.size == 2)
+    *(global ushort *) to = pixel;
+  else
+    *(global uint *) to = pixel;
+}
 
-  if (is_interleaved (form) || room <= 3 * pitch) {
-    const uint each[LANES] = { pixels.s0, pixels.s1, pixels.s2, pixels.s3 };
+INLINE void
+store_planes (global uchar *output, GstClLayer layer, Form form, const Words *pixels, int x, int y)
+{
+  const uint offset = layer.to.offset + y * layer.to.stride + x * form.size;
+  /* A pixel past the row's end is stored under the first. Behind a branch, its loads would wait. */
+  const int apart = x + THREADS_ACROSS < layer.to.width ? THREADS_ACROSS : 0;
 
 #pragma unroll
-    for (int i = 0; i < LANES; i++) {
-      if (i * pitch < room)
-        store_pixel (to + i * pitch * form.size, form, each[i]);
+  for (int i = 0; i < MAX_PLANES; i++) {
+    global uchar *to = output + (offset + i * layer.to_gap);
+
+    if (i < form.planes) {
+      store_lane (to + apart * form.size, form, pixels[i].s1);
+      store_lane (to, form, pixels[i].s0);
     }
-  } else if (form.size == 1) {
-    words[0] = pixels.s0 | pixels.s1 << 8 | pixels.s2 << 16 | pixels.s3 << 24;
-  } else if (form.size == 2) {
-    words[0] = pixels.s0 | pixels.s1 << 16;
-    words[1] = pixels.s2 | pixels.s3 << 16;
-  } else if (form.size == 3) {
-    words[0] = pixels.s0 | pixels.s1 << 24;
-    words[1] = pixels.s1 >> 8 | pixels.s2 << 16;
-    words[2] = pixels.s2 >> 16 | pixels.s3 << 8;
-  } else {
-    words[0] = pixels.s0;
-    words[pitch] = pixels.s1;
-    words[2 * pitch] = pixels.s2;
-    words[3 * pitch] = pixels.s3;
   }
+}
+
+/* A thread's row @i in its tile. One past the layer's end repeats the one before it. */
+INLINE int
+own_row (GstClLayer layer, int tile_row, int i)
+{
+  const int row = get_local_id (1) * THREAD_ROWS + i;
+
+  return i ? min (row, layer.to.height - 1 - tile_row * TILE_HEIGHT) : row;
+}
+
+INLINE void
+locate_rows (global const int *table, GstClLayer layer, int tile_row, Positions at[THREAD_ROWS])
+{
+  const uint column = get_local_id (0), tile = tile_row * layer.tile_columns + get_group_id (0);
+
+  if (layer.table_form == GST_CL_TABLE_MAP) {
+#pragma unroll
+    for (int i = 0; i < THREAD_ROWS; i++)
+      at[i] =
+          locate_in_map (table, layer, tile * TILE_HEIGHT + own_row (layer, tile_row, i), column);
+  } else if (layer.table_form == GST_CL_TABLE_AFFINE) {
+#pragma unroll
+    for (int i = 0; i < THREAD_ROWS; i++)
+      at[i] = locate_affine (table, layer, get_group_id (0) * TILE_WIDTH + column,
+          tile_row * TILE_HEIGHT + own_row (layer, tile_row, i));
+  } else {
+    const GstClPerspectiveTile terms = ((global const GstClPerspectiveTile *) table)[tile];
+
+#pragma unroll
+    for (int i = 0; i < THREAD_ROWS; i++)
+      at[i] = locate_perspective (terms, column, own_row (layer, tile_row, i));
+  }
+}
+
+INLINE void
+sample_rows (global const uchar *source, GstClLayer layer, Form form, const Positions *at,
+    Edge edge, Words pixels[THREAD_ROWS][MAX_PLANES])
+{
+#pragma unroll
+  for (int i = 0; i < THREAD_ROWS; i++)
+    sample_planes (source, layer, form, at[i], edge, pixels[i]);
 }
 
 INLINE void
 warp_tile (global const uchar *source, global uchar *output, global const int *table,
     GstClLayer layer, Form form, int tile_row)
 {
-  const int column = (int) get_local_id (0) * (PITCH (form.size) == 1 ? LANES : 1);
-  const int row = get_local_id (1), tile_column = get_group_id (0);
-  const int x = tile_column * TILE_WIDTH + column, y = tile_row * TILE_HEIGHT + row;
-  const uint tile = tile_row * layer.tile_columns + tile_column;
-  Words pixels[MAX_PLANES] = { layer.color[0], layer.color[1], layer.color[2] };
-  Positions at;
+  const int x = get_group_id (0) * TILE_WIDTH + get_local_id (0), top = tile_row * TILE_HEIGHT;
+  Words pixels[THREAD_ROWS][MAX_PLANES];
+  Positions at[THREAD_ROWS];
+  bool inside = true;
 
-  if (x >= layer.to.width || y >= layer.to.height)
+  if (x >= layer.to.width || top + own_row (layer, tile_row, 0) >= layer.to.height)
     return;
 
-  if (layer.table_form == GST_CL_TABLE_MAP)
-    at = locate_in_map (table, layer, form, tile * TILE_HEIGHT + row, column);
-  else if (layer.table_form == GST_CL_TABLE_AFFINE)
-    at = locate_affine (table, layer, form, x, y);
-  else
-    at =
-        locate_perspective (((global const GstClPerspectiveTile *) table)[tile], form, column, row);
-
-  if (is_inside (at, layer.from))
-    sample_planes (source, layer, form, at, INSIDE, pixels);
-  else if (edge_of (layer) == FOLDED)
-    sample_planes (source, layer, form, at, FOLDED, pixels);
-  else if (!is_blank (at, layer))
-    sample_planes (source, layer, form, at, CLAMPED, pixels);
-
-  const uint offset = layer.to.offset + y * layer.to.stride + x * form.size;
-
+  locate_rows (table, layer, tile_row, at);
 #pragma unroll
-  for (int i = 0; i < MAX_PLANES; i++) {
-    if (i < form.planes)
-      store_lanes (output + (offset + i * layer.to_gap), form, pixels[i], layer.to.width - x);
+  for (int i = 0; i < THREAD_ROWS; i++)
+    inside &= is_inside (at[i], layer.from);
+
+  if (inside) {
+    sample_rows (source, layer, form, at, INSIDE, pixels);
+  } else if (edge_of (layer) == BOUNDED) {
+    sample_rows (source, layer, form, at, BOUNDED, pixels);
+  } else {
+    /* One row at a time: the registers for both would leave room for fewer threads. */
+#pragma unroll 1
+    for (int i = 0; i < THREAD_ROWS; i++) {
+      if (edge_of (layer) == CLAMPED)
+        sample_planes (source, layer, form, at[0], CLAMPED, pixels[0]);
+      else
+        sample_planes (source, layer, form, at[0], FOLDED, pixels[0]);
+      store_planes (output, layer, form, pixels[0], x, top + own_row (layer, tile_row, i));
+      at[0] = at[1];
+    }
+    return;
   }
+#pragma unroll
+  for (int i = 0; i < THREAD_ROWS; i++)
+    store_planes (output, layer, form, pixels[i], x, top + own_row (layer, tile_row, i));
 }
 
-kernel __attribute__ ((reqd_work_group_size (THREADS_ACROSS, TILE_HEIGHT, 1))) void
+kernel __attribute__ ((reqd_work_group_size (THREADS_ACROSS, TILE_HEIGHT / THREAD_ROWS, 1))) void
 warp (global const uchar *restrict source, global uchar *restrict output,
     global const int *restrict first_table, GstClLayer first,
     global const int *restrict chroma_table, GstClLayer chroma)

@@ -3,7 +3,6 @@
  * kernels/sampling.h, and launches the kernel. */
 #include "gstclsampler.h"
 
-#define GPU_THREAD_PIXELS 4
 #define ON_THE_PIXELS ((GstClSiting){ 0, 0, 1, 1 })
 
 /* The fields of the kernel's Form. */
@@ -161,18 +160,20 @@ launch (GstClQueue *queue, GstClInterpolation interpolation, cl_mem from, const 
 {
   const GstVideoFormatInfo *format = to->info.finfo;
   const gboolean gpu = gst_cl_queue_is_gpu (queue);
-  const gint threads_across = TILE_WIDTH / GPU_THREAD_PIXELS;
+  const gint threads_down = TILE_HEIGHT / THREAD_ROWS;
   GstClArray output = { to->planes[0].memory, to->info.size };
+  /* Without denormals, a GPU's reciprocal is one instruction. */
   GstClProgram *program = gst_cl_queue_load (queue, gpu ? "warp-gpu.cl" : "warp-cpu.cl",
       "-DTAPS=%d -DDEPTH=%u -DSWAPPED=%d -DFIRST_SIZE=%d -DFIRST_PLANES=%d -DFIRST_OWNED=%uu "
-      "-DCHROMA_SIZE=%d -DCHROMA_PLANES=%d -DCHROMA_OWNED=%uu",
+      "-DCHROMA_SIZE=%d -DCHROMA_PLANES=%d -DCHROMA_OWNED=%uu %s",
       1 << interpolation, format->depth[0], is_big_endian (format), first->form.size,
       first->form.planes, first->form.owned, chroma->form.size, chroma->form.planes,
-      chroma->form.owned);
-  const GstClGrid grid = gpu ? gst_cl_grid (first->layer.tile_columns * threads_across,
-                                   (first->layer.tile_rows + chroma->layer.tile_rows) * TILE_HEIGHT,
-                                   threads_across, TILE_HEIGHT)
-                             : gst_cl_jobs (first->layer.tile_rows);
+      chroma->form.owned, gpu ? "-cl-denorms-are-zero" : "");
+  const GstClGrid grid = gpu
+      ? gst_cl_grid (first->layer.tile_columns * THREADS_ACROSS,
+            (first->layer.tile_rows + chroma->layer.tile_rows) * threads_down, THREADS_ACROSS,
+            threads_down)
+      : gst_cl_jobs (first->layer.tile_rows);
 
   /* Memory is recycled: the padding of rows must not show what it held before. */
   if (bytes_written (first) + bytes_written (chroma) < output.size)
