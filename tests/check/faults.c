@@ -135,10 +135,21 @@ fail_each_call (const gchar *line, gboolean lasting)
   fail_unless (reported > sound.calls / 3, "%s: %d errors of %d", line, reported, sound.calls);
 }
 
+/* Another device would stand in for one that cannot be listed, with other rounding. */
+static GstClContext *
+pin_default_context (void)
+{
+  GstClContext *context = default_context ();
+  g_autoptr (GstStructure) stats = gst_cl_context_get_stats (context);
+
+  g_setenv ("GST_CL_DEVICE", gst_structure_get_string (stats, "device"), TRUE);
+  return context;
+}
+
 /* The context is held, and with it the programs. */
 GST_START_TEST (an_element_survives_a_fault_at_any_call)
 {
-  GstClContext *context = default_context ();
+  GstClContext *context = pin_default_context ();
   g_autofree gchar *line = busy (elements[__i__]);
 
   fail_each_call (line, FALSE);
@@ -151,12 +162,7 @@ GST_END_TEST
  * and then a device that is lost for good. */
 GST_START_TEST (a_first_start_survives_a_fault_at_any_call)
 {
-  /* Another device would stand in for one that cannot be listed, with other rounding. */
-  GstClContext *context = default_context ();
-  g_autoptr (GstStructure) stats = gst_cl_context_get_stats (context);
-
-  g_setenv ("GST_CL_DEVICE", gst_structure_get_string (stats, "device"), TRUE);
-  gst_object_unref (context);
+  gst_object_unref (pin_default_context ());
   fail_each_call ("cloverlay", __i__);
   fail_unless_equals_int (layer.references, 0);
 }
