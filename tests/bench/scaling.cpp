@@ -155,7 +155,7 @@ open_streams (int count, const std::string &line, Input input, const std::vector
   return all;
 }
 
-/* Each stream runs as fast as it can, on a thread of its own. Returns the slowest's mean seconds. */
+/* Each stream runs flat out, on a thread of its own. Returns the slowest's mean seconds. */
 static double
 run_together (
     const Streams &all, int first, int calls, const std::function<void (Stream &, int)> &step)
@@ -212,8 +212,8 @@ overlap (const std::string &folder)
     std::vector<double> seconds;
 
     for (int round = 0; round < ROUNDS; round++)
-      seconds.push_back (run_together (
-          all, 0, calls, [&] (Stream &stream, int call) { (stream.*work) (call % frames.size ()); }));
+      seconds.push_back (run_together (all, 0, calls,
+          [&] (Stream &stream, int call) { (stream.*work) (call % frames.size ()); }));
     return 1e3 * median (seconds) / count;
   };
 
