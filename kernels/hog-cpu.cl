@@ -20,9 +20,7 @@
 
 #define UNROLL _Pragma ("unroll")
 
-typedef struct {
-  int left, top, right, bottom;
-} Patch;
+typedef GstClArea Patch;
 
 /* The parts of a tile that lie under flagged windows. */
 #define PATCH_COLUMNS (TILE_W + SCORE_SIDE + BLOCKS_X + 16)

@@ -8,7 +8,7 @@ typedef struct {
   int width, height; /* pixels of this plane */
 } GstClLayout;
 
-/* Pixels. Right and bottom are exclusive. */
+/* Pixels, or places on a grid. Right and bottom are exclusive. */
 typedef struct {
   int left, top, right, bottom;
 } GstClArea;

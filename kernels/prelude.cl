@@ -2,7 +2,7 @@
 /* Comes before every program. GPU is 1 for the GPU's kernel shapes and 0 for the CPU's. */
 #include "layout.h"
 
-/* OpenCV's results depend on each product being rounded. Write fma() or mad() to fuse. */
+/* OpenCV's results depend on each product being rounded. Write fma() to fuse. */
 #pragma OPENCL FP_CONTRACT OFF
 
 #if !GPU

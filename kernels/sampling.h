@@ -21,7 +21,7 @@
 #define TILE_WIDTH 64
 #define TILE_HEIGHT 16
 
-/* How a GPU's group divides a tile. */
+/* How a GPU's group divides a tile. warp-gpu.cl is written for just two rows. */
 #define THREADS_ACROSS (TILE_WIDTH / 2)
 #define THREAD_ROWS 2
 

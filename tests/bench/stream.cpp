@@ -161,20 +161,20 @@ Stream::wait_for (GstBuffer *buffer) const
     gst_memory_unmap (memory, &map);
 }
 
-/* To the memory, this is a decoder writing a new picture. */
+/* Reading downloads the frame. To the memory, writing is a decoder giving it a new picture. */
 static void
-renew (GstBuffer *frame)
+touch (GstBuffer *frame, GstMapFlags access)
 {
   GstMapInfo map;
 
-  if (gst_buffer_map (frame, &map, GST_MAP_WRITE))
+  if (gst_buffer_map (frame, &map, access))
     gst_buffer_unmap (frame, &map);
 }
 
 void
 Stream::upload (size_t frame)
 {
-  renew (frames[frame]);
+  touch (frames[frame], GST_MAP_WRITE);
   wait_for (frames[frame]);
 }
 
@@ -183,7 +183,7 @@ Stream::process (size_t frame)
 {
   gst_clear_buffer (&output);
   if (uploads)
-    renew (frames[frame]);
+    touch (frames[frame], GST_MAP_WRITE);
 
   GstBuffer *input = gst_buffer_copy (frames[frame]);
 
@@ -205,10 +205,7 @@ Stream::process (size_t frame)
 void
 Stream::download ()
 {
-  GstMapInfo map;
-
-  if (gst_buffer_map (output, &map, GST_MAP_READ))
-    gst_buffer_unmap (output, &map);
+  touch (output, GST_MAP_READ);
 }
 
 void
