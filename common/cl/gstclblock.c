@@ -126,10 +126,7 @@ gst_cl_block_record (GstClBlock *block, GstMapFlags access, cl_event event)
     block->write = event;
     return;
   }
-  for (guint i = block->reads->len; i-- > 0;) {
-    if (gst_cl_event_is_over (block->reads->pdata[i]))
-      g_ptr_array_remove_index_fast (block->reads, i);
-  }
+  gst_cl_events_drop_finished (block->reads);
   g_ptr_array_add (block->reads, event);
 }
 

@@ -84,7 +84,7 @@ set_arguments (GstClCommands *const *streams, guint count)
 {
   const GstClCommand *command = next_command (streams[0]);
   const guint firsts = key_of (command) ? GST_CL_MAX_JOINED : 1;
-  cl_kernel kernel = command->launch.kernel;
+  cl_kernel kernel = command->launch.kernel->handle;
   cl_int status = CL_SUCCESS;
 
   for (guint i = 0; status == CL_SUCCESS && i < firsts; i++)
@@ -101,19 +101,24 @@ launch (GstClCommands *const *streams, guint count)
 {
   GstClCommands *commands = streams[0];
   const GstClCommand *command = next_command (commands);
+  const GstClKernel *kernel = command->launch.kernel;
   const GstClGrid *grid = &command->launch.grid;
   /* An idle group is told from a working one by its third dimension. */
   const gboolean idle = gst_cl_grid_is_empty (*grid);
   const gsize group[] = { grid->group[0], grid->group[1], 1 };
-  const gsize items[] = { grid->items[0], grid->items[1] * count };
+  const gsize rows[] = { grid->items[0], grid->items[1] * count }, *items = idle ? group : rows;
+  const cl_uint dimensions = idle ? 3 : 2;
   cl_int status = set_arguments (streams, count);
   cl_event event = NULL;
 
-  if (status == CL_SUCCESS)
-    status = clEnqueueNDRangeKernel (commands->handle, command->launch.kernel, idle ? 3 : 2, NULL,
-        idle ? group : items, group, 0, NULL, commands->watched ? &event : NULL);
+  if (status == CL_SUCCESS && commands->pocl_grids)
+    status = gst_cl_pocl_grids_launch (
+        commands->pocl_grids, commands->handle, kernel, dimensions, items, group, &event);
+  else if (status == CL_SUCCESS)
+    status = clEnqueueNDRangeKernel (commands->handle, kernel->handle, dimensions, NULL, items,
+        group, 0, NULL, commands->watched ? &event : NULL);
   if (status != CL_SUCCESS) {
-    g_autofree gchar *action = g_strconcat ("launch the kernel ", command->launch.name, NULL);
+    g_autofree gchar *action = g_strconcat ("launch the kernel ", kernel->name, NULL);
 
     gst_cl_check (status, action, commands->error);
     return;
@@ -125,7 +130,7 @@ launch (GstClCommands *const *streams, guint count)
       g_ptr_array_add (streams[i]->watched, event);
   }
   if (commands->profile)
-    gst_cl_profile_add (commands->profile, command->launch.name, event);
+    gst_cl_profile_add (commands->profile, kernel->name, event);
 }
 
 static void

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gstcllaunch.h"
+#include "gstclpoclgrids.h"
 #include "gstclprofile.h"
 
 typedef enum {
@@ -23,8 +24,7 @@ typedef struct {
       GstMapFlags access;
     } open;
     struct {
-      cl_kernel kernel;
-      const gchar *name;
+      const GstClKernel *kernel;
       GstClGrid grid; /* empty for one idle group */
       guint first_argument, n_arguments;
     } launch;
@@ -42,6 +42,7 @@ typedef struct {
   cl_command_queue handle;
   GError **error; /* once it is set, nothing more is issued */
   GstClProfile *profile; /* or NULL */
+  GstClPoclGrids *pocl_grids; /* or NULL */
   GPtrArray *watched; /* receives the event of each launch; or NULL */
 
   GArray *list; /* GstClCommand */

@@ -71,7 +71,7 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
 {
   cl_device_type type = 0;
   cl_bool unified = CL_FALSE;
-  gchar platform[256] = "";
+  gchar platform[256] = "", version[256] = "";
   Abilities can = { .has_long = CL_TRUE };
   const struct {
     cl_device_info what;
@@ -80,6 +80,7 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
   } fields[] = {
     { CL_DEVICE_NAME, device->name, sizeof device->name },
     { CL_DEVICE_PLATFORM, &device->platform, sizeof (cl_platform_id) },
+    { CL_DRIVER_VERSION, version, sizeof version },
     { CL_DEVICE_AVAILABLE, &can.available, sizeof can.available },
     { CL_DEVICE_COMPILER_AVAILABLE, &can.compiles, sizeof can.compiles },
     { CL_DEVICE_ENDIAN_LITTLE, &can.little_endian, sizeof can.little_endian },
@@ -111,6 +112,9 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
   device->is_gpu = !device->is_cpu && (type & CL_DEVICE_TYPE_GPU);
   device->shares_host_memory = unified || device->is_cpu;
   device->is_mesa = g_str_equal (platform, "rusticl");
+  device->pocl_version = g_str_equal (platform, "Portable Computing Language")
+      ? (guint) g_ascii_strtoull (version, NULL, 10)
+      : 0;
   device->divides_exactly = (can.floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device->stack = default_stack ();
   g_strstrip (device->name);

@@ -1,8 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a kernel is launched with: a grid, and arguments. */
+/* A kernel, and what it is launched with: a grid, and arguments. */
 #pragma once
 
 #include "gstclapi.h"
+
+typedef struct {
+  cl_kernel handle;
+  cl_program program;
+  const gchar *name; /* interned */
+  gsize limit, required[3]; /* work-items of a group; zeros if it takes any */
+  cl_ulong local_memory;
+} GstClKernel;
 
 typedef struct {
   gsize items[2];

@@ -114,17 +114,8 @@ gboolean
 gst_cl_pocl_cache_mend (const GstClDevice *device, GError **error)
 {
   static gint mended;
-  gchar platform[256] = "";
 
-  if (g_atomic_int_get (&mended))
-    return TRUE;
-
-  const cl_int status =
-      clGetPlatformInfo (device->platform, CL_PLATFORM_NAME, sizeof platform, platform, NULL);
-
-  if (!gst_cl_check (status, "describe a platform", error))
-    return FALSE;
-  if (!g_str_equal (platform, "Portable Computing Language"))
+  if (!device->pocl_version || g_atomic_int_get (&mended))
     return TRUE;
 
   g_autofree gchar *usual = g_build_filename (g_get_user_cache_dir (), "pocl", "kcache", NULL);

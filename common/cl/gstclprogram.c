@@ -17,16 +17,9 @@ typedef struct {
   gint group;
 } Build;
 
-typedef struct {
-  cl_kernel handle;
-  const gchar *name; /* interned */
-  gsize limit, required[3]; /* work-items of a group; zeros if it takes any */
-  cl_ulong local_memory;
-} Kernel;
-
 struct GstClProgram {
   const Build *build;
-  GHashTable *kernels; /* name to Kernel, which cannot be shared between threads */
+  GHashTable *kernels; /* name to GstClKernel, which cannot be shared between threads */
 };
 
 /* Appends a file of kernels/, with each `#include "file"` replaced by that file the first time. */
@@ -118,7 +111,7 @@ compile (GstClContext *context, const gchar *file, const gchar *options, gint gr
 }
 
 static cl_int
-describe_kernel (Kernel *kernel, cl_device_id device)
+describe_kernel (GstClKernel *kernel, cl_device_id device)
 {
   cl_int status = clGetKernelWorkGroupInfo (kernel->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
       sizeof kernel->limit, &kernel->limit, NULL);
@@ -144,7 +137,7 @@ check_fit (cl_program program, const GstClDevice *device, gboolean *fits)
     status = clCreateKernelsInProgram (program, count, handles, NULL);
   *fits = TRUE;
   for (guint i = 0; i < count && handles[i]; i++) {
-    Kernel kernel = { handles[i] };
+    GstClKernel kernel = { handles[i] };
 
     if (status == CL_SUCCESS)
       status = describe_kernel (&kernel, device->id);
@@ -204,7 +197,7 @@ build_free (Build *build)
 }
 
 static void
-kernel_free (Kernel *kernel)
+kernel_free (GstClKernel *kernel)
 {
   clReleaseKernel (kernel->handle);
   g_free (kernel);
@@ -276,18 +269,18 @@ gst_cl_program_get_group (const GstClProgram *program)
 }
 
 /* NULL if that fails the queue. */
-static const Kernel *
+static const GstClKernel *
 add_kernel (GstClQueue *queue, GstClProgram *program, const gchar *name)
 {
   g_autofree gchar *action = g_strconcat ("launch the kernel ", name, NULL);
   cl_int status;
-  const Kernel created = { clCreateKernel (program->build->handle, name, &status),
-    g_intern_string (name) };
+  const GstClKernel created = { clCreateKernel (program->build->handle, name, &status),
+    program->build->handle, g_intern_string (name) };
 
   if (!gst_cl_queue_check (queue, status, action))
     return NULL;
 
-  Kernel *kernel = g_memdup2 (&created, sizeof created);
+  GstClKernel *kernel = g_memdup2 (&created, sizeof created);
 
   g_hash_table_insert (program->kernels, (gpointer) kernel->name, kernel);
   status = describe_kernel (kernel, queue->context->device.id);
@@ -295,7 +288,7 @@ add_kernel (GstClQueue *queue, GstClProgram *program, const gchar *name)
 }
 
 static GstClGrid
-fit_grid (GstClGrid grid, const Kernel *kernel)
+fit_grid (GstClGrid grid, const GstClKernel *kernel)
 {
   if (kernel->required[0])
     return gst_cl_jointly (
@@ -311,14 +304,13 @@ gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name
     const GstClArgument *arguments)
 {
   const gboolean empty = gst_cl_grid_is_empty (grid);
-  const Kernel *kernel = queue->error ? NULL : g_hash_table_lookup (program->kernels, name);
+  const GstClKernel *kernel = queue->error ? NULL : g_hash_table_lookup (program->kernels, name);
 
   if (queue->error || (empty && (kernel || !grid.may_idle)))
     return;
   kernel = kernel ? kernel : add_kernel (queue, program, name);
   if (kernel && !(empty && queue->context->gpu_shapes))
     gst_cl_queue_add (queue,
-        (GstClCommand){ GST_CL_COMMAND_LAUNCH,
-            .launch = { kernel->handle, kernel->name, fit_grid (grid, kernel) } },
+        (GstClCommand){ GST_CL_COMMAND_LAUNCH, .launch = { kernel, fit_grid (grid, kernel) } },
         arguments);
 }

@@ -54,7 +54,8 @@ gst_cl_queue_new (GstClContext *context, GError **error)
     queue->batches[i].payloads = g_ptr_array_new_with_free_func (g_free);
   }
   queue->profile = profiling ? gst_cl_profile_new () : NULL;
-  queue->commands = (GstClCommands){ handle, &queue->error, queue->profile };
+  queue->commands =
+      (GstClCommands){ handle, &queue->error, queue->profile, gst_cl_pocl_grids_get (context) };
   gst_cl_commands_init (&queue->commands);
   start_batch (queue, 0);
   return queue;

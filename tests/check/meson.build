@@ -21,6 +21,7 @@ device_tests = [
   'meta',
   'motion',
   'overlay',
+  'queues',
   'redact',
   'remap',
   'report',
@@ -49,8 +50,8 @@ slow_tests = ['antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faults-cpu', 'fau
 
 # These test what the host does around kernels that other suites check. They need no small device,
 # and the sanitizers see all their code in the GPU's shape.
-host_tests = ['closed', 'detector', 'follow', 'lktrack', 'lookahead', 'meta', 'report',
-  'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
+host_tests = ['closed', 'detector', 'follow', 'lktrack', 'lookahead', 'meta', 'queues',
+  'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
 # The others run a third time, as on a small GPU that shares the host's memory: these always, and
 # the rest under --slow.
