@@ -1,236 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Merges a detector's overlapping hits, as OpenCV's groupRectangles() does.
  *
- * Only boxes of about one size and place can be related. They are sorted onto shelves, each a band
- * of rows for one size class, so that the time grows with the hits and not with their pairs. */
+ * Only boxes of about one size and place can be related, so each is filed under a cell: its size
+ * class, and where its centre lies. A hit that is similar to a recent one of its cell joins that
+ * one's clump at once. The far fewer clumps are then joined into clusters, and last, clusters
+ * swallow those inside them. The time grows with the hits, and not with their pairs. */
 #include "gstclgrouping.h"
 
 #include <math.h>
 
 #define TOLERANCE 0.2
-#define LARGEST_BATCH 32
+#define SIZE_CLASSES 32
 
-/* Keeps keys positive: a padded window may start left of its region, or above it. */
-#define BIAS (1 << 30)
+/* A cell's side is the greatest half perimeter of its size class, halved so many times. */
+#define HALVINGS 2
 
-typedef struct {
-  gint64 shelf;
-  guint x; /* with the shelf, the key of the order; see BIAS */
-  GstClHit hit;
-  guint members; /* of a cluster */
-  guint leader; /* of a hit: another of its cluster, or itself */
-  gboolean swallowed;
-} Item;
+/* The clumps that a hit tries before it starts its own. */
+#define TRIES 4
 
-#define ITEM(items, index) (&g_array_index (items, Item, index))
+#define NONE G_MAXUINT
 
-static gint
-size_class (gint half_perimeter)
-{
-  return (gint) g_bit_storage ((gulong) half_perimeter);
-}
+/* Of a box. They are compared all at once, which spares the processor most of its wrong guesses. */
+typedef gint Edges __attribute__ ((vector_size (4 * sizeof (gint)), aligned (sizeof (gint))));
 
-/* How far the edges of similar boxes may lie apart: TOLERANCE times the mean side. */
-static gint
-slack_of (gint half_perimeter)
-{
-  return half_perimeter / 10;
-}
-
-/* A band is about as high as the tolerance. */
-static gint64
-shelf_at (guint region, gint rank, gint y)
-{
-  return ((gint64) region * 256 + rank) * (G_GINT64_CONSTANT (1) << 32) + BIAS +
-      (y >> MAX (rank - 4, 0));
-}
-
-static gboolean
-lies_before (const Item *item, gint64 shelf, gint x)
-{
-  return item->shelf < shelf || (item->shelf == shelf && item->hit.window.x < x);
-}
-
-#define KEY_BYTES 12
-
-/* From the least significant. */
-static guint8
-key_byte (const Item *item, guint index)
-{
-  return index < 4 ? item->x >> (8 * index) : item->shelf >> (8 * (index - 4));
-}
-
-/* A radix sort, so that it too is linear. Most of the key's bytes are the same in all items. */
-static void
-sort_items (GArray *items, GArray *spare)
-{
-  Item *from = ITEM (items, 0), *to = ITEM (spare, 0), differences = { 0 };
-
-  for (guint i = 1; i < items->len; i++) {
-    differences.shelf |= from[i].shelf ^ from->shelf;
-    differences.x |= from[i].x ^ from->x;
-  }
-  for (guint byte = 0; byte < KEY_BYTES; byte++) {
-    guint places[257] = { 0 };
-    Item *sorted = to;
-
-    if (!key_byte (&differences, byte))
-      continue;
-    for (guint i = 0; i < items->len; i++)
-      places[key_byte (&from[i], byte) + 1]++;
-    for (guint value = 1; value < 256; value++)
-      places[value] += places[value - 1];
-    for (guint i = 0; i < items->len; i++)
-      sorted[places[key_byte (&from[i], byte)]++] = from[i];
-    to = from;
-    from = sorted;
-  }
-  if (from != ITEM (items, 0))
-    memcpy (items->data, from, items->len * sizeof (Item));
-}
-
-static void
-shelve (GArray *items, GArray *spare)
-{
-  for (guint i = 0; i < items->len; i++) {
-    const GstClHit *hit = &ITEM (items, i)->hit;
-
-    ITEM (items, i)->shelf =
-        shelf_at (hit->region, size_class (hit->window.w + hit->window.h), hit->window.y);
-    ITEM (items, i)->x = BIAS + hit->window.x;
-  }
-  if (items->len > 1)
-    sort_items (items, spare);
-}
-
-/* The first item from @low on that is not before @x on @shelf. It is usually near. */
-static guint
-seek (const GArray *items, guint low, gint64 shelf, gint x)
-{
-  guint high = low;
-
-  for (guint leap = 1; high < items->len && lies_before (ITEM (items, high), shelf, x); leap *= 2) {
-    low = high + 1;
-    high = MIN (high + leap, items->len);
-  }
-  while (low < high) {
-    const guint middle = low + (high - low) / 2;
-
-    if (lies_before (ITEM (items, middle), shelf, x))
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
-typedef struct {
-  guint from; /* no earlier item is visited */
-  gint first_class, last_class;
-  gint left, top, right, bottom; /* inclusive bounds of the top left corner */
-} Vicinity;
-
-/* Neighbours on a shelf and of one cluster, which share a search for what lies near them. */
-typedef struct {
-  guint first, end;
-} Batch;
-
-/* Calls @visit with at least every item of the same region that lies in @near. */
-static inline void
-visit_near (GArray *items, Batch batch, Vicinity near, void (*visit) (GArray *, Batch, guint))
-{
-  const guint region = ITEM (items, batch.first)->hit.region;
-  guint i = near.from;
-
-  for (gint rank = near.first_class; rank <= near.last_class; rank++) {
-    const gint64 last = shelf_at (region, rank, near.bottom);
-
-    for (gint64 shelf = shelf_at (region, rank, near.top); shelf <= last && i < items->len;) {
-      for (i = seek (items, i, shelf, near.left); i < items->len; i++) {
-        if (ITEM (items, i)->shelf != shelf || ITEM (items, i)->hit.window.x > near.right)
-          break;
-        visit (items, batch, i);
-      }
-      shelf = i < items->len ? MAX (shelf + 1, ITEM (items, i)->shelf) : shelf;
-    }
-  }
-}
-
-static guint
-find_leader (GArray *items, guint index)
-{
-  while (ITEM (items, index)->leader != index)
-    index = ITEM (items, index)->leader = ITEM (items, ITEM (items, index)->leader)->leader;
-  return index;
-}
-
-static inline gboolean
-are_similar (const GstVideoRectangle *a, const GstVideoRectangle *b)
-{
-  const gint dx = a->x - b->x, dy = a->y - b->y;
-  const gint dright = dx + a->w - b->w, dbottom = dy + a->h - b->h;
-  const gint across = MAX (ABS (dx), ABS (dright)), down = MAX (ABS (dy), ABS (dbottom));
-
-  return MAX (across, down) <= slack_of (MIN (a->w, b->w) + MIN (a->h, b->h));
-}
-
-static inline void
-join_if_similar (GArray *items, Batch batch, guint index)
-{
-  const guint one = find_leader (items, batch.first), other = find_leader (items, index);
-
-  /* In a crowd, most neighbours have been joined already. */
-  for (guint i = batch.end; one != other && i-- > batch.first;) {
-    if (are_similar (&ITEM (items, i)->hit.window, &ITEM (items, index)->hit.window)) {
-      ITEM (items, one)->leader = ITEM (items, other)->leader = MIN (one, other);
-      return;
-    }
-  }
-}
-
-static gboolean
-extends_batch (GArray *items, Batch batch)
-{
-  if (batch.end == MIN (items->len, batch.first + LARGEST_BATCH) ||
-      ITEM (items, batch.end)->shelf != ITEM (items, batch.first)->shelf)
-    return FALSE;
-  join_if_similar (items, batch, batch.end);
-  return find_leader (items, batch.end) == find_leader (items, batch.first);
-}
-
-/* Where the later items lie that may be similar to one of @batch. */
-static Vicinity
-vicinity_of (const GArray *items, Batch batch)
-{
-  Vicinity near = { batch.end, 0, 0, G_MAXINT, G_MAXINT, G_MININT, G_MININT };
-  gint largest = 0;
-
-  for (guint i = batch.first; i < batch.end; i++) {
-    const GstVideoRectangle box = ITEM (items, i)->hit.window;
-    const gint slack = slack_of (box.w + box.h);
-
-    largest = MAX (largest, box.w + box.h);
-    near.left = MIN (near.left, box.x - slack);
-    near.top = MIN (near.top, box.y - slack);
-    near.right = MAX (near.right, box.x + slack);
-    near.bottom = MAX (near.bottom, box.y + slack);
-  }
-  near.first_class = size_class (largest);
-  near.last_class = size_class (largest + 4 * slack_of (largest));
-  return near;
-}
-
-static void
-find_clusters (GArray *items)
-{
-  for (guint i = 0; i < items->len; i++)
-    ITEM (items, i)->leader = i;
-  for (Batch batch = { 0, 1 }; batch.first < items->len; batch.first = batch.end++) {
-    while (extends_batch (items, batch))
-      batch.end++;
-    visit_near (items, batch, vicinity_of (items, batch), join_if_similar);
-  }
-}
+enum {
+  LEFT,
+  TOP,
+  RIGHT,
+  BOTTOM
+};
 
 typedef struct {
   gint64 x, y, width, height;
@@ -238,8 +36,258 @@ typedef struct {
   gfloat confidence;
 } Total;
 
-/* They take turns in the spare array. */
-G_STATIC_ASSERT (sizeof (Total) <= sizeof (Item));
+/* Hits of one cell that are known to belong together; or later, a whole cluster. */
+typedef struct {
+  guint64 cell;
+  guint next; /* in its bucket */
+  guint leader; /* an earlier clump of its cluster, or itself */
+  Edges least, most; /* over its hits */
+  GstVideoRectangle box; /* of the newest hit; of a cluster, the mean */
+  guint newest; /* each hit links to the one before */
+  guint region;
+  Total total;
+} Clump;
+
+/* A hash table of clumps, by their cells. */
+typedef struct {
+  const GstClHit *hits;
+  guint *links, *buckets;
+  guint bucket_bits;
+  Clump *clumps;
+  guint count;
+} Index;
+
+static inline Edges
+edges_of (GstVideoRectangle box)
+{
+  return (Edges){ box.x, box.y, box.x + box.w, box.y + box.h };
+}
+
+static inline gboolean
+any (Edges comparison)
+{
+  guint64 halves[2];
+
+  memcpy (halves, &comparison, sizeof halves);
+  return (halves[0] | halves[1]) != 0;
+}
+
+static inline Edges
+pick (Edges comparison, Edges yes, Edges no)
+{
+  return (comparison & yes) | (~comparison & no);
+}
+
+static inline gint
+size_class (gint half_perimeter)
+{
+  return (gint) g_bit_storage ((gulong) half_perimeter);
+}
+
+/* How far the edges of similar boxes may lie apart: TOLERANCE times the mean side. */
+static inline gint
+slack_of (guint half_perimeter)
+{
+  return (gint) (half_perimeter / 10);
+}
+
+/* Whether each of the edges between @least and @most may be within @slack of the other's. */
+static inline gboolean
+come_near (Edges least, Edges most, Edges other_least, Edges other_most, gint slack)
+{
+  return !any ((other_least - most > slack) | (least - other_most > slack));
+}
+
+static inline gboolean
+are_similar (GstVideoRectangle a, GstVideoRectangle b)
+{
+  return come_near (edges_of (a), edges_of (a), edges_of (b), edges_of (b),
+      slack_of (MIN (a.w, b.w) + MIN (a.h, b.h)));
+}
+
+/* The column or row of the cell in which the middle of two edges lies. */
+static inline gint
+place_of (gint sum_of_edges, gint size_class)
+{
+  return sum_of_edges >> MAX (size_class + 1 - HALVINGS, 0);
+}
+
+/* Places repeat, but only far beyond the largest frame. */
+static inline guint64
+cell_at (guint region, gint size_class, gint column, gint row)
+{
+  return ((guint64) region * SIZE_CLASSES + size_class) << 32 | (guint) (guint16) row << 16 |
+      (guint16) column;
+}
+
+static inline guint64
+cell_of (GstVideoRectangle box, guint region)
+{
+  const gint size = size_class (box.w + box.h);
+
+  return cell_at (
+      region, size, place_of (2 * box.x + box.w, size), place_of (2 * box.y + box.h, size));
+}
+
+static inline guint *
+bucket_of (const Index *index, guint64 cell)
+{
+  const guint64 golden_ratio = G_GUINT64_CONSTANT (0x9E3779B97F4A7C15);
+
+  return &index->buckets[cell * golden_ratio >> (64 - index->bucket_bits)];
+}
+
+static void
+empty_buckets (Index *index, guint entries)
+{
+  index->bucket_bits = g_bit_storage (entries);
+  memset (index->buckets, 0xff, sizeof (guint) << index->bucket_bits);
+}
+
+static inline void
+file_clump (const Index *index, guint number, guint64 cell)
+{
+  guint *bucket = bucket_of (index, cell);
+
+  index->clumps[number].cell = cell;
+  index->clumps[number].next = *bucket;
+  *bucket = number;
+}
+
+/* Calls @visit with @own and at least every clump of its region and of @size_class whose edges lie
+ * from @least to @most. It stops when a call returns TRUE, and returns whether one did. */
+static inline gboolean
+visit_near (const Index *index, Clump *own, gint size_class, Edges least, Edges most,
+    gboolean (*visit) (const Index *, Clump *own, Clump *other))
+{
+  const gint left = place_of (least[LEFT] + least[RIGHT], size_class);
+  const gint right = place_of (most[LEFT] + most[RIGHT], size_class);
+  const gint bottom = place_of (most[TOP] + most[BOTTOM], size_class);
+
+  for (gint row = place_of (least[TOP] + least[BOTTOM], size_class); row <= bottom; row++) {
+    for (gint column = left; column <= right; column++) {
+      const guint64 cell = cell_at (own->region, size_class, column, row);
+
+      for (guint i = *bucket_of (index, cell); i != NONE; i = index->clumps[i].next) {
+        if (index->clumps[i].cell == cell && visit (index, own, &index->clumps[i]))
+          return TRUE;
+      }
+    }
+  }
+  return FALSE;
+}
+
+static inline void
+add_total (Total *total, Total more)
+{
+  *total = (Total){ total->x + more.x, total->y + more.y, total->width + more.width,
+    total->height + more.height, total->members + more.members,
+    MAX (total->confidence, more.confidence) };
+}
+
+static inline Clump *
+clump_for (Index *index, const GstClHit *hit)
+{
+  const guint64 cell = cell_of (hit->window, hit->region);
+  guint number = *bucket_of (index, cell);
+
+  for (guint tries = 0; tries < TRIES && number != NONE; tries++) {
+    Clump *clump = &index->clumps[number];
+
+    if ((clump->cell == cell) & are_similar (clump->box, hit->window))
+      return clump;
+    number = clump->next;
+  }
+
+  number = index->count++;
+  index->clumps[number] = (Clump){ cell, NONE, number, edges_of (hit->window),
+    edges_of (hit->window), hit->window, NONE, hit->region, { .confidence = hit->confidence } };
+  file_clump (index, number, cell);
+  return &index->clumps[number];
+}
+
+static void
+gather_clumps (Index *index, guint n_hits)
+{
+  empty_buckets (index, n_hits);
+  for (guint i = 0; i < n_hits; i++) {
+    const GstVideoRectangle box = index->hits[i].window;
+    const Edges edges = edges_of (box);
+    Clump *clump = clump_for (index, &index->hits[i]);
+
+    index->links[i] = clump->newest;
+    clump->newest = i;
+    clump->box = box;
+    clump->least = pick (edges < clump->least, edges, clump->least);
+    clump->most = pick (edges > clump->most, edges, clump->most);
+    add_total (&clump->total, (Total){ box.x, box.y, box.w, box.h, 1, index->hits[i].confidence });
+  }
+}
+
+static inline Clump *
+find_leader (const Index *index, Clump *clump)
+{
+  while (&index->clumps[clump->leader] != clump) {
+    clump->leader = index->clumps[clump->leader].leader;
+    clump = &index->clumps[clump->leader];
+  }
+  return clump;
+}
+
+static gboolean
+have_similar_hits (const Index *index, const Clump *own, const Clump *other)
+{
+  for (guint i = own->newest; i != NONE; i = index->links[i]) {
+    const GstVideoRectangle box = index->hits[i].window;
+
+    if (!come_near (
+            edges_of (box), edges_of (box), other->least, other->most, slack_of (box.w + box.h)))
+      continue;
+    for (guint j = other->newest; j != NONE; j = index->links[j]) {
+      if (are_similar (box, index->hits[j].window))
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
+/* No hit's half perimeter is greater. */
+static inline gint
+span_of (const Clump *clump)
+{
+  return clump->most[RIGHT] - clump->least[LEFT] + clump->most[BOTTOM] - clump->least[TOP];
+}
+
+static inline gboolean
+join_if_similar (const Index *index, Clump *own, Clump *other)
+{
+  if ((own->leader != other->leader) &
+      come_near (own->least, own->most, other->least, other->most, slack_of (span_of (own)))) {
+    Clump *one = find_leader (index, own), *two = find_leader (index, other);
+
+    if (one != two && have_similar_hits (index, own, other))
+      one->leader = two->leader = MIN (one->leader, two->leader);
+    own->leader = one->leader;
+    other->leader = two->leader;
+  }
+  return FALSE;
+}
+
+/* Of two similar hits, the one of the smaller class finds the other; within a class, the upper. */
+static void
+join_clumps (const Index *index)
+{
+  for (Clump *clump = index->clumps; clump < index->clumps + index->count; clump++) {
+    const gint span = span_of (clump), slack = slack_of (span);
+    const gint own_size = size_class (clump->box.w + clump->box.h);
+
+    visit_near (index, clump, own_size, clump->least - (Edges){ slack, 0, slack, 0 },
+        clump->most + slack, join_if_similar);
+    if (size_class (span + 4 * slack) > own_size)
+      visit_near (
+          index, clump, own_size + 1, clump->least - slack, clump->most + slack, join_if_similar);
+  }
+}
 
 static gint
 mean (gint64 sum, guint count, gboolean single_precision)
@@ -248,58 +296,78 @@ mean (gint64 sum, guint count, gboolean single_precision)
                                   : rint ((gdouble) sum * (1.0 / count)));
 }
 
-static GArray *
-average_clusters (GArray *items, Total *totals, guint min_neighbors, gboolean single)
-{
-  GArray *clusters = g_array_new (FALSE, FALSE, sizeof (Item));
-
-  memset (totals, 0, items->len * sizeof *totals);
-  for (guint i = 0; i < items->len; i++) {
-    const GstClHit *hit = &ITEM (items, i)->hit;
-    Total *total = &totals[find_leader (items, i)];
-
-    total->x += hit->window.x;
-    total->y += hit->window.y;
-    total->width += hit->window.w;
-    total->height += hit->window.h;
-    total->confidence =
-        total->members++ ? MAX (total->confidence, hit->confidence) : hit->confidence;
-  }
-  for (guint i = 0; i < items->len; i++) {
-    const Total *total = &totals[i];
-    const guint n = total->members;
-
-    if (n <= min_neighbors)
-      continue;
-
-    const Item cluster = { .members = n,
-      .hit = { { mean (total->x, n, single), mean (total->y, n, single),
-                   mean (total->width, n, single), mean (total->height, n, single) },
-          total->confidence, ITEM (items, i)->hit.region } };
-
-    g_array_append_val (clusters, cluster);
-  }
-  return clusters;
-}
-
-static GstVideoRectangle
-grown (GstVideoRectangle box)
-{
-  const gint dx = (gint) rint (box.w * TOLERANCE), dy = (gint) rint (box.h * TOLERANCE);
-
-  return (GstVideoRectangle){ box.x - dx, box.y - dy, box.w + 2 * dx, box.h + 2 * dy };
-}
-
+/* Replaces the clumps by their clusters of more than @min_neighbors hits. A cluster's `most` are
+ * the edges within which it swallows others. */
 static void
-swallow_if_inside (GArray *clusters, Batch alone, guint inner_index)
+average_clusters (Index *index, guint min_neighbors, gboolean single)
 {
-  const Item *outer = ITEM (clusters, alone.first);
-  Item *inner = ITEM (clusters, inner_index);
-  const GstVideoRectangle a = grown (outer->hit.window), b = inner->hit.window;
+  guint kept = 0;
 
-  if (inner != outer && b.x >= a.x && b.y >= a.y && b.x + b.w <= a.x + a.w &&
-      b.y + b.h <= a.y + a.h && (outer->members > MAX (3, inner->members) || inner->members < 3))
-    inner->swallowed = TRUE;
+  for (Clump *clump = index->clumps; clump < index->clumps + index->count; clump++) {
+    if (find_leader (index, clump) != clump)
+      add_total (&find_leader (index, clump)->total, clump->total);
+  }
+  for (guint i = 0; i < index->count; i++) {
+    Clump cluster = index->clumps[i];
+    const guint n = cluster.total.members;
+
+    if (cluster.leader != i || n <= min_neighbors)
+      continue;
+    cluster.box =
+        (GstVideoRectangle){ mean (cluster.total.x, n, single), mean (cluster.total.y, n, single),
+          mean (cluster.total.width, n, single), mean (cluster.total.height, n, single) };
+
+    const gint dx = (gint) rint (cluster.box.w * TOLERANCE);
+    const gint dy = (gint) rint (cluster.box.h * TOLERANCE);
+
+    cluster.most = edges_of (cluster.box) + (Edges){ -dx, -dy, dx, dy };
+    index->clumps[kept++] = cluster;
+  }
+  index->count = kept;
+}
+
+static inline gboolean
+is_swallowed_by (const Index *index, Clump *inner, Clump *outer)
+{
+  const Edges inwards = { 1, 1, -1, -1 };
+  const guint members = inner->total.members;
+
+  return !any ((edges_of (inner->box) - outer->most) * inwards < 0) && inner != outer &&
+      (outer->total.members > MAX (3, members) || members < 3);
+}
+
+/* Appends the clusters that no other swallows. */
+static void
+list_clusters (Index *index, GArray *hits)
+{
+  GstClSize reaches[SIZE_CLASSES] = { 0 }; /* the greatest sides in which each class swallows */
+  gint classes = 0;
+
+  empty_buckets (index, index->count);
+  for (guint i = 0; i < index->count; i++) {
+    const Clump *cluster = &index->clumps[i];
+    const gint size = size_class (cluster->box.w + cluster->box.h);
+
+    file_clump (index, i, cell_of (cluster->box, cluster->region));
+    reaches[size].width = MAX (reaches[size].width, cluster->most[RIGHT] - cluster->most[LEFT]);
+    reaches[size].height = MAX (reaches[size].height, cluster->most[BOTTOM] - cluster->most[TOP]);
+    classes = MAX (classes, size + 1);
+  }
+  for (Clump *cluster = index->clumps; cluster < index->clumps + index->count; cluster++) {
+    const GstClHit hit = { cluster->box, cluster->total.confidence, cluster->region };
+    const Edges edges = edges_of (hit.window);
+    gboolean swallowed = FALSE;
+
+    for (gint size = 0; size < classes && !swallowed; size++) {
+      const Edges spare = { reaches[size].width - hit.window.w,
+        reaches[size].height - hit.window.h };
+
+      swallowed = !any (spare < 0) &&
+          visit_near (index, cluster, size, edges - spare, edges + spare, is_swallowed_by);
+    }
+    if (!swallowed)
+      g_array_append_val (hits, hit);
+  }
 }
 
 void
@@ -308,41 +376,25 @@ gst_cl_group_hits (
 {
   if (min_neighbors == 0 || hits->len == 0)
     return;
-  if (!grouping->items) {
-    grouping->items = g_array_new (FALSE, FALSE, sizeof (Item));
-    grouping->spare = g_array_new (FALSE, FALSE, sizeof (Item));
+  if (!grouping->clumps) {
+    grouping->clumps = g_array_new (FALSE, FALSE, sizeof (Clump));
+    grouping->numbers = g_array_new (FALSE, FALSE, sizeof (guint));
   }
 
-  GArray *items = g_array_set_size (grouping->items, hits->len);
+  /* There are at most twice as many buckets as hits. */
+  guint *numbers = (guint *) g_array_set_size (grouping->numbers, 3 * hits->len)->data;
+  Index index = { (const GstClHit *) hits->data, numbers, numbers + hits->len,
+    .clumps = (Clump *) g_array_set_size (grouping->clumps, hits->len)->data };
 
-  g_array_set_size (grouping->spare, hits->len);
-  for (guint i = 0; i < hits->len; i++)
-    ITEM (items, i)->hit = g_array_index (hits, GstClHit, i);
-  shelve (items, grouping->spare);
-  find_clusters (items);
-
-  g_autoptr (GArray) clusters =
-      average_clusters (items, (Total *) grouping->spare->data, min_neighbors, single_precision);
-
-  shelve (clusters, grouping->spare);
-  for (guint i = 0; i < clusters->len; i++) {
-    const GstVideoRectangle box = grown (ITEM (clusters, i)->hit.window);
-
-    visit_near (clusters, (Batch){ i, i + 1 },
-        (Vicinity){ 0, 0, size_class (box.w + box.h), box.x, box.y, box.x + box.w, box.y + box.h },
-        swallow_if_inside);
-  }
-
-  g_array_set_size (hits, 0);
-  for (guint i = 0; i < clusters->len; i++) {
-    if (!ITEM (clusters, i)->swallowed)
-      g_array_append_val (hits, ITEM (clusters, i)->hit);
-  }
+  gather_clumps (&index, hits->len);
+  join_clumps (&index);
+  average_clusters (&index, min_neighbors, single_precision);
+  list_clusters (&index, g_array_set_size (hits, 0));
 }
 
 void
 gst_cl_grouping_clear (GstClGrouping *grouping)
 {
-  g_clear_pointer (&grouping->items, g_array_unref);
-  g_clear_pointer (&grouping->spare, g_array_unref);
+  g_clear_pointer (&grouping->clumps, g_array_unref);
+  g_clear_pointer (&grouping->numbers, g_array_unref);
 }

@@ -7,7 +7,7 @@
 /* Working memory, kept because fresh pages would cost a crowded frame as much as grouping it does.
  * It starts as { 0 }. */
 typedef struct {
-  GArray *items, *spare;
+  GArray *clumps, *numbers;
 } GstClGrouping;
 
 void gst_cl_grouping_clear (GstClGrouping *grouping);
