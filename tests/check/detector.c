@@ -307,7 +307,7 @@ GST_START_TEST (grouping_is_that_of_trying_every_pair)
       const gint side = size + g_rand_int_range (random, 0, size / 2);
       const GstClHit hit = { { x + g_rand_int_range (random, 0, size / 3),
                                  y + g_rand_int_range (random, 0, size / 3), side,
-                                 side * (1 + __i__ % 2) },
+                                 side * (1 + __i__) },
         (gfloat) hits->len, object % 2 };
 
       g_array_append_val (hits, hit);
