@@ -14,14 +14,38 @@ gst_cl_reduction_factor (GstClSize frame, gint size)
   return gst_cl_divide_up (MAX (frame.width, frame.height), size);
 }
 
+gint
+gst_cl_reduced_count_cells (const GstClSceneLayout *layout)
+{
+  return gst_cl_divide_up (layout->width, GST_CL_SCENE_CELL) *
+      gst_cl_divide_up (layout->height, GST_CL_SCENE_CELL);
+}
+
+/* Makes room for a part, aligned as a buffer of its own would be, and returns its offset. */
+static gint
+add_part (GstClSceneLayout *layout, gint count, gsize size)
+{
+  const gint offset = GST_ROUND_UP_128 (layout->size);
+
+  layout->size = offset + count * (gint) size;
+  return offset;
+}
+
 GstClSceneLayout
 gst_cl_reduced_layout (GstClSize frame, gint factor)
 {
   const gint width = MAX (frame.width / factor, 1), height = MAX (frame.height / factor, 1);
   const gint pitch = GST_ROUND_UP_16 (width) + 2 * MARGIN_COLUMNS;
+  const gint plane = (height + 2 * MARGIN_ROWS) * pitch;
+  GstClSceneLayout layout = { width, height, pitch, MARGIN_ROWS * pitch + MARGIN_COLUMNS, plane };
 
-  return (GstClSceneLayout){ width, height, pitch, MARGIN_ROWS * pitch + MARGIN_COLUMNS,
-    (height + 2 * MARGIN_ROWS) * pitch };
+  add_part (&layout, GST_CL_SCENE_BYTE_PLANES * plane, sizeof (cl_uchar));
+  layout.changes = add_part (&layout, plane, sizeof (cl_ushort));
+  layout.model = add_part (&layout, GST_CL_SCENE_MODEL_PLANES * plane, sizeof (cl_float));
+  layout.ages = add_part (&layout, plane, sizeof (cl_int));
+  layout.cells = add_part (&layout, gst_cl_reduced_count_cells (&layout), sizeof (GstClSceneCell));
+  layout.costs = add_part (&layout, GST_CL_SCENE_SHIFTS, sizeof (cl_int));
+  return layout;
 }
 
 GstClGrid

@@ -10,6 +10,7 @@ gint gst_cl_reduction_factor (GstClSize frame, gint size);
 
 /* What is left over of a side, less than @factor pixels, is not looked at. */
 GstClSceneLayout gst_cl_reduced_layout (GstClSize frame, gint factor);
+gint gst_cl_reduced_count_cells (const GstClSceneLayout *layout);
 
 /* Fills the first three planes of @bytes. @factor is at most 256. */
 void gst_cl_reduce (

@@ -11,16 +11,13 @@ gst_cl_runs_reserve (GstClRuns *runs, GstClQueue *queue, GstClSize mask)
   /* The pixels of a 2x2 square all touch, so it holds at most one blob. */
   runs->most_blobs = runs->capacity * ((height + 1) / 2);
   runs->rows = gst_cl_grid (lanes, height, lanes, 1);
-  gst_cl_array_reserve (&runs->counts, queue, height * sizeof (cl_int));
-  gst_cl_array_reserve (&runs->edges, queue, height * runs->capacity * 2 * sizeof (cl_ushort));
-  gst_cl_array_reserve (&runs->nodes, queue, height * runs->capacity * sizeof (GstClRunNode));
+  gst_cl_array_reserve (
+      &runs->nodes, queue, height * (runs->capacity * sizeof (GstClRunNode) + sizeof (cl_int)));
 }
 
 void
 gst_cl_runs_clear (GstClRuns *runs)
 {
-  gst_cl_array_clear (&runs->counts);
-  gst_cl_array_clear (&runs->edges);
   gst_cl_array_clear (&runs->nodes);
 }
 

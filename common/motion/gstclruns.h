@@ -10,16 +10,14 @@
 
 /* Starts as { 0 }. */
 typedef struct {
-  GstClArray counts, edges, nodes;
+  GstClArray nodes;
   gint capacity; /* of a row */
   gsize most_blobs;
   GstClGrid rows; /* a group for each */
 } GstClRuns;
 
 /* The kernel arguments RUN_ARGUMENTS. */
-#define GST_CL_RUNS(runs) \
-  GST_CL_ARRAY (&(runs)->counts), GST_CL_ARRAY (&(runs)->edges), GST_CL_ARRAY (&(runs)->nodes), \
-      GST_CL_INT ((runs)->capacity)
+#define GST_CL_RUNS(runs) GST_CL_ARRAY (&(runs)->nodes), GST_CL_INT ((runs)->capacity)
 
 void gst_cl_runs_reserve (GstClRuns *runs, GstClQueue *queue, GstClSize mask);
 void gst_cl_runs_clear (GstClRuns *runs);

@@ -63,26 +63,13 @@ size_of_findings (gsize blobs)
   return sizeof (GstClSceneSurvey) + blobs * sizeof (GstClSceneBlob);
 }
 
-static gint
-count_cells (const GstClSceneLayout *layout)
-{
-  return gst_cl_divide_up (layout->width, GST_CL_SCENE_CELL) *
-      gst_cl_divide_up (layout->height, GST_CL_SCENE_CELL);
-}
-
 static void
 start (GstClScene *scene, GstClQueue *queue, GstClockTime time)
 {
   const GstClSceneLayout *layout = &scene->layout;
-  const gsize plane = layout->plane_size;
 
   gst_cl_scene_clear (scene);
-  gst_cl_array_zero (&scene->model, queue, GST_CL_SCENE_MODEL_PLANES * plane * sizeof (cl_float));
-  gst_cl_array_zero (&scene->ages, queue, plane * sizeof (cl_int));
-  gst_cl_array_zero (&scene->changes, queue, plane * sizeof (cl_ushort));
-  gst_cl_array_zero (&scene->bytes, queue, GST_CL_SCENE_BYTE_PLANES * plane);
-  gst_cl_array_reserve (&scene->costs, queue, GST_CL_SCENE_SHIFTS * sizeof (cl_int));
-  gst_cl_array_reserve (&scene->cells, queue, count_cells (layout) * sizeof (GstClSceneCell));
+  gst_cl_array_zero (&scene->bytes, queue, layout->size);
   gst_cl_runs_reserve (&scene->runs, queue, (GstClSize){ layout->width, layout->height });
   gst_cl_array_reserve (&scene->evidence, queue,
       (gsize) scene->runs.capacity * layout->height * sizeof (GstClSceneEvidence));
@@ -116,6 +103,7 @@ variance_rate (const GstClScene *scene)
 }
 
 #define LAYOUT GST_CL_VALUE (scene->layout)
+#define PLANES LAYOUT, ARRAY (bytes)
 #define RUNS GST_CL_RUNS (&scene->runs)
 #define ARRAY(name) GST_CL_ARRAY (&scene->name)
 
@@ -123,18 +111,15 @@ static void
 survey_view (GstClScene *scene, GstClQueue *queue, GstClProgram *program, const GstClAreas *ignored)
 {
   const gint at_once = GST_CL_SCENE_CELLS_AT_ONCE (gst_cl_program_get_group (program));
-  const gint groups = gst_cl_queue_is_gpu (queue)
-      ? GST_CL_SCENE_SHIFTS + gst_cl_divide_up (count_cells (&scene->layout), at_once)
-      : 1;
+  const gint groups = gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFTS +
+          gst_cl_divide_up (gst_cl_reduced_count_cells (&scene->layout), at_once)
+                                                  : 1;
 
-#define VIEW \
-  LAYOUT, ARRAY (bytes), ARRAY (model), GST_CL_AREAS (ignored), GST_CL_INT (scene->factor), \
-      ARRAY (cells)
+#define VIEW PLANES, GST_CL_AREAS (ignored), GST_CL_INT (scene->factor)
 
+  gst_cl_queue_run (queue, program, "try_shifts", gst_cl_groups (program, groups, 1), VIEW);
   gst_cl_queue_run (
-      queue, program, "try_shifts", gst_cl_groups (program, groups, 1), VIEW, ARRAY (costs));
-  gst_cl_queue_run (queue, program, "survey_view", gst_cl_groups (program, 1, 1), VIEW,
-      ARRAY (costs), ARRAY (findings));
+      queue, program, "survey_view", gst_cl_groups (program, 1, 1), VIEW, ARRAY (findings));
 }
 
 void
@@ -155,18 +140,15 @@ gst_cl_scene_enqueue (GstClScene *scene, GstClQueue *queue, const GstClFrame *fr
 
   gst_cl_reduce (queue, frame, scene->factor, &scene->bytes);
   survey_view (scene, queue, program, ignored);
-  gst_cl_queue_run (queue, program, "compare_pixels", pixels, LAYOUT, ARRAY (bytes), ARRAY (model),
-      ARRAY (cells), ARRAY (findings),
+  gst_cl_queue_run (queue, program, "compare_pixels", pixels, PLANES, ARRAY (findings),
       GST_CL_FLOAT (pow (TOLERANCE_RANGE, 1 - 2 * scene->params.sensitivity)),
-      GST_CL_FLOAT (variance_rate (scene)), GST_CL_INT (scene->blind), ARRAY (changes));
-  gst_cl_queue_run (
-      queue, program, "weigh_changes", pixels, LAYOUT, ARRAY (changes), ARRAY (bytes));
-  gst_cl_queue_run (queue, program, "outline_changes", rows, RUNS, LAYOUT, ARRAY (bytes),
-      GST_CL_AREAS (ignored), GST_CL_INT (scene->factor), GST_CL_INT (scene->blind),
-      ARRAY (evidence));
+      GST_CL_FLOAT (variance_rate (scene)), GST_CL_INT (scene->blind));
+  gst_cl_queue_run (queue, program, "weigh_changes", pixels, PLANES);
+  gst_cl_queue_run (queue, program, "outline_changes", rows, RUNS, PLANES, GST_CL_AREAS (ignored),
+      GST_CL_INT (scene->factor), GST_CL_INT (scene->blind), ARRAY (evidence));
   gst_cl_queue_run (queue, program, "join_runs", rows, RUNS);
-  gst_cl_queue_run (queue, program, "gather_evidence", rows, RUNS, LAYOUT, ARRAY (bytes),
-      ARRAY (model), ARRAY (ages), ARRAY (findings), ARRAY (evidence));
+  gst_cl_queue_run (
+      queue, program, "gather_evidence", rows, RUNS, PLANES, ARRAY (findings), ARRAY (evidence));
   gst_cl_queue_run (
       queue, program, "judge_blobs", rows, RUNS, LAYOUT, ARRAY (evidence), ARRAY (findings));
   scene->read =
@@ -284,18 +266,16 @@ gst_cl_scene_collect (GstClScene *scene, GstClQueue *queue, const GstClPlane *ma
       ARRAY (evidence), GST_CL_INT (wanted), GST_CL_INT (scene->factor), ARRAY (bytes),
       GST_CL_PLANE (mask));
   gst_cl_queue_run (queue, program, "learn_pixels", gst_cl_reduced_grid (queue, &scene->layout),
-      LAYOUT, ARRAY (bytes), ARRAY (cells), GST_CL_VALUE (lesson), ARRAY (model), ARRAY (ages));
+      PLANES, GST_CL_VALUE (lesson));
   return things;
 }
 
 void
 gst_cl_scene_clear (GstClScene *scene)
 {
-  GstClArray *arrays[] = { &scene->bytes, &scene->changes, &scene->model, &scene->ages,
-    &scene->costs, &scene->cells, &scene->evidence, &scene->findings };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (arrays); i++)
-    gst_cl_array_clear (arrays[i]);
+  gst_cl_array_clear (&scene->bytes);
+  gst_cl_array_clear (&scene->evidence);
+  gst_cl_array_clear (&scene->findings);
   gst_cl_runs_clear (&scene->runs);
   gst_cl_scene_restart (scene);
 }

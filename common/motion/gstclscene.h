@@ -30,7 +30,7 @@ typedef struct {
   GstClSceneLayout layout;
   GstClockTime now, before, started_at, changed_at, blind_until, raining_until;
   gfloat gain; /* of a moment ago */
-  GstClArray bytes, changes, model, ages, costs, cells, evidence, findings;
+  GstClArray bytes, evidence, findings;
   GstClRuns runs;
   GstClRead read;
 } GstClScene;

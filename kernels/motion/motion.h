@@ -25,6 +25,7 @@ typedef struct {
 
 /* A run of foreground in a row, as a node of a union-find forest. Only roots have a blob. */
 typedef struct {
+  unsigned short edges[2]; /* its first column, and the one after its last */
   int parent;
   GstClBlob blob;
 } GstClRunNode;

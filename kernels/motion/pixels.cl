@@ -61,11 +61,12 @@ gain_at (global const GstClSceneCell *cells, GstClSceneLayout layout, int x, int
 
 /* Fills `changes`, and learns the variances. @tolerance multiplies the limits. */
 kernel void
-compare_pixels (GstClSceneLayout layout, global const uchar *restrict bytes,
-    global float *restrict model, global const GstClSceneCell *restrict cells,
-    global const GstClSceneSurvey *restrict surveyed, float tolerance, float variance_rate,
-    int blind, global ushort *restrict changes)
+compare_pixels (GstClSceneLayout layout, global uchar *bytes,
+    global const GstClSceneSurvey *surveyed, float tolerance, float variance_rate, int blind)
 {
+  global const GstClSceneCell *cells = PART (GstClSceneCell, cells);
+  global float *model = PART (float, model);
+  global ushort *changes = PART (ushort, changes);
   const GstClSceneSurvey survey = *surveyed;
   const float slack = tolerance * survey.unrest, most = OUTLIER * survey.unrest;
   const int pitch = layout.pitch;
@@ -143,10 +144,12 @@ compare_pixels (GstClSceneLayout layout, global const uchar *restrict bytes,
 /* Learns the means, and keeps the milliseconds for which each pixel has been in a blob. Under a
  * thing and just around it, the background only follows the light. */
 kernel void
-learn_pixels (GstClSceneLayout layout, global const uchar *restrict bytes,
-    global const GstClSceneCell *restrict cells, GstClSceneLesson lesson,
-    global float *restrict model, global int *restrict ages)
+learn_pixels (GstClSceneLayout layout, global uchar *bytes, GstClSceneLesson lesson)
 {
+  global const GstClSceneCell *cells = PART (GstClSceneCell, cells);
+  global float *model = PART (float, model);
+  global int *ages = PART (int, ages);
+
   FOR_EACH_PIXEL (x, y)
   {
     const int place = AT (x + lesson.shift_x, y + lesson.shift_y);

@@ -46,8 +46,9 @@ typedef uchar16 ucharn;
 #define LOAD_FLOAT(pointer) CONVERT (float, LOAD (pointer))
 #define LOAD_INT(pointer) CONVERT (int, LOAD (pointer))
 
-/* These expect `layout`. */
+/* These expect `layout`, and PART the planes of `bytes` too. */
 #define AT(x, y) (layout.origin + (y) *layout.pitch + (x))
+#define PART(Type, name) ((global Type *) (bytes + layout.name))
 #define PLANE(array, name) ((array) + GST_CL_SCENE_##name * layout.plane_size)
 
 /* Whether pixels lie at least @border inside the picture. */

@@ -2,19 +2,19 @@
 /* The 8-connected components of a mask, by union-find over its runs of foreground.
  *
  * Each row has room for `capacity` runs, the most that its width allows, and run i of row y is
- * number y * capacity + i. `edges` holds each run's first column and the one after its last.
+ * number y * capacity + i. After the last row's come the counts of runs in each row.
  * A group owns a row. On a CPU it has one work-item, so the two shapes differ only in LANES. */
 #include "motion.h"
 
 #define LANES (GPU ? GST_CL_BLOB_LANES : 1)
 
-#define RUN_ARGUMENTS \
-  global int *counts, global ushort *edges, global GstClRunNode *nodes, int capacity
-#define RUNS counts, edges, nodes, capacity
+#define RUN_ARGUMENTS global GstClRunNode *nodes, int capacity
+#define RUNS nodes, capacity
+#define RUNS_IN_ROW(y) ((global int *) (nodes + get_global_size (1) * capacity))[y]
 
 #define FOR_EACH_RUN(run, y) \
-  for (int run = (y) *capacity + get_local_id (0), end = (y) *capacity + counts[y]; run < end; \
-       run += LANES)
+  for (int run = (y) *capacity + get_local_id (0), end = (y) *capacity + RUNS_IN_ROW (y); \
+       run < end; run += LANES)
 
 /* The low bit of each byte is set where a pixel differs from its left neighbour. One more word
  * than the row has is read as background, to close a run that reaches the end. */
@@ -58,13 +58,17 @@ list_runs (RUN_ARGUMENTS, global const uint *row, int n_words, local int *edges_
     for (uint bits = edges_in_word (row, word, n_words); bits; bits >>= 8, x++) {
       if (!(bits & 1))
         continue;
-      if (edge % 2 == 0)
-        nodes[edge / 2] = (GstClRunNode){ edge / 2, { { INT_MAX, y, 0, 0 }, 0 } };
-      edges[edge++] = x;
+      /* A run's other edge may be another lane's. */
+      if (edge % 2 == 0) {
+        nodes[edge / 2].parent = edge / 2;
+        nodes[edge / 2].blob = (GstClBlob){ { INT_MAX, y, 0, 0 }, 0 };
+      }
+      nodes[edge / 2].edges[edge % 2] = x;
+      edge++;
     }
   }
   if (lane == LANES - 1)
-    counts[y] = edge / 2 - y * capacity;
+    RUNS_IN_ROW (y) = edge / 2 - y * capacity;
 }
 
 /* Parents only ever decrease, so a root is its blob's first run. Each step also shortens the path
@@ -107,14 +111,15 @@ join_runs (RUN_ARGUMENTS)
   if (y == 0)
     return;
 
-  const int end_above = (y - 1) * capacity + counts[y - 1];
+  const int end_above = (y - 1) * capacity + RUNS_IN_ROW (y - 1);
   int above = (y - 1) * capacity;
 
   FOR_EACH_RUN (run, y)
   {
-    while (above < end_above && edges[2 * above + 1] < edges[2 * run])
+    while (above < end_above && nodes[above].edges[1] < nodes[run].edges[0])
       above++;
-    for (int other = above; other < end_above && edges[2 * other] <= edges[2 * run + 1]; other++)
+    for (int other = above; other < end_above && nodes[other].edges[0] <= nodes[run].edges[1];
+         other++)
       unite (nodes, run, other);
   }
 }
@@ -123,7 +128,7 @@ join_runs (RUN_ARGUMENTS)
 INLINE int
 add_to_blob (RUN_ARGUMENTS, int run)
 {
-  const int root = find_root (nodes, run), left = edges[2 * run], right = edges[2 * run + 1];
+  const int root = find_root (nodes, run), left = nodes[run].edges[0], right = nodes[run].edges[1];
   global GstClBlob *blob = &nodes[root].blob;
 
   atomic_min (&blob->bounds.left, left);

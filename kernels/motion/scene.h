@@ -13,10 +13,14 @@
 #define GST_CL_SCENE_CELL 16
 
 /* Every plane has this layout, in elements. Each has a margin, so that the neighbours of a shifted
- * pixel can be loaded without a test. */
+ * pixel can be loaded without a test.
+ *
+ * A launch costs more for each buffer that it takes, so one holds the planes of `bytes` and, at
+ * these offsets in bytes, the other parts of the scene. */
 typedef struct {
   int width, height;
   int pitch, origin, plane_size;
+  int changes, model, ages, cells, costs, size;
 } GstClSceneLayout;
 
 /* The planes of `bytes`, which lie as the frame does, like the plane `changes`. */

@@ -82,9 +82,9 @@ is_ignored (int2 pixel, global const GstClArea *ignored, int n_ignored)
 
 /* What the kernels that measure cells are given. */
 #define VIEW_ARGUMENTS \
-  GstClSceneLayout layout, global const uchar *bytes, global const float *model, \
-      global const GstClArea *ignored, int n_ignored, int factor, global GstClSceneCell *cells
-#define VIEW layout, bytes, model, ignored, n_ignored, factor, cells
+  GstClSceneLayout layout, global uchar *bytes, global const GstClArea *ignored, int n_ignored, \
+      int factor
+#define VIEW layout, bytes, ignored, n_ignored, factor
 #define CELL_GRID (((int2) (layout.width, layout.height) + CELL - 1) / CELL)
 
 /* Sums over the pixels of a cell that count. */
@@ -107,6 +107,7 @@ enum {
 INLINE void
 sum_columns (VIEW_ARGUMENTS, int index, int column, int2 shift, floatn sums[SUMS])
 {
+  global const float *model = PART (float, model);
   const int2 corner = CELL * (int2) (index % CELL_GRID.x, index / CELL_GRID.x);
   const intn columns = COLUMNS (corner.x + column);
 
@@ -174,7 +175,7 @@ measure_cells (VIEW_ARGUMENTS, int first, int2 shift, local float16 columns[SUMS
 #pragma unroll
     for (int i = 0; i < SUMS; i++)
       sums[i] = sum_floats (columns[i][id]);
-    describe_cell (sums, &cells[first + id]);
+    describe_cell (sums, PART (GstClSceneCell, cells) + first + id);
   }
   barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
@@ -182,10 +183,11 @@ measure_cells (VIEW_ARGUMENTS, int first, int2 shift, local float16 columns[SUMS
 /* A group owns a shift. Further groups measure the cells as if there were none, which is the rule,
  * and spares survey_view's one group that work. */
 kernel
-GROUPS_OF (GROUP, 1) void try_shifts (VIEW_ARGUMENTS, global int *costs)
+GROUPS_OF (GROUP, 1) void try_shifts (VIEW_ARGUMENTS)
 {
   local float16 columns[SUMS][CELLS_AT_ONCE];
   local int cost;
+  global const float *model = PART (float, model);
   const int index = get_group_id (0), id = get_local_id (0);
   const int2 shift = shift_of (index);
   int sum = 0;
@@ -209,7 +211,7 @@ GROUPS_OF (GROUP, 1) void try_shifts (VIEW_ARGUMENTS, global int *costs)
   atomic_add (&cost, sum);
   barrier (CLK_LOCAL_MEM_FENCE);
   if (id == 0)
-    costs[index] = cost;
+    PART (int, costs)[index] = cost;
 }
 
 #else
@@ -224,7 +226,7 @@ measure_cell (VIEW_ARGUMENTS, int index, int2 shift)
 #pragma unroll
   for (int i = 0; i < SUMS; i++)
     sums[i] = sum_floats (columns[i]);
-  describe_cell (sums, &cells[index]);
+  describe_cell (sums, PART (GstClSceneCell, cells) + index);
 }
 
 /* Sums the differences along some rows of the model, for the shifts that go equally far @down. */
@@ -259,13 +261,15 @@ sum_differences (GstClSceneLayout layout, global const uchar *bytes, global cons
 
 /* One work-item goes outward from the middle row of the shifts. A steady view needs only three. */
 kernel void
-try_shifts (VIEW_ARGUMENTS, global int *costs)
+try_shifts (VIEW_ARGUMENTS)
 {
+  global int *costs = PART (int, costs);
+
   for (int i = 0; i < SHIFT_SIDE && !(i == 3 && is_steady (costs)); i++) {
     const int down = i % 2 ? -(i + 1) / 2 : i / 2;
     int16 sums[SHIFT_SIDE] = { 0 };
 
-    sum_differences (layout, bytes, model, down, sums);
+    sum_differences (layout, bytes, PART (float, model), down, sums);
     for (int j = 0; j < SHIFT_SIDE; j++)
       costs[(GST_CL_SCENE_MAX_SHIFT + down) * SHIFT_SIDE + j] = sum_ints (sums[j]);
   }
@@ -341,12 +345,12 @@ local_gain (global const GstClSceneCell *cells, int2 grid, int2 cell, float gain
 
 /* One group; a lane owns some cells. */
 kernel
-GROUPS_OF (GROUP, 1) void survey_view (
-    VIEW_ARGUMENTS, global const int *costs, global GstClSceneSurvey *survey)
+GROUPS_OF (GROUP, 1) void survey_view (VIEW_ARGUMENTS, global GstClSceneSurvey *survey)
 {
   local Totals totals;
+  global GstClSceneCell *cells = PART (GstClSceneCell, cells);
   const int lane = get_local_id (0);
-  const int2 grid = CELL_GRID, shift = best_shift (costs);
+  const int2 grid = CELL_GRID, shift = best_shift (PART (int, costs));
 
 #if GPU
   local float16 columns[SUMS][CELLS_AT_ONCE];

@@ -44,9 +44,10 @@ count_window (intn columns, int width)
 /* Fills the planes SUPPORT and SIGNS. Both are 0 where the rows next to the pixel's show little
  * change, which spares most of the picture the rest of the window. */
 kernel void
-weigh_changes (
-    GstClSceneLayout layout, global const ushort *restrict changes, global uchar *restrict bytes)
+weigh_changes (GstClSceneLayout layout, global uchar *bytes)
 {
+  global const ushort *changes = PART (ushort, changes);
+
   FOR_EACH_PIXEL (x, y)
   {
     ushortn sum = SUM_ACROSS (ROW_AT (changes, x, y - 1)) + SUM_ACROSS (ROW_AT (changes, x, y + 1));
@@ -173,15 +174,16 @@ edge_excess (
 
 kernel void
 gather_evidence (RUN_ARGUMENTS, GstClSceneLayout layout, global const uchar *bytes,
-    global const float *model, global const int *ages, global const GstClSceneSurvey *survey,
-    global GstClSceneEvidence *evidence)
+    global const GstClSceneSurvey *survey, global GstClSceneEvidence *evidence)
 {
+  global const float *model = PART (const float, model);
+  global const int *ages = PART (const int, ages);
   const int y = get_global_id (1), shift_x = survey->shift_x, shift_y = survey->shift_y;
   const int up = y > 0 ? layout.pitch : 0, down = y + 1 < layout.height ? layout.pitch : 0;
 
   FOR_EACH_RUN (run, y)
   {
-    const int left = edges[2 * run], right = edges[2 * run + 1];
+    const int left = nodes[run].edges[0], right = nodes[run].edges[1];
     GstClSceneEvidence own = { 0 };
 
     for (int x = left; x < right; x++) {
@@ -284,8 +286,8 @@ paint_verdicts (RUN_ARGUMENTS, GstClSceneLayout layout, global const GstClSceneE
     words[i] = 0;
   barrier (CLK_GLOBAL_MEM_FENCE);
 
-  for (int run = y * capacity; run < y * capacity + counts[y]; run++) {
-    const int left = edges[2 * run], right = edges[2 * run + 1];
+  for (int run = y * capacity; run < y * capacity + RUNS_IN_ROW (y); run++) {
+    const int left = nodes[run].edges[0], right = nodes[run].edges[1];
     int root = run;
 
     while (nodes[root].parent != root)

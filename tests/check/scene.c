@@ -87,7 +87,7 @@ GST_END_TEST
 /* The device's arrays between two frames. */
 typedef struct {
   guint8 *bytes, *mask;
-  guint16 *changes;
+  guint16 *changes; /* this and the next three are parts of `bytes` */
   gfloat *model;
   gint *ages;
   GstClSceneCell *cells;
@@ -98,11 +98,9 @@ typedef struct {
 static void
 free_state (State *state)
 {
-  gpointer arrays[] = { state->bytes, state->mask, state->changes, state->model, state->ages,
-    state->cells, state->survey };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (arrays); i++)
-    g_free (arrays[i]);
+  g_free (state->bytes);
+  g_free (state->mask);
+  g_free (state->survey);
   g_clear_pointer (&state->things, g_array_unref);
 }
 
@@ -476,10 +474,10 @@ observe (GstClScene *scene, GstBuffer *input, const GstVideoInfo *info, gint num
 
   state.bytes = download (&scene->bytes);
   state.mask = download (&mask);
-  state.changes = download (&scene->changes);
-  state.model = download (&scene->model);
-  state.ages = download (&scene->ages);
-  state.cells = download (&scene->cells);
+  state.changes = (gpointer) (state.bytes + scene->layout.changes);
+  state.model = (gpointer) (state.bytes + scene->layout.model);
+  state.ages = (gpointer) (state.bytes + scene->layout.ages);
+  state.cells = (gpointer) (state.bytes + scene->layout.cells);
   state.survey = download (&scene->findings);
   fail_unless (gst_cl_queue_submit (queue, NULL));
   gst_cl_array_clear (&mask);
