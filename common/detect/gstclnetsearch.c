@@ -45,6 +45,9 @@ struct GstClNetSearch {
   gint capacity, candidates_read, candidates_expected;
 };
 
+/* The process's searches that are enqueued, and not yet collected. */
+static gint under_way;
+
 GstClNetSearch *
 gst_cl_net_search_new (GstClQueue *queue, const GstClNetModel *model)
 {
@@ -152,7 +155,8 @@ enqueue_run (GstClNetSearch *self, guint index)
       : gst_cl_grid (gst_cl_queue_get_compute_units (self->queue), cells->n_levels, 1, 1);
 
   gst_cl_convert (self->queue, self->request->frame, &self->request->view, run->crop.box, &picture);
-  gst_cl_net_plan_enqueue (&variant->plan, self->queue, &self->arena);
+  gst_cl_net_plan_enqueue (
+      &variant->plan, self->queue, &self->arena, g_atomic_int_get (&under_way));
   gst_cl_queue_run (self->queue, gst_cl_queue_load (self->queue, "heads.cl", NULL), "select_cells",
       grid, GST_CL_ARRAY (&self->arena), GST_CL_ARRAY (&variant->head),
       GST_CL_ARRAY (&self->wanted),
@@ -205,6 +209,7 @@ gst_cl_net_search_enqueue (GstClNetSearch *self, const GstClSearchRequest *reque
   gsize arena_size = 0;
   gint64 cells = 0;
 
+  g_atomic_int_inc (&under_way);
   self->request = request;
   g_array_set_size (self->runs, 0);
   plan_runs (self);
@@ -337,6 +342,7 @@ gst_cl_net_search_collect (GstClNetSearch *self, GArray *detections)
   g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (Found));
   Found found;
 
+  g_atomic_int_add (&under_way, -1);
   if (count > MAX_CANDIDATES) {
     refuse (self, "cells that pass", MAX_CANDIDATES, "Raise threshold");
     return;

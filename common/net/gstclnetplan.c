@@ -12,6 +12,10 @@
 #define GROUPS_FOR_A_UNIT 1
 #define LEAST_VECTORS 2
 
+/* A CPU's workers repeat each other's edge rows, and wait for each other after every launch. So
+ * when many networks run, each takes fewer, until each core has about so many. */
+#define WORKERS_FOR_A_CORE 2
+
 typedef struct {
   gint first, count; /* layers */
   gint groups;
@@ -326,18 +330,21 @@ gst_cl_net_plan_clear (GstClNetPlan *plan)
 }
 
 void
-gst_cl_net_plan_enqueue (const GstClNetPlan *plan, GstClQueue *queue, const GstClArray *arena)
+gst_cl_net_plan_enqueue (
+    const GstClNetPlan *plan, GstClQueue *queue, const GstClArray *arena, gint networks)
 {
   GstClProgram *program = load_program (queue);
   gconstpointer joint = gst_cl_queue_is_gpu (queue) ? plan : NULL;
+  const gint sharers = joint ? 1 : MAX (networks / WORKERS_FOR_A_CORE, 1);
 
   for (guint i = 0; i < plan->launches->len; i++) {
     const Launch *launch = &g_array_index (plan->launches, Launch, i);
 
     gst_cl_queue_run (queue, program, "run_layers",
-        gst_cl_jointly (gst_cl_groups (program, launch->groups, 1), joint), GST_CL_ARRAY (arena),
-        GST_CL_ARRAY (&plan->layers), GST_CL_INT (launch->first), GST_CL_INT (launch->count),
-        GST_CL_VALUE (launch->group_ends), GST_CL_ARRAY (&plan->weights->array),
-        GST_CL_ARRAY (&plan->constants));
+        gst_cl_jointly (
+            gst_cl_groups (program, gst_cl_divide_up (launch->groups, sharers), 1), joint),
+        GST_CL_ARRAY (arena), GST_CL_ARRAY (&plan->layers), GST_CL_INT (launch->first),
+        GST_CL_INT (launch->count), GST_CL_VALUE (launch->group_ends),
+        GST_CL_ARRAY (&plan->weights->array), GST_CL_ARRAY (&plan->constants));
   }
 }

@@ -22,5 +22,6 @@ gboolean gst_cl_net_plan_init (GstClNetPlan *plan, GstClQueue *queue, const GstC
     const GstClNetWeights *weights, GError **error);
 void gst_cl_net_plan_clear (GstClNetPlan *plan);
 
-/* From the input in @arena to the outputs there. */
-void gst_cl_net_plan_enqueue (const GstClNetPlan *plan, GstClQueue *queue, const GstClArray *arena);
+/* From the input in @arena to the outputs there. @networks, counting this one, are at work now. */
+void gst_cl_net_plan_enqueue (
+    const GstClNetPlan *plan, GstClQueue *queue, const GstClArray *arena, gint networks);

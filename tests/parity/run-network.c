@@ -22,7 +22,7 @@ run (GstClQueue *queue, const GstClNetPlan *plan, const gfloat *input, GArray *o
   for (gint i = 0; i < gst_cl_dims_count (&plan->input.shape); i++)
     start[gst_cl_net_view_locate (&plan->input, i)] = input[i];
   gst_cl_array_write (&arena, queue, start, plan->arena_size);
-  gst_cl_net_plan_enqueue (plan, queue, &arena);
+  gst_cl_net_plan_enqueue (plan, queue, &arena, 1);
 
   const gfloat *end = gst_cl_queue_fetch (queue, arena.memory, 0, plan->arena_size);
 
