@@ -147,27 +147,27 @@ thin_out (const guint64 *keys, guint count, gfloat threshold, const GstClLayout 
     const GstClCornerSearch *search, GArray *list)
 {
   g_autofree guint64 *sorted = sort_keys (keys, count);
-  g_autoptr (GstClPointGrid) grid = gst_cl_point_grid_new (layout->width, layout->height,
-      search->min_distance, MIN (search->max_corners, list->len + count));
-  guint examined = 0;
+  const guint most = MIN (search->max_corners, list->len + count);
+  guint taken = list->len, examined = 0;
+  GstClCorner *all = (GstClCorner *) g_array_set_size (list, MAX (most, taken))->data;
+  g_autoptr (GstClPointGrid) grid =
+      gst_cl_point_grid_new (layout->width, layout->height, search->min_distance, most);
 
-  for (guint i = 0; i < list->len; i++) {
-    const GstClCorner *corner = &g_array_index (list, GstClCorner, i);
-
-    gst_cl_point_grid_add (grid, corner->x, corner->y);
-  }
-  for (; examined < count && list->len < search->max_corners; examined++) {
+  for (guint i = 0; i < taken; i++)
+    gst_cl_point_grid_add (grid, all[i].x, all[i].y);
+  for (; examined < count && taken < most; examined++) {
     const guint64 key = sorted[count - 1 - examined];
-    const GstClCorner corner = { key & AXIS_MASK, key >> GST_CL_CORNER_AXIS_BITS & AXIS_MASK,
-      float_of (key >> 2 * GST_CL_CORNER_AXIS_BITS) };
+    const guint x = key & AXIS_MASK, y = key >> GST_CL_CORNER_AXIS_BITS & AXIS_MASK;
+    const gfloat strength = float_of (key >> 2 * GST_CL_CORNER_AXIS_BITS);
 
-    if (corner.strength <= threshold)
+    if (strength <= threshold)
       break;
-    if (gst_cl_point_grid_has_room (grid, corner.x, corner.y)) {
-      gst_cl_point_grid_add (grid, corner.x, corner.y);
-      g_array_append_val (list, corner);
+    if (gst_cl_point_grid_has_room (grid, x, y)) {
+      gst_cl_point_grid_add (grid, x, y);
+      all[taken++] = (GstClCorner){ x, y, strength };
     }
   }
+  g_array_set_size (list, taken);
   return examined;
 }
 

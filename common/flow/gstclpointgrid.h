@@ -14,5 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClPointGrid, gst_cl_point_grid_free)
 
 void gst_cl_point_grid_add (GstClPointGrid *grid, gfloat x, gfloat y);
 
-/* Whether no point is strictly nearer than the least distance. */
-gboolean gst_cl_point_grid_has_room (const GstClPointGrid *grid, gfloat x, gfloat y);
+/* Whether no point is strictly nearer to that pixel than the least distance. */
+gboolean gst_cl_point_grid_has_room (const GstClPointGrid *grid, guint x, guint y);

@@ -183,13 +183,15 @@ gst_cl_point_tracks_replenish (GstClPointTracks *tracks, GstClQueue *queue,
   if (!gst_cl_corners_collect (&tracks->corners, queue, corners))
     return FALSE;
 
+  const guint first = tracks->points->len;
+
+  g_array_set_size (tracks->points, first + corners->len - living);
   for (guint i = living; i < corners->len; i++) {
     const GstClCorner *corner = &g_array_index (corners, GstClCorner, i);
-    const GstClPoint point = {
+
+    *point_at (tracks, first + i - living) = (GstClPoint){
       .id = tracks->next_id++, .x = corner->x, .y = corner->y, .strength = corner->strength
     };
-
-    g_array_append_val (tracks->points, point);
   }
   tracks->count_after_search = corners->len;
   tracks->frames_until_search = FRAMES_BETWEEN_SEARCHES;

@@ -3,6 +3,7 @@
 #include "fixture.h"
 #include "gstclcorners.h"
 #include "gstclflow.h"
+#include "gstclpointgrid.h"
 #include "texture.h"
 
 typedef struct {
@@ -228,6 +229,36 @@ GST_START_TEST (corners_are_the_strongest_that_keep_their_distance)
 }
 GST_END_TEST
 
+GST_START_TEST (a_pixel_has_room_unless_a_point_is_nearer_than_the_distance)
+{
+  const gdouble distances[] = { 0, 0.5, 5, 8.5, 31.9, 32, 70 };
+  GstClCorner points[12];
+  const gint width = 300, height = 150, count = G_N_ELEMENTS (points);
+  g_autoptr (GRand) random = g_rand_new_with_seed (__i__);
+  g_autoptr (GstClPointGrid) grid = gst_cl_point_grid_new (width, height, distances[__i__], count);
+
+  /* Two in three lie on a pixel. */
+  for (gint i = 0; i < count; i++) {
+    points[i] = (GstClCorner){ g_rand_int_range (random, 0, width - 1) + (i % 3 ? 0 : 0.25f),
+      g_rand_int_range (random, 0, height) };
+    gst_cl_point_grid_add (grid, points[i].x, points[i].y);
+  }
+
+  gint wrong = 0;
+
+  for (gint y = 0; y < height; y++) {
+    for (gint x = 0; x < width; x++) {
+      gboolean room = TRUE;
+
+      for (gint i = 0; i < count; i++)
+        room &= hypot (points[i].x - x, points[i].y - y) >= distances[__i__];
+      wrong += gst_cl_point_grid_has_room (grid, x, y) != room;
+    }
+  }
+  fail_unless_equals_int (wrong, 0);
+}
+GST_END_TEST
+
 GST_START_TEST (a_plateau_loses_no_corner_and_ties_go_to_the_later)
 {
   g_autofree Picture *board = picture_new (140, 70, 0, 0);
@@ -328,6 +359,7 @@ flow_suite (void)
   tcase_add_loop_test (tests, levels_are_blurred_shrunk_and_reflected, 0, 2 * G_N_ELEMENTS (sizes));
   tcase_add_loop_test (
       tests, corners_are_the_strongest_that_keep_their_distance, 0, G_N_ELEMENTS (sizes));
+  tcase_add_loop_test (tests, a_pixel_has_room_unless_a_point_is_nearer_than_the_distance, 0, 7);
   tcase_add_test (tests, a_plateau_loses_no_corner_and_ties_go_to_the_later);
   tcase_add_loop_test (
       tests, a_step_solves_the_windows_equations_up_to_the_border, 0, G_N_ELEMENTS (windows));
