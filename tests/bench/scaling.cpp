@@ -281,18 +281,17 @@ streams (const std::string &folder)
     const auto step = [&] (Stream &stream, int call) {
       stream.process (frame_index (workload, frames.size (), call));
     };
-    std::vector<double> in_turn, together;
+    std::vector<double> alone, together;
 
     run_together (all, 0, workload.warm_up, step);
     for (int round = 0; round < ROUNDS; round++) {
       const int calls = workload.calls, first = workload.warm_up + 2 * round * calls;
 
-      in_turn.push_back (mean_seconds (
-          0, count * calls, [&] (int call) { step (*all[call / calls], first + call % calls); }));
+      alone.push_back (mean_seconds (first, calls, [&] (int call) { step (*all[0], call); }));
       together.push_back (run_together (all, first + calls, calls, step) / count);
     }
-    printf ("%s, %d streams: %.0f frames a second in turn; %.0f together\n", name, count,
-        1 / median (in_turn), 1 / median (together));
+    printf ("%s: %.1f frames a second alone; %.1f from %d streams\n", name, 1 / median (alone),
+        1 / median (together), count);
     fflush (stdout);
   }
 }
