@@ -60,9 +60,8 @@ branches_of (const Layout *layout, const GstClCascadeTree *tree, const GstClCasc
   return branches;
 }
 
-static void
-append_haar (
-    GArray *nodes, const Layout *layout, const GstClCascadeNode *node, GstClBranches branches)
+static GstClHaarNode
+pack_haar (const Layout *layout, const GstClCascadeNode *node, GstClBranches branches)
 {
   const GstClCascadeFeature *feature = &layout->model->features[node->feature];
   GstClHaarNode packed = { .threshold = node->threshold, .branches = branches, .is_small = TRUE };
@@ -82,7 +81,32 @@ append_haar (
     packed.is_small &=
         rect->width * rect->height * (feature->tilted ? 2 : 1) <= G_MAXUINT16 / G_MAXUINT8;
   }
+  return packed;
+}
+
+static void
+append_haar (
+    GArray *nodes, const Layout *layout, const GstClCascadeNode *node, GstClBranches branches)
+{
+  const GstClHaarNode packed = pack_haar (layout, node, branches);
+
   g_array_append_val (nodes, packed);
+}
+
+static void
+append_stump (
+    GArray *nodes, const Layout *layout, const GstClCascadeNode *node, GstClBranches branches)
+{
+  const GstClHaarNode whole = pack_haar (layout, node, branches);
+  GstClHaarStump stump = { .leaves = { branches.leaves[0], branches.leaves[1] },
+    .threshold = whole.threshold };
+
+  for (gint i = 0; i < GST_CL_CASCADE_MAX_RECTS; i++) {
+    for (gint j = 0; j < 4; j++)
+      stump.corners[i][j] = whole.corners[i][j] * sizeof (cl_uint);
+    stump.weights[i] = whole.weights[i];
+  }
+  g_array_append_val (nodes, stump);
 }
 
 static void
@@ -105,7 +129,9 @@ upload_nodes (GstClCascadeNodes *self, GstClQueue *queue, Layout layout)
 {
   const GstClCascadeModel *model = layout.model;
   const gboolean lbp = model->kind == GST_CL_CASCADE_LBP;
-  const guint size = lbp ? sizeof (GstClLbpNode) : sizeof (GstClHaarNode);
+  const guint size = lbp ? sizeof (GstClLbpNode)
+      : self->stumps     ? sizeof (GstClHaarStump)
+                         : sizeof (GstClHaarNode);
   g_autoptr (GArray) nodes = g_array_sized_new (FALSE, FALSE, size, 2 * model->n_nodes);
 
   for (layout.step = 1; layout.step <= 2; layout.step++) {
@@ -114,7 +140,10 @@ upload_nodes (GstClCascadeNodes *self, GstClQueue *queue, Layout layout)
       for (guint i = 0; i < tree->n_nodes; i++) {
         const GstClCascadeNode *node = &model->nodes[tree->first_node + i];
 
-        (lbp ? append_lbp : append_haar) (nodes, &layout, node, branches_of (&layout, tree, node));
+        (lbp ? append_lbp
+                : self->stumps
+                ? append_stump
+                : append_haar) (nodes, &layout, node, branches_of (&layout, tree, node));
       }
     }
   }
@@ -123,7 +152,7 @@ upload_nodes (GstClCascadeNodes *self, GstClQueue *queue, Layout layout)
 
 void
 gst_cl_cascade_nodes_init (GstClCascadeNodes *self, GstClQueue *queue,
-    const GstClCascadeModel *model, gint pitch, gint plane)
+    const GstClCascadeModel *model, gint pitch, gint plane, gboolean in_local)
 {
   const gdouble scale = leaf_scale (model);
   g_autofree GstClStage *stages = g_new (GstClStage, model->n_stages);
@@ -131,7 +160,8 @@ gst_cl_cascade_nodes_init (GstClCascadeNodes *self, GstClQueue *queue,
 
   *self = (GstClCascadeNodes){ .n_stages = (gint) model->n_stages,
     .n_nodes = (gint) model->n_nodes,
-    .leaf_unit = (gfloat) (1 / scale) };
+    .leaf_unit = (gfloat) (1 / scale),
+    .stumps = in_local && model->kind != GST_CL_CASCADE_LBP && model->n_nodes == model->n_trees };
 
   for (guint i = 0; i < model->n_stages; i++) {
     const GstClCascadeStage *stage = &model->stages[i];

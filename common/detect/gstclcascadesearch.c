@@ -16,6 +16,8 @@ typedef struct {
   GstClCascadeModel *model;
   gint tile_width, tile_height; /* windows */
   gint pitch, plane; /* entries of a tile's integral */
+  gsize tile_bytes; /* on a GPU */
+  gboolean in_local; /* they fit its local memory */
   GstClCascadeNodes nodes;
 } Cascade;
 
@@ -48,7 +50,12 @@ cascade_load (gpointer value, GstClQueue *queue, gconstpointer name, GError **er
 
   self->pitch = gpu ? GST_ROUND_UP_2 (columns) + 1 : GST_ROUND_UP_32 (columns);
   self->plane = self->pitch * (2 * (self->tile_height - 1) + self->model->height + 1);
-  gst_cl_cascade_nodes_init (&self->nodes, queue, self->model, self->pitch, self->plane);
+  self->tile_bytes =
+      4 * (gsize) self->plane * (1 + !!self->model->has_tilted) + GST_ROUND_UP_4 (self->plane);
+  self->in_local =
+      gpu && self->tile_bytes + GPU_LIST_BYTES <= gst_cl_queue_get_local_memory (queue);
+  gst_cl_cascade_nodes_init (
+      &self->nodes, queue, self->model, self->pitch, self->plane, self->in_local);
   return TRUE;
 }
 
@@ -98,20 +105,19 @@ load_program (GstClCascadeSearch *self)
   const Cascade *cascade = self->cascade;
   const GstClCascadeModel *model = cascade->model;
   const gboolean gpu = gst_cl_queue_is_gpu (self->queue);
-  const gsize tile_bytes =
-      4 * (gsize) cascade->plane * (1 + !!model->has_tilted) + GST_ROUND_UP_4 (cascade->plane);
 
-  if (gpu && tile_bytes + GPU_LIST_BYTES > gst_cl_queue_get_local_memory (self->queue))
+  if (gpu && !cascade->in_local)
     self->scratch_groups =
         GPU_GROUPS_PER_UNIT * (gint) gst_cl_queue_get_compute_units (self->queue);
-  gst_cl_array_reserve (&self->scratch, self->queue, self->scratch_groups * tile_bytes);
+  gst_cl_array_reserve (&self->scratch, self->queue, self->scratch_groups * cascade->tile_bytes);
 
   self->program = gst_cl_queue_load (self->queue, gpu ? "cascade-gpu.cl" : "cascade-cpu.cl",
       "-DPIXEL_SIZE=1 -DWINDOW_W=%d -DWINDOW_H=%d -DLBP=%d -DTREES=%d -DTILTED=%d -DTILE_W=%d "
-      "-DTILE_H=%d -DPITCH=%d -DPLANE=%d -DIN_LOCAL=%d",
+      "-DTILE_H=%d -DPITCH=%d -DPLANE=%d -DIN_LOCAL=%d -DSTUMPS=%d",
       model->width, model->height, model->kind == GST_CL_CASCADE_LBP,
       model->n_nodes > model->n_trees, !!model->has_tilted, cascade->tile_width,
-      cascade->tile_height, cascade->pitch, cascade->plane, !self->scratch_groups);
+      cascade->tile_height, cascade->pitch, cascade->plane, cascade->in_local,
+      cascade->nodes.stumps);
 }
 
 static gboolean

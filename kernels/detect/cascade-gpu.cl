@@ -143,7 +143,7 @@ load_tile (local Shared *shared, Tile tile, global const uchar *restrict frame, 
   for (int x = id % 32; x < tile.width; x += 32) {
     const uint tap_x = tap_at (table, level.x, left * tile.step + x);
 
-#pragma unroll 4
+#pragma unroll 2
     for (int y = id / 32; y < tile.height; y += GROUP / 32)
       tile.pixels[y * PITCH + x] = resized_pixel (frame + layout.offset, layout.stride, tap_x,
           tap_at (table, level.y, top * tile.step + y));
@@ -171,25 +171,63 @@ load_tile (local Shared *shared, Tile tile, global const uchar *restrict frame, 
                                        as_uint (shared->scales[window]));
 }
 
+#if STUMPS
+
+/* The corners come two to a word. */
+INLINE int
+stump_sum (Window window, uint2 corners)
+{
+#define AT(bytes) *(Window) ((local const uchar *) window + (bytes))
+
+  return AT (corners.x & 0xffff) - AT (corners.x >> 16) - AT (corners.y & 0xffff) +
+      AT (corners.y >> 16);
+}
+
+/* The arithmetic of goes_left(), from three loads. */
+INLINE int
+leaf_of (Cascade cascade, int tree, Window window, float scale)
+{
+  global const uint4 *parts = (global const uint4 *) (cascade.nodes + tree);
+  const uint4 corners = parts[0], third_and_leaves = parts[1];
+  const float4 weights_and_threshold = as_float4 (parts[2]);
+  const float3 weights = weights_and_threshold.xyz;
+  float value =
+      weights.x * stump_sum (window, corners.lo) + weights.y * stump_sum (window, corners.hi);
+
+  if (weights.z != 0)
+    value += weights.z * stump_sum (window, third_and_leaves.lo);
+  return value * scale < weights_and_threshold.w ? third_and_leaves.z : third_and_leaves.w;
+}
+
+#else
+
+INLINE int
+leaf_of (Cascade cascade, int tree, Window window, float scale)
+{
+  int at = TREES ? cascade.roots[tree] : tree, leaf;
+
+  do {
+    global const Node *node = cascade.nodes + at;
+    const int4 branches = *(global const int4 *) &node->branches;
+    const bool left = goes_left (node, window, scale);
+
+    leaf = left ? branches.x : branches.y;
+    at = left ? branches.z : branches.w;
+  } while (TREES && at);
+  return leaf;
+}
+
+#endif
+
 /* The sum of every @parts-th tree of a stage, from its @part-th. */
 INLINE int
-sum_trees (
-    Cascade cascade, GstClStage stage, SPACE const uint *window, float scale, int part, int parts)
+sum_trees (Cascade cascade, GstClStage stage, Window window, float scale, int part, int parts)
 {
   int sum = 0;
 
-  for (int tree = stage.first_tree + part; tree < stage.end_tree; tree += parts) {
-    int at = TREES ? cascade.roots[tree] : tree;
-
-    do {
-      global const Node *node = cascade.nodes + at;
-      const int4 branches = *(global const int4 *) &node->branches;
-      const bool left = goes_left (node, window, scale);
-
-      sum += left ? branches.x : branches.y;
-      at = left ? branches.z : branches.w;
-    } while (TREES && at);
-  }
+#pragma unroll 1
+  for (int tree = stage.first_tree + part; tree < stage.end_tree; tree += parts)
+    sum += leaf_of (cascade, tree, window, scale);
   return sum;
 }
 

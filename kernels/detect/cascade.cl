@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Haar and LBP cascades: the arithmetic that both kernel shapes share.
  *
- * Options: WINDOW_W, WINDOW_H; LBP, TREES and TILTED (0 or 1); TILE_W and TILE_H in windows; PITCH
- * and PLANE, the entries in a row and in the whole of a tile's integral.
+ * Options: WINDOW_W, WINDOW_H; LBP, STUMPS, TREES and TILTED (0 or 1); TILE_W and TILE_H in
+ * windows; PITCH and PLANE, the entries in a row and in the whole of a tile's integral.
  *
  * Each tile has integrals of its own, which wrap around: only differences are used. The tilted
  * one follows the upright one. There is a set of nodes for each step between windows, 1 and 2.
@@ -18,6 +18,8 @@
 
 #if LBP
 typedef GstClLbpNode Node;
+#elif STUMPS
+typedef GstClHaarStump Node;
 #else
 typedef GstClHaarNode Node;
 #endif
@@ -82,7 +84,7 @@ goes_left (global const Node *node, Window window, Real scale)
           BIT (1, 2, 4) | BIT (0, 2, 2) | BIT (0, 1, 1));
 }
 
-#else
+#elif !STUMPS
 
 #define WEIGHED(i) \
   (node->weights[i] * CONVERT (float, CONVERT (int, rectangle_sum (window, CORNERS (node, i)))))

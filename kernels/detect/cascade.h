@@ -29,6 +29,15 @@ typedef struct {
   int is_small; /* the sum of each rectangle fits in 16 bits */
 } __attribute__ ((aligned (16))) GstClHaarNode;
 
+/* The usual Haar cascade has one node to a tree. A GPU spends as long on loading nodes as on the
+ * integral, so where that lies in local memory they take half the room. Corners are in bytes. */
+typedef struct {
+  unsigned short corners[3][4];
+  int leaves[2];
+  float weights[3];
+  float threshold;
+} __attribute__ ((aligned (16))) GstClHaarStump;
+
 typedef struct {
   int corners[4][4]; /* of the 3x3 cells, by rows */
   unsigned int subset[8];
