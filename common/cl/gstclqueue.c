@@ -147,6 +147,7 @@ gst_cl_queue_add (GstClQueue *queue, GstClCommand command, const GstClArgument *
   if (queue->error)
     return;
   gst_cl_commands_add (&queue->commands, command, arguments);
+  queue->has_work |= command.kind != GST_CL_COMMAND_OPEN || command.open.access != GST_MAP_READ;
   if (g_private_get (&gathering) != queue)
     gst_cl_dispatch_directly (&queue->commands);
 }
@@ -211,7 +212,8 @@ take_last_event (GstClQueue *queue)
 static void
 wait_for_batch (GstClQueue *queue, const GstClBatch *batch)
 {
-  if (batch->done && wait_for (queue, batch->done))
+  if (batch->done &&
+      (gst_cl_event_get_state (batch->done) == CL_COMPLETE || wait_for (queue, batch->done)))
     check_launches (queue, batch);
 }
 
@@ -253,7 +255,11 @@ gst_cl_queue_submit (GstClQueue *queue, GError **error)
     if (slot_at (queue, i)->taken)
       gst_cl_queue_collect (queue, (GstClRead){ i });
   }
-  batch->done = take_last_event (queue);
+  /* A detector that skips a frame has only opened it, which the driver need not hear of. */
+  if (queue->has_work || queue->commands.list->len < queue->opened->len)
+    batch->done = take_last_event (queue);
+  gst_cl_commands_drop (&queue->commands);
+  queue->has_work = FALSE;
   if (g_private_get (&gathering) == queue)
     g_private_set (&gathering, NULL);
   if (batch->done) {

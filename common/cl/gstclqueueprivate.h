@@ -39,6 +39,7 @@ struct GstClQueue {
   GArray *opened; /* GstClAccess */
   GstClBatch batches[GST_CL_MAX_BATCHES];
   guint batch; /* the one being filled */
+  gboolean has_work; /* that one does more than open memories for reading */
 
   GPtrArray *reads; /* GstClReadSlot */
   guint last_read;

@@ -109,6 +109,17 @@ GST_START_TEST (a_chain_uploads_each_frame_once_and_downloads_only_what_is_mappe
 }
 GST_END_TEST
 
+GST_START_TEST (a_frame_that_a_detector_skips_is_not_uploaded)
+{
+  g_autoptr (GstClContext) context = default_context ();
+  g_autoptr (GstElement) pipeline = pipeline_new (SOURCE " ! clhog interval=3 ! " SINK);
+
+  assert_plays (pipeline);
+  assert_transfers (context, (FRAMES + 2) / 3, 0);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
 GST_START_TEST (an_analyser_forwards_the_very_bytes_that_it_was_given)
 {
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_I420, SCENE_WIDTH, SCENE_HEIGHT);
@@ -402,6 +413,7 @@ context_suite (void)
 
   tcase_add_loop_test (
       tests, a_chain_uploads_each_frame_once_and_downloads_only_what_is_mapped, 0, 3);
+  tcase_add_test (tests, a_frame_that_a_detector_skips_is_not_uploaded);
   tcase_add_test (tests, an_analyser_forwards_the_very_bytes_that_it_was_given);
   tcase_add_test (tests, an_application_can_give_its_context_when_asked);
   tcase_add_test (tests, separate_pipelines_share_a_context_that_ends_with_the_last);
