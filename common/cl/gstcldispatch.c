@@ -7,8 +7,12 @@
 /* While other streams keep the driver busy, a joint launch waits this long for company. */
 #define PATIENCE (8 * G_TIME_SPAN_MILLISECOND)
 
+/* Waking a thread costs as much as a launch. While more streams wait, so many that have had their
+ * turn are gathered, and wake each other. */
+#define WOKEN_TOGETHER 4
+
 /* A stream that waits, and whose thread owns this. */
-typedef struct {
+typedef struct Turn {
   GstClCommands *commands;
   gconstpointer key; /* of the joint launch at which it has stopped */
   gint64 stopped_at;
@@ -16,6 +20,7 @@ typedef struct {
   GMutex lock;
   GCond changed;
   gboolean done;
+  struct Turn *next; /* for it to wake */
 } Turn;
 
 struct GstClDispatcher {
@@ -25,7 +30,10 @@ struct GstClDispatcher {
   GQueue arrivals; /* Turn */
   gboolean busy, serving, closing; /* someone is issuing; that is the thread; it must end */
 
-  GQueue stopped; /* Turn, the oldest first. Only the thread uses it */
+  /* Only the thread uses these. */
+  GQueue stopped; /* Turn, the oldest first */
+  Turn *served; /* the first of those that are yet to be woken */
+  guint n_served;
 };
 
 static void
@@ -64,6 +72,15 @@ gst_cl_dispatch_directly (GstClCommands *commands)
 }
 
 static void
+wake (Turn *turn)
+{
+  g_mutex_lock (&turn->lock);
+  turn->done = TRUE;
+  g_cond_signal (&turn->changed);
+  g_mutex_unlock (&turn->lock);
+}
+
+static void
 advance (GstClDispatcher *self, Turn *turn)
 {
   turn->key = gst_cl_commands_issue (turn->commands);
@@ -73,10 +90,9 @@ advance (GstClDispatcher *self, Turn *turn)
     return;
   }
   gst_cl_commands_flush (turn->commands);
-  g_mutex_lock (&turn->lock);
-  turn->done = TRUE;
-  g_cond_signal (&turn->changed);
-  g_mutex_unlock (&turn->lock);
+  turn->next = self->served;
+  self->served = turn;
+  self->n_served++;
 }
 
 /* Runs the joint launches at which the oldest stream has stopped, for all that share them. */
@@ -119,6 +135,12 @@ serve (gpointer data)
   while (!self->closing) {
     if (!self->serving) {
       g_cond_wait (&self->changed, &self->lock);
+    } else if (self->served &&
+        (self->n_served >= WOKEN_TOGETHER || self->arrivals.length == 0 || oldest_is_due (self))) {
+      g_mutex_unlock (&self->lock);
+      wake (g_steal_pointer (&self->served));
+      self->n_served = 0;
+      g_mutex_lock (&self->lock);
     } else if (self->arrivals.length + self->stopped.length == 0) {
       self->busy = self->serving = FALSE;
     } else {
@@ -143,6 +165,8 @@ wait_for_turn (Turn *turn)
   while (!turn->done)
     g_cond_wait (&turn->changed, &turn->lock);
   g_mutex_unlock (&turn->lock);
+  if (turn->next)
+    wake (turn->next);
 }
 
 /* Whether @turn has been left to the thread. If not, the driver is now the caller's. */
