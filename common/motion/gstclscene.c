@@ -111,9 +111,9 @@ static void
 survey_view (GstClScene *scene, GstClQueue *queue, GstClProgram *program, const GstClAreas *ignored)
 {
   const gint at_once = GST_CL_SCENE_CELLS_AT_ONCE (gst_cl_program_get_group (program));
-  const gint groups = gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFTS +
-          gst_cl_divide_up (gst_cl_reduced_count_cells (&scene->layout), at_once)
-                                                  : 1;
+  const gint cells = gst_cl_reduced_count_cells (&scene->layout);
+  const gint groups =
+      gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFTS + gst_cl_divide_up (cells, at_once) : 1;
 
 #define VIEW PLANES, GST_CL_AREAS (ignored), GST_CL_INT (scene->factor)
 
