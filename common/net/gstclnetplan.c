@@ -334,8 +334,9 @@ gst_cl_net_plan_enqueue (
     const GstClNetPlan *plan, GstClQueue *queue, const GstClArray *arena, gint networks)
 {
   GstClProgram *program = load_program (queue);
-  gconstpointer joint = gst_cl_queue_is_gpu (queue) ? plan : NULL;
-  const gint sharers = joint ? 1 : MAX (networks / WORKERS_FOR_A_CORE, 1);
+  const gboolean gpu = gst_cl_queue_is_gpu (queue);
+  gconstpointer joint = gpu ? plan : NULL;
+  const gint sharers = gpu ? 1 : MAX (networks / WORKERS_FOR_A_CORE, 1);
 
   for (guint i = 0; i < plan->launches->len; i++) {
     const Launch *launch = &g_array_index (plan->launches, Launch, i);

@@ -251,7 +251,7 @@ GST_START_TEST (a_pixel_has_room_unless_a_point_is_nearer_than_the_distance)
       gboolean room = TRUE;
 
       for (gint i = 0; i < count; i++)
-        room &= hypot (points[i].x - x, points[i].y - y) >= distances[__i__];
+        room &= hypot ((gdouble) points[i].x - x, (gdouble) points[i].y - y) >= distances[__i__];
       wrong += gst_cl_point_grid_has_room (grid, x, y) != room;
     }
   }
