@@ -212,8 +212,7 @@ take_last_event (GstClQueue *queue)
 static void
 wait_for_batch (GstClQueue *queue, const GstClBatch *batch)
 {
-  if (batch->done &&
-      (gst_cl_event_get_state (batch->done) == CL_COMPLETE || wait_for (queue, batch->done)))
+  if (batch->done && wait_for (queue, batch->done))
     check_launches (queue, batch);
 }
 
@@ -270,7 +269,11 @@ gst_cl_queue_submit (GstClQueue *queue, GError **error)
     }
     start_batch (queue, (queue->batch + 1) % GST_CL_MAX_BATCHES);
     batch = &queue->batches[queue->batch];
-    wait_for_batch (queue, batch);
+    /* It is nearly always over, and asking holds the driver up less than waiting does. */
+    if (batch->done && gst_cl_event_get_state (batch->done) == CL_COMPLETE)
+      check_launches (queue, batch);
+    else
+      wait_for_batch (queue, batch);
   }
 
   if (queue->error) {
