@@ -36,6 +36,16 @@ struct GstClDispatcher {
   guint n_served;
 };
 
+static gpointer
+dispatcher_new (void)
+{
+  GstClDispatcher *self = g_new0 (GstClDispatcher, 1);
+
+  g_mutex_init (&self->lock);
+  g_cond_init (&self->changed);
+  return self;
+}
+
 static void
 dispatcher_free (GstClDispatcher *self)
 {
@@ -52,16 +62,8 @@ dispatcher_free (GstClDispatcher *self)
 GstClDispatcher *
 gst_cl_dispatcher_get (GstClContext *context)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
-  GstClDispatcher *self = g_object_get_data (G_OBJECT (context), "dispatcher");
-
-  if (self)
-    return self;
-  self = g_new0 (GstClDispatcher, 1);
-  g_mutex_init (&self->lock);
-  g_cond_init (&self->changed);
-  g_object_set_data_full (G_OBJECT (context), "dispatcher", self, (GDestroyNotify) dispatcher_free);
-  return self;
+  return gst_cl_context_keep (
+      context, "dispatcher", dispatcher_new, (GDestroyNotify) dispatcher_free);
 }
 
 void

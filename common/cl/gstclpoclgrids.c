@@ -36,6 +36,17 @@ history_free (History *history)
   g_free (history);
 }
 
+static gpointer
+grids_new (void)
+{
+  GstClPoclGrids *self = g_new0 (GstClPoclGrids, 1);
+
+  g_mutex_init (&self->lock);
+  self->histories = g_hash_table_new_full (
+      g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, (GDestroyNotify) history_free);
+  return self;
+}
+
 static void
 grids_free (GstClPoclGrids *self)
 {
@@ -51,18 +62,7 @@ gst_cl_pocl_grids_get (GstClContext *context)
 
   if (!device->is_cpu || !device->pocl_version || device->pocl_version >= FIRST_SOUND_VERSION)
     return NULL;
-
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
-  GstClPoclGrids *self = g_object_get_data (G_OBJECT (context), "pocl-grids");
-
-  if (self)
-    return self;
-  self = g_new0 (GstClPoclGrids, 1);
-  g_mutex_init (&self->lock);
-  self->histories = g_hash_table_new_full (
-      g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, (GDestroyNotify) history_free);
-  g_object_set_data_full (G_OBJECT (context), "pocl-grids", self, (GDestroyNotify) grids_free);
-  return self;
+  return gst_cl_context_keep (context, "pocl-grids", grids_new, (GDestroyNotify) grids_free);
 }
 
 static History *

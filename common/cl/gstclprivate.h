@@ -29,6 +29,18 @@ gst_cl_context_count (GstClContext *context, guint64 *counter)
   g_mutex_unlock (&context->lock);
 }
 
+/* What the context keeps under @name for as long as it lasts. The first call makes it. */
+static inline gpointer
+gst_cl_context_keep (
+    GstClContext *context, const gchar *name, gpointer (*make) (void), GDestroyNotify destroy)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
+
+  if (!g_object_get_data (G_OBJECT (context), name))
+    g_object_set_data_full (G_OBJECT (context), name, make (), destroy);
+  return g_object_get_data (G_OBJECT (context), name);
+}
+
 /* cl_mem of @size bytes, or an error that gives that size and the device's limit. */
 cl_mem gst_cl_allocate (
     GstClContext *context, cl_mem_flags flags, gsize size, gpointer host, GError **error);
