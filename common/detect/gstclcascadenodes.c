@@ -124,15 +124,27 @@ append_lbp (
   g_array_append_val (nodes, packed);
 }
 
+typedef struct {
+  guint size;
+  void (*append) (GArray *, const Layout *, const GstClCascadeNode *, GstClBranches);
+} NodeForm;
+
+static NodeForm
+form_of (const GstClCascadeNodes *self, const GstClCascadeModel *model)
+{
+  if (model->kind == GST_CL_CASCADE_LBP)
+    return (NodeForm){ sizeof (GstClLbpNode), append_lbp };
+  if (self->stumps)
+    return (NodeForm){ sizeof (GstClHaarStump), append_stump };
+  return (NodeForm){ sizeof (GstClHaarNode), append_haar };
+}
+
 static void
 upload_nodes (GstClCascadeNodes *self, GstClQueue *queue, Layout layout)
 {
   const GstClCascadeModel *model = layout.model;
-  const gboolean lbp = model->kind == GST_CL_CASCADE_LBP;
-  const guint size = lbp ? sizeof (GstClLbpNode)
-      : self->stumps     ? sizeof (GstClHaarStump)
-                         : sizeof (GstClHaarNode);
-  g_autoptr (GArray) nodes = g_array_sized_new (FALSE, FALSE, size, 2 * model->n_nodes);
+  const NodeForm form = form_of (self, model);
+  g_autoptr (GArray) nodes = g_array_sized_new (FALSE, FALSE, form.size, 2 * model->n_nodes);
 
   for (layout.step = 1; layout.step <= 2; layout.step++) {
     for (const GstClCascadeTree *tree = model->trees; tree < model->trees + model->n_trees;
@@ -140,14 +152,11 @@ upload_nodes (GstClCascadeNodes *self, GstClQueue *queue, Layout layout)
       for (guint i = 0; i < tree->n_nodes; i++) {
         const GstClCascadeNode *node = &model->nodes[tree->first_node + i];
 
-        (lbp ? append_lbp
-                : self->stumps
-                ? append_stump
-                : append_haar) (nodes, &layout, node, branches_of (&layout, tree, node));
+        form.append (nodes, &layout, node, branches_of (&layout, tree, node));
       }
     }
   }
-  gst_cl_array_write (&self->nodes, queue, nodes->data, (gsize) nodes->len * size);
+  gst_cl_array_write (&self->nodes, queue, nodes->data, (gsize) nodes->len * form.size);
 }
 
 void
