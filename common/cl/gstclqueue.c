@@ -254,7 +254,8 @@ gst_cl_queue_submit (GstClQueue *queue, GError **error)
     if (slot_at (queue, i)->taken)
       gst_cl_queue_collect (queue, (GstClRead){ i });
   }
-  /* A detector that skips a frame has only opened it, which the driver need not hear of. */
+  /* A detector that skips a frame has only opened it, which the driver need not hear of. But an
+   * opening that has left the list has been issued, and needs its event. */
   if (queue->has_work || queue->commands.list->len < queue->opened->len)
     batch->done = take_last_event (queue);
   gst_cl_commands_drop (&queue->commands);
