@@ -4,6 +4,7 @@
     tests/release/describe.py SOURCE BUILD > tests/release/VERSION.txt
 
 A release adds its file here, and tests/usage/test_release.py holds later builds to every line.
+What the headers declare under GST_CL_PRIVATE_API is no promise, and is left out.
 """
 
 import json
@@ -31,6 +32,12 @@ BUSY_PIPELINE = (
     " max-round-trip=0.001 ! clreport location={0}/jsonl source=s wall-clock=true"
     " post-messages=true ! clreport location={0}/csv format=csv"
     " ! clreport location={0}/mot format=mot ! fakesink"
+)
+# The rest: landmarks, the camera's motion, zones, and every type of event.
+COUNTING_PIPELINE = (
+    "videotestsrc num-buffers=12 ! video/x-raw,width=128,height=96,framerate=10/1"
+    " ! clreplay location={0}/walk ! clzones lines=door=64,0,64,96 loiter=0.2"
+    " zones=hall=30,0,128,0,128,96,30,96 ! clreport location={0}/jsonl append=true ! fakesink"
 )
 
 
@@ -83,18 +90,19 @@ def describe_elements() -> Iterator[str]:
 
 
 def describe_library(source: Path, build: Path, folder: Path) -> Iterator[str]:
-    symbols = output_of("nm", "-D", "--defined-only", build / "common/libgstclvision-1.0.so.0")
-    for symbol in re.findall(r" T (\w+)", symbols):
-        yield f"symbol {symbol}"
-
     installed = json.loads(output_of("meson", "introspect", "--installed", build))
     headers = [Path(path) for path in installed if path.endswith(".h")]
-    text = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in headers), flags=re.DOTALL)
+    text = "".join(path.read_text() for path in headers)
+    text = re.sub(r"/\*.*?\*/|#ifdef GST_CL_PRIVATE_API.*?#endif", "", text, flags=re.DOTALL)
+
+    symbols = output_of("nm", "-D", "--defined-only", build / "common/libgstclvision-1.0.so.0")
+    for symbol in set(re.findall(r" T (\w+)", symbols)) & set(re.findall(r"\w+", text)):
+        yield f"symbol {symbol}"
     for header in headers:
         yield f"header {header.name}"
     for function in re.findall(r"^GST_CL_API ([^;]+);", text, re.MULTILINE):
         yield "function " + re.sub(r"\s+", " ", function).replace("( ", "(")
-    for macro in re.findall(r"^#define (GST_\w+ .*)", text, re.MULTILINE):
+    for macro in re.findall(r"^#define (?!GST_CL_API )(GST_\w+ .*)", text, re.MULTILINE):
         yield f"macro {macro}"
 
     program = "#include <gst/cl/cl.h>\n#include <stdio.h>\nint main (void) {\n"
@@ -104,13 +112,20 @@ def describe_library(source: Path, build: Path, folder: Path) -> Iterator[str]:
             for field in fields.split(", "):
                 program += (
                     f'printf ("struct {struct} has {kind}{field} at %zu\\n",'
-                    f" offsetof ({struct}, {field}));\n"
+                    f" offsetof ({struct}, {field.split('[')[0]}));\n"
                 )
     (folder / "layout.c").write_text(program + "}\n")
     flags = output_of("pkg-config", "--cflags", "gstreamer-1.0").split()
     flags += [f"-I{source}/common/{part}" for part in ("cl", "include", "meta")]
     output_of("cc", *flags, folder / "layout.c", "-o", folder / "layout")
     yield from output_of(folder / "layout").splitlines()
+
+
+def describe_commands(build: Path) -> Iterator[str]:
+    for command in build.glob("tools/*/gst-clvision-*"):
+        if command.is_file():
+            for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", output_of(command, "-h"), re.M):
+                yield f"command {command.name} takes {option}"
 
 
 def keys_of(value: Any, path: str) -> Iterator[str]:
@@ -123,8 +138,9 @@ def keys_of(value: Any, path: str) -> Iterator[str]:
             yield from keys_of(member, f"{path} {key}")
 
 
-def describe_reports(folder: Path) -> Iterator[str]:
-    pipeline = Gst.parse_launch(BUSY_PIPELINE.format(folder))
+def structures_of(description: str) -> list[Any]:
+    """Runs a pipeline. Returns its element messages, and the stats of the element named gmg."""
+    pipeline = Gst.parse_launch(description)
     pipeline.set_state(Gst.State.PLAYING)
     kinds = Gst.MessageType.ELEMENT | Gst.MessageType.EOS | Gst.MessageType.ERROR
     structures = []
@@ -133,8 +149,28 @@ def describe_reports(folder: Path) -> Iterator[str]:
         if message.type != Gst.MessageType.ELEMENT:
             break
         structures.append(message.get_structure().copy())
-    structures.append(pipeline.get_by_name("gmg").props.stats)
+    if gmg := pipeline.get_by_name("gmg"):
+        structures.append(gmg.props.stats)
     pipeline.set_state(Gst.State.NULL)
+    return structures
+
+
+def write_walk(path: Path) -> None:
+    """A report of one person who walks from left to right."""
+    identity = [1, 0, 0, 0, 1, 0, 0, 0, 1]
+    camera = {"motion": identity, "correction": identity, "cut": True}
+    person = {"label": "person", "y": 30, "width": 8, "height": 20, "track": 1}
+    with path.open("w") as file:
+        for frame in range(12):
+            objects = [person | {"x": 10 * frame, "landmarks": [[10 * frame + 4, 34]]}]
+            line = {"frame": frame, "searched": ["person"], "objects": objects, "camera": camera}
+            print(json.dumps(line), file=file)
+
+
+def describe_reports(folder: Path) -> Iterator[str]:
+    write_walk(folder / "walk")
+    structures = structures_of(BUSY_PIPELINE.format(folder))
+    structures += structures_of(COUNTING_PIPELINE.format(folder))
 
     for fields in structures:
         for name in map(fields.nth_field_name, range(fields.n_fields())):
@@ -152,9 +188,9 @@ def main(source: str, build: str) -> None:
         device = os.environ.pop("GST_CL_DEVICE", "")
         Gst.init(None)
         facts = {*describe_library(Path(source), Path(build), Path(folder))}
-        elements = {*describe_elements()}
+        facts |= {*describe_commands(Path(build)), *describe_elements()}
         os.environ["GST_CL_DEVICE"] = device
-        print(*sorted({*facts, *elements, *describe_reports(Path(folder))}), sep="\n")
+        print(*sorted({*facts, *describe_reports(Path(folder))}), sep="\n")
 
 
 if __name__ == "__main__":

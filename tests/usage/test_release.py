@@ -24,7 +24,7 @@ def broken_promises(promised, facts):
 @pytest.mark.parametrize("release", sorted((TOP / "tests/release").glob("*.txt")), ids=str)
 def test_every_promise_of_a_release_holds(run, release):
     facts = run(TOP / "tests/release/describe.py", TOP, BUILD).stdout.splitlines()
-    promised = release.read_text().splitlines()
+    promised = [line for line in release.read_text().splitlines() if not line.startswith("#")]
 
     assert len(promised) > 500
     assert broken_promises(promised, set(facts)) == []
