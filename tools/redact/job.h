@@ -2,7 +2,7 @@
 /* What the command line asks for. */
 #pragma once
 
-#include <gst/gst.h>
+#include "refuse.h"
 
 /* The most that cldetect takes. */
 #define MAX_SEARCH_SIZE 4096
@@ -17,14 +17,11 @@ typedef struct {
 typedef struct {
   const gchar *input, *output;
   const Format *format; /* of the output */
-  gchar *model, *mode, *report, *from;
+  gchar *mode, *report, *from;
+  GStrv models; /* NULL for the stock one */
   GStrv labels; /* NULL for all */
   GArray *kept; /* gint64: the tracks to leave clear */
   gdouble threshold, margin;
   gint size;
   gboolean show_tracks, quiet;
 } Job;
-
-/* Sets @error, and is FALSE. */
-#define REFUSE(error, ...) \
-  (g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, __VA_ARGS__), FALSE)

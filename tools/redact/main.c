@@ -19,7 +19,7 @@ static const Format formats[] = { { ".mp4", "mp4mux" }, { ".m4v", "mp4mux" }, { 
 static void
 job_clear (Job *job)
 {
-  g_free (job->model);
+  g_strfreev (job->models);
   g_free (job->mode);
   g_free (job->report);
   g_free (job->from);
@@ -75,7 +75,7 @@ check_options (Job *job, GError **error)
     return REFUSE (error, "--margin must be from 0 to 4");
   if (job->size < 0 || job->size > MAX_SEARCH_SIZE)
     return REFUSE (error, "--size must be from 0 to %d", MAX_SEARCH_SIZE);
-  if (job->from && job->model)
+  if (job->from && job->models)
     return REFUSE (error, "--from searches nothing, so it takes no --model");
   for (gsize i = 0; i < G_N_ELEMENTS (formats); i++) {
     if (g_str_has_suffix (name, formats[i].ending))
@@ -92,8 +92,8 @@ parse (Job *job, gint argc, gchar **argv, GError **error)
         "pixelate (the default), blur, or fill with black", "MODE" },
     { "margin", 0, 0, G_OPTION_ARG_DOUBLE, &job->margin,
         "Also cover this share of a box on each side (" G_STRINGIFY (DEFAULT_MARGIN) ")", "SHARE" },
-    { "model", 0, 0, G_OPTION_ARG_FILENAME, &job->model, "An ONNX detector in place of YuNet",
-        "FILE" },
+    { "model", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->models,
+        "An ONNX detector in place of YuNet", "FILE" },
     { "labels", 0, 0, G_OPTION_ARG_CALLBACK, parse_labels,
         "Hide only these classes, such as person,car", "LIST" },
     { "threshold", 0, 0, G_OPTION_ARG_DOUBLE, &job->threshold,
@@ -157,7 +157,8 @@ is_other_than_a_file (const gchar *path)
 static gboolean
 check_files (const Job *job, GError **error)
 {
-  const gchar *paths[] = { job->output, job->report, job->input, job->from, job->model };
+  const gchar *paths[] = { job->output, job->report, job->input, job->from,
+    job->models ? job->models[g_strv_length (job->models) - 1] : NULL };
   const gsize n_written = 2;
 
   for (gsize i = 0; i <= n_written; i++) {
