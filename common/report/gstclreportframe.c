@@ -14,7 +14,8 @@
 #define MAX_MEMBERS (1 << 20)
 #define MAX_DEPTH 16
 
-#define REQUIRE(fields, ...) gst_cl_fields_require (fields, (const gchar *[]){ __VA_ARGS__, NULL })
+#define REQUIRE(fields, ...) \
+  gst_cl_report_fields_require (fields, (const gchar *[]){ __VA_ARGS__, NULL })
 
 static void
 clear_object (gpointer member)
@@ -38,9 +39,9 @@ gst_cl_report_frame_free (GstClReportFrame *frame)
 }
 
 static GstClockTime
-get_time (const GstClFields *fields, const gchar *name)
+get_time (const GstClReportFields *fields, const gchar *name)
 {
-  const gdouble seconds = gst_cl_fields_get_number (fields, name, 0, MAX_SECONDS, NAN);
+  const gdouble seconds = gst_cl_report_fields_get_number (fields, name, 0, MAX_SECONDS, NAN);
 
   return isnan (seconds) ? GST_CLOCK_TIME_NONE : (GstClockTime) llround (seconds * GST_SECOND);
 }
@@ -54,29 +55,30 @@ add_searched (GstClReportFrame *frame, const gchar *label)
 }
 
 static GstClReportFrame *
-read_frame (const GstClFields *fields, gint first_number)
+read_frame (const GstClReportFields *fields, gint first_number)
 {
   GstClReportFrame *frame = g_new0 (GstClReportFrame, 1);
 
   REQUIRE (fields, "frame");
   frame->line = fields->line;
   frame->number =
-      gst_cl_fields_get_whole (fields, "frame", first_number, GST_CL_MAX_WHOLE, 1) - first_number;
+      gst_cl_report_fields_get_whole (fields, "frame", first_number, GST_CL_MAX_WHOLE, 1) -
+      first_number;
   frame->pts = get_time (fields, "pts");
   frame->stream_time = get_time (fields, "stream-time");
-  frame->width = (gint) gst_cl_fields_get_whole (
+  frame->width = (gint) gst_cl_report_fields_get_whole (
       fields, fields->json ? "width" : "frame-width", 0, G_MAXINT, 0);
-  frame->height = (gint) gst_cl_fields_get_whole (
+  frame->height = (gint) gst_cl_report_fields_get_whole (
       fields, fields->json ? "height" : "frame-height", 0, G_MAXINT, 0);
   frame->objects = g_array_new (FALSE, FALSE, sizeof (GstClReportObject));
   g_array_set_clear_func (frame->objects, clear_object);
   frame->points = g_array_new (FALSE, FALSE, sizeof (GstClPoint));
   frame->events = gst_cl_events_new ();
-  frame->source = g_strdup (gst_cl_fields_get_text (fields, "source", NULL));
+  frame->source = g_strdup (gst_cl_report_fields_get_text (fields, "source", NULL));
 
-  g_auto (GStrv) searched = gst_cl_fields_get_words (fields, "searched");
+  g_auto (GStrv) searched = gst_cl_report_fields_get_words (fields, "searched");
 
-  if (gst_cl_fields_know (fields, "searched"))
+  if (gst_cl_report_fields_know (fields, "searched"))
     frame->searched = g_ptr_array_new ();
   for (gchar **label = searched; frame->searched && label && *label; label++)
     add_searched (frame, g_intern_string (*label));
@@ -95,7 +97,7 @@ check_limits (const GstClReportFrame *frame, guint64 line, GError **error)
 
 /* Takes @frame. */
 static GstClReportFrame *
-finish (GstClReportFrame *frame, const GstClFields *fields)
+finish (GstClReportFrame *frame, const GstClReportFields *fields)
 {
   if (*fields->error || !check_limits (frame, fields->line, fields->error))
     g_clear_pointer (&frame, gst_cl_report_frame_free);
@@ -103,23 +105,25 @@ finish (GstClReportFrame *frame, const GstClFields *fields)
 }
 
 static gfloat
-get_float (const GstClFields *fields, const gchar *name, gfloat fallback)
+get_float (const GstClReportFields *fields, const gchar *name, gfloat fallback)
 {
-  return (gfloat) gst_cl_fields_get_number (fields, name, -G_MAXFLOAT, G_MAXFLOAT, fallback);
+  return (gfloat) gst_cl_report_fields_get_number (fields, name, -G_MAXFLOAT, G_MAXFLOAT, fallback);
 }
 
 /* The edges are rounded, so that neither moves by more than half a pixel. */
 static void
-read_span (const GstClFields *fields, const gchar *from, const gchar *by, gint *start, gint *length)
+read_span (
+    const GstClReportFields *fields, const gchar *from, const gchar *by, gint *start, gint *length)
 {
-  const gdouble edge = gst_cl_fields_get_number (fields, from, -MAX_PIXELS, MAX_PIXELS, 0);
+  const gdouble edge = gst_cl_report_fields_get_number (fields, from, -MAX_PIXELS, MAX_PIXELS, 0);
 
   *start = (gint) lround (edge);
-  *length = (gint) lround (edge + gst_cl_fields_get_number (fields, by, 0, MAX_PIXELS, 0)) - *start;
+  *length = (gint) lround (edge + gst_cl_report_fields_get_number (fields, by, 0, MAX_PIXELS, 0)) -
+      *start;
 }
 
 static void
-read_object (GstClReportFrame *frame, const GstClFields *fields, const gchar *label)
+read_object (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label)
 {
   GstClReportObject found = { .line = fields->line };
   GstClObject *object = &found.object;
@@ -127,58 +131,60 @@ read_object (GstClReportFrame *frame, const GstClFields *fields, const gchar *la
   REQUIRE (fields, "x", "y", "width", "height");
   read_span (fields, "x", "width", &object->x, &object->width);
   read_span (fields, "y", "height", &object->y, &object->height);
-  object->id = (gint) gst_cl_fields_get_whole (fields, "id", -1, MAX_ID, GST_CL_NO_ID);
-  object->parent = (gint) gst_cl_fields_get_whole (fields, "parent", -1, MAX_ID, GST_CL_NO_ID);
-  object->track = gst_cl_fields_get_whole (fields, "track", -1, GST_CL_MAX_WHOLE, GST_CL_NO_ID);
-  object->label = g_intern_string (gst_cl_fields_get_text (fields, "label", label));
+  object->id = (gint) gst_cl_report_fields_get_whole (fields, "id", -1, MAX_ID, GST_CL_NO_ID);
+  object->parent =
+      (gint) gst_cl_report_fields_get_whole (fields, "parent", -1, MAX_ID, GST_CL_NO_ID);
+  object->track =
+      gst_cl_report_fields_get_whole (fields, "track", -1, GST_CL_MAX_WHOLE, GST_CL_NO_ID);
+  object->label = g_intern_string (gst_cl_report_fields_get_text (fields, "label", label));
   object->confidence = get_float (fields, "confidence", NAN);
-  object->carried = gst_cl_fields_get_flag (fields, "carried");
-  object->tentative = gst_cl_fields_get_flag (fields, "tentative");
-  found.zones = gst_cl_fields_get_words (fields, "zones");
-  found.landmarks = gst_cl_fields_get_pairs (fields, "landmarks");
+  object->carried = gst_cl_report_fields_get_flag (fields, "carried");
+  object->tentative = gst_cl_report_fields_get_flag (fields, "tentative");
+  found.zones = gst_cl_report_fields_get_words (fields, "zones");
+  found.landmarks = gst_cl_report_fields_get_pairs (fields, "landmarks");
   g_array_append_val (frame->objects, found);
 }
 
 static void
-read_point (GstClReportFrame *frame, const GstClFields *fields, const gchar *label)
+read_point (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label)
 {
   GstClPoint point = { 0 };
 
   REQUIRE (fields, "id");
-  point.id = gst_cl_fields_get_whole (fields, "id", 0, GST_CL_MAX_WHOLE, 0);
+  point.id = gst_cl_report_fields_get_whole (fields, "id", 0, GST_CL_MAX_WHOLE, 0);
   point.x = get_float (fields, "x", NAN);
   point.y = get_float (fields, "y", NAN);
   point.dx = get_float (fields, "dx", 0);
   point.dy = get_float (fields, "dy", 0);
-  point.age = (guint) gst_cl_fields_get_whole (fields, "age", 0, G_MAXUINT, 0);
+  point.age = (guint) gst_cl_report_fields_get_whole (fields, "age", 0, G_MAXUINT, 0);
   point.strength = get_float (fields, "strength", 0);
   point.error = get_float (fields, "error", 0);
-  point.lost = gst_cl_fields_get_flag (fields, "lost");
+  point.lost = gst_cl_report_fields_get_flag (fields, "lost");
   g_array_append_val (frame->points, point);
 }
 
 static void
-copy_text (GstStructure *event, const GstClFields *fields, const gchar *name)
+copy_text (GstStructure *event, const GstClReportFields *fields, const gchar *name)
 {
-  const gchar *text = gst_cl_fields_get_text (fields, name, NULL);
+  const gchar *text = gst_cl_report_fields_get_text (fields, name, NULL);
 
   if (text)
     gst_structure_set (event, name, G_TYPE_STRING, text, NULL);
 }
 
 static void
-read_event (GstClReportFrame *frame, const GstClFields *fields, const gchar *label)
+read_event (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label)
 {
   GstStructure *event = gst_structure_new_empty (GST_CL_EVENT);
-  const gdouble seconds = gst_cl_fields_get_number (fields, "seconds", 0, G_MAXDOUBLE, NAN);
-  const gint64 occupancy = gst_cl_fields_get_whole (fields, "occupancy", 0, G_MAXINT, -1);
+  const gdouble seconds = gst_cl_report_fields_get_number (fields, "seconds", 0, G_MAXDOUBLE, NAN);
+  const gint64 occupancy = gst_cl_report_fields_get_whole (fields, "occupancy", 0, G_MAXINT, -1);
 
   REQUIRE (fields, "type", "track");
   copy_text (event, fields, "type");
   copy_text (event, fields, "name");
   gst_structure_set (event, "track", G_TYPE_INT64,
-      gst_cl_fields_get_whole (fields, "track", 0, GST_CL_MAX_WHOLE, 0), "label", G_TYPE_STRING,
-      gst_cl_fields_get_text (fields, "label", label), NULL);
+      gst_cl_report_fields_get_whole (fields, "track", 0, GST_CL_MAX_WHOLE, 0), "label",
+      G_TYPE_STRING, gst_cl_report_fields_get_text (fields, "label", label), NULL);
   copy_text (event, fields, "to");
   if (!isnan (seconds))
     gst_structure_set (event, "seconds", G_TYPE_DOUBLE, seconds, NULL);
@@ -188,18 +194,18 @@ read_event (GstClReportFrame *frame, const GstClFields *fields, const gchar *lab
 }
 
 static void
-read_camera (GstClReportFrame *frame, const GstClFields *fields)
+read_camera (GstClReportFrame *frame, const GstClReportFields *fields)
 {
   frame->camera = g_new0 (GstClCameraMotion, 1);
   REQUIRE (fields, "motion", "correction");
-  gst_cl_fields_get_matrix (fields, "motion", frame->camera->motion);
-  gst_cl_fields_get_matrix (fields, "correction", frame->camera->correction);
-  frame->camera->cut = gst_cl_fields_get_flag (fields, "cut");
+  gst_cl_report_fields_get_matrix (fields, "motion", frame->camera->motion);
+  gst_cl_report_fields_get_matrix (fields, "correction", frame->camera->correction);
+  frame->camera->cut = gst_cl_report_fields_get_flag (fields, "cut");
 }
 
 static const struct {
   const gchar *name, *list;
-  void (*read) (GstClReportFrame *frame, const GstClFields *fields, const gchar *label);
+  void (*read) (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label);
 } kinds[] = {
   { "object", "objects", read_object },
   { "point", "points", read_point },
@@ -241,39 +247,40 @@ gst_cl_report_frame_from_json (
     return NULL;
   }
 
-  const GstClFields fields = { json_node_get_object (json_parser_get_root (parser)), .line = line,
-    .error = error };
+  const GstClReportFields fields = { json_node_get_object (json_parser_get_root (parser)),
+    .line = line, .error = error };
   GstClReportFrame *frame = read_frame (&fields, 0);
 
-  if (!*error && !gst_cl_fields_know (&fields, "objects"))
+  if (!*error && !gst_cl_report_fields_know (&fields, "objects"))
     (void) GST_CL_BAD_LINE (error, line, "objects is missing; a frame without any has []");
   for (gsize kind = 0; kind < G_N_ELEMENTS (kinds); kind++) {
-    JsonArray *list = gst_cl_fields_get_list (&fields, kinds[kind].list);
+    JsonArray *list = gst_cl_report_fields_get_list (&fields, kinds[kind].list);
 
     for (guint i = 0; list && i < json_array_get_length (list) && !*error; i++) {
       JsonNode *member = json_array_get_element (list, i);
 
       if (JSON_NODE_HOLDS_OBJECT (member))
         kinds[kind].read (frame,
-            &(GstClFields){ json_node_get_object (member), .line = line, .error = error }, label);
+            &(GstClReportFields){ json_node_get_object (member), .line = line, .error = error },
+            label);
       else
-        gst_cl_fields_refuse (&fields, kinds[kind].list, "a list of objects with keys");
+        gst_cl_report_fields_refuse (&fields, kinds[kind].list, "a list of objects with keys");
     }
   }
 
   /* Another program's report may use this key to name or describe its camera. */
-  JsonObject *camera = gst_cl_fields_get_object (&fields, "camera");
+  JsonObject *camera = gst_cl_report_fields_get_object (&fields, "camera");
 
   if (camera && json_object_has_member (camera, "motion"))
-    read_camera (frame, &(GstClFields){ camera, .line = line, .error = error });
+    read_camera (frame, &(GstClReportFields){ camera, .line = line, .error = error });
   return finish (frame, &fields);
 }
 
 GstClReportFrame *
-gst_cl_report_frame_from_csv (const GstClFields *row, const gchar *label)
+gst_cl_report_frame_from_csv (const GstClReportFields *row, const gchar *label)
 {
   GstClReportFrame *frame = read_frame (row, 0);
-  const gchar *name = gst_cl_fields_get_text (row, "kind", "object");
+  const gchar *name = gst_cl_report_fields_get_text (row, "kind", "object");
   gsize kind = 0;
 
   while (kind < G_N_ELEMENTS (kinds) && g_ascii_strcasecmp (name, kinds[kind].name) != 0)
@@ -283,17 +290,18 @@ gst_cl_report_frame_from_csv (const GstClFields *row, const gchar *label)
   else if (g_ascii_strcasecmp (name, "camera") == 0)
     read_camera (frame, row);
   else if (g_ascii_strcasecmp (name, "none") != 0 ||
-      !isnan (gst_cl_fields_get_number (row, "x", -MAX_PIXELS, MAX_PIXELS, NAN)))
-    gst_cl_fields_refuse (row, "kind", "object for a box, or else point, event, camera or none");
+      !isnan (gst_cl_report_fields_get_number (row, "x", -MAX_PIXELS, MAX_PIXELS, NAN)))
+    gst_cl_report_fields_refuse (
+        row, "kind", "object for a box, or else point, event, camera or none");
   return finish (frame, row);
 }
 
 /* Rows of ten cells end with a place in the world; those of nine, with a class and a visibility. */
 static const gchar *
-read_class (const GstClFields *row, const gchar *label, const GPtrArray *classes)
+read_class (const GstClReportFields *row, const gchar *label, const GPtrArray *classes)
 {
   const gint64 class =
-      gst_cl_fields_get_whole (row, "class", -1, classes->len ? classes->len : G_MAXINT, -1);
+      gst_cl_report_fields_get_whole (row, "class", -1, classes->len ? classes->len : G_MAXINT, -1);
   g_autofree gchar *number = g_strdup_printf ("%" G_GINT64_FORMAT, class);
 
   if (class < 1)
@@ -304,7 +312,8 @@ read_class (const GstClFields *row, const gchar *label, const GPtrArray *classes
 }
 
 GstClReportFrame *
-gst_cl_report_frame_from_mot (const GstClFields *row, const gchar *label, const GPtrArray *classes)
+gst_cl_report_frame_from_mot (
+    const GstClReportFields *row, const gchar *label, const GPtrArray *classes)
 {
   GstClReportFrame *frame = read_frame (row, 1);
   const gboolean has_class = row->csv->cells->len == 8 || row->csv->cells->len == 9;
@@ -316,7 +325,7 @@ gst_cl_report_frame_from_mot (const GstClFields *row, const gchar *label, const 
   /* In the truth, and from CVAT, the confidence is a flag: 0 for a box to ignore. */
   if (object->confidence == 0 &&
       (object->track != GST_CL_NO_ID ||
-          (has_class && gst_cl_fields_get_whole (row, "class", -1, G_MAXINT, -1) > 0)))
+          (has_class && gst_cl_report_fields_get_whole (row, "class", -1, G_MAXINT, -1) > 0)))
     g_array_set_size (frame->objects, 0);
   return finish (frame, row);
 }

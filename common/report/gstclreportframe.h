@@ -4,9 +4,9 @@
 
 #include "gstclcameramotionmeta.h"
 #include "gstcleventmeta.h"
-#include "gstclfields.h"
 #include "gstclobjectmeta.h"
 #include "gstclpointmeta.h"
+#include "gstclreportfields.h"
 
 /* Of what a frame is said to be searched for, and of the classes of a MOT file. */
 #define GST_CL_MAX_REPORT_LABELS 4096
@@ -37,11 +37,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClReportFrame, gst_cl_report_frame_free)
 /* These give NULL on failure. @label, which is interned, is that of objects that have none. */
 GstClReportFrame *gst_cl_report_frame_from_json (
     const GString *text, guint64 line, const gchar *label, GError **error);
-GstClReportFrame *gst_cl_report_frame_from_csv (const GstClFields *row, const gchar *label);
+GstClReportFrame *gst_cl_report_frame_from_csv (const GstClReportFields *row, const gchar *label);
 
 /* @classes has the interned label of each class, from the first. */
 GstClReportFrame *gst_cl_report_frame_from_mot (
-    const GstClFields *row, const gchar *label, const GPtrArray *classes);
+    const GstClReportFields *row, const gchar *label, const GPtrArray *classes);
 
 /* Moves to @frame what another row says of it. */
 gboolean gst_cl_report_frame_merge (GstClReportFrame *frame, GstClReportFrame *row, GError **error);

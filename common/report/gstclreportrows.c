@@ -182,7 +182,8 @@ check_cells (GstClReportRows *rows, GError **error)
 GstClReportFrame *
 gst_cl_report_rows_parse (GstClReportRows *rows, GError **error)
 {
-  const GstClFields row = { NULL, &rows->row, rows->columns, rows->lines->place.number, error };
+  const GstClReportFields row = { NULL, &rows->row, rows->columns, rows->lines->place.number,
+    error };
 
   if (rows->format == GST_CL_RECORD_JSONL)
     return gst_cl_report_frame_from_json (rows->lines->text, row.line, rows->label, error);

@@ -1,12 +1,12 @@
 family_sources = files(
   'gstclclassfile.c',
   'gstclcsvrow.c',
-  'gstclfields.c',
   'gstcllinefile.c',
   'gstcllinereader.c',
   'gstclrecord.c',
   'gstclrecordtext.c',
   'gstclreportattach.c',
+  'gstclreportfields.c',
   'gstclreportframe.c',
   'gstclreportreader.c',
   'gstclreportrows.c',

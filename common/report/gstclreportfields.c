@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checked reading of named values, alike from a JSON object and from a row of cells. */
-#include "gstclfields.h"
+#include "gstclreportfields.h"
 
 #include "gstcllinereader.h"
 #include "gstclnumbers.h"
@@ -24,7 +24,7 @@ value_of (JsonNode *node)
 }
 
 static Value
-find (const GstClFields *fields, const gchar *name)
+find (const GstClReportFields *fields, const gchar *name)
 {
   if (*fields->error)
     return (Value){ 0 };
@@ -44,14 +44,14 @@ is_missing (Value value)
 }
 
 gboolean
-gst_cl_fields_know (const GstClFields *fields, const gchar *name)
+gst_cl_report_fields_know (const GstClReportFields *fields, const gchar *name)
 {
   return fields->json ? json_object_has_member (fields->json, name)
                       : g_hash_table_contains (fields->columns, name);
 }
 
 void
-gst_cl_fields_require (const GstClFields *fields, const gchar *const *names)
+gst_cl_report_fields_require (const GstClReportFields *fields, const gchar *const *names)
 {
   for (; *names && !*fields->error; names++) {
     if (is_missing (find (fields, *names)))
@@ -60,7 +60,8 @@ gst_cl_fields_require (const GstClFields *fields, const gchar *const *names)
 }
 
 void
-gst_cl_fields_refuse (const GstClFields *fields, const gchar *name, const gchar *wanted)
+gst_cl_report_fields_refuse (
+    const GstClReportFields *fields, const gchar *name, const gchar *wanted)
 {
   const Value value = find (fields, name);
   g_autofree gchar *text = value.node ? json_to_string (value.node, FALSE) : g_strdup (value.text);
@@ -85,7 +86,7 @@ to_number (Value value, gdouble *number)
 }
 
 static gdouble
-get_number (const GstClFields *fields, const gchar *name, gboolean whole, gdouble least,
+get_number (const GstClReportFields *fields, const gchar *name, gboolean whole, gdouble least,
     gdouble most, gdouble fallback)
 {
   const Value value = find (fields, name);
@@ -94,7 +95,7 @@ get_number (const GstClFields *fields, const gchar *name, gboolean whole, gdoubl
   if (is_missing (value))
     return fallback;
   if (!to_number (value, &number)) {
-    gst_cl_fields_refuse (fields, name, "a number");
+    gst_cl_report_fields_refuse (fields, name, "a number");
   } else if (whole ? gst_cl_number_is_whole (number, least, most)
                    : number >= least && number <= most) {
     return number;
@@ -102,27 +103,27 @@ get_number (const GstClFields *fields, const gchar *name, gboolean whole, gdoubl
     g_autofree gchar *wanted =
         g_strdup_printf ("a %snumber from %.16g to %.16g", whole ? "whole " : "", least, most);
 
-    gst_cl_fields_refuse (fields, name, wanted);
+    gst_cl_report_fields_refuse (fields, name, wanted);
   }
   return fallback;
 }
 
 gdouble
-gst_cl_fields_get_number (
-    const GstClFields *fields, const gchar *name, gdouble least, gdouble most, gdouble fallback)
+gst_cl_report_fields_get_number (const GstClReportFields *fields, const gchar *name, gdouble least,
+    gdouble most, gdouble fallback)
 {
   return get_number (fields, name, FALSE, least, most, fallback);
 }
 
 gint64
-gst_cl_fields_get_whole (
-    const GstClFields *fields, const gchar *name, gint64 least, gint64 most, gint64 fallback)
+gst_cl_report_fields_get_whole (
+    const GstClReportFields *fields, const gchar *name, gint64 least, gint64 most, gint64 fallback)
 {
   return (gint64) get_number (fields, name, TRUE, least, most, fallback);
 }
 
 gboolean
-gst_cl_fields_get_flag (const GstClFields *fields, const gchar *name)
+gst_cl_report_fields_get_flag (const GstClReportFields *fields, const gchar *name)
 {
   const Value value = find (fields, name);
 
@@ -135,7 +136,7 @@ gst_cl_fields_get_flag (const GstClFields *fields, const gchar *name)
 
   if (!is_missing (value) && !(value.text && g_ascii_strcasecmp (value.text, "false") == 0) &&
       !(to_number (value, &number) && (number == 0 || number == 1)))
-    gst_cl_fields_refuse (fields, name, "true or false");
+    gst_cl_report_fields_refuse (fields, name, "true or false");
   return number == 1;
 }
 
@@ -146,37 +147,38 @@ is_text (Value value)
 }
 
 const gchar *
-gst_cl_fields_get_text (const GstClFields *fields, const gchar *name, const gchar *fallback)
+gst_cl_report_fields_get_text (
+    const GstClReportFields *fields, const gchar *name, const gchar *fallback)
 {
   const Value value = find (fields, name);
 
   if (is_text (value))
     return value.text;
-  gst_cl_fields_refuse (fields, name, "text in UTF-8");
+  gst_cl_report_fields_refuse (fields, name, "text in UTF-8");
   return fallback;
 }
 
 JsonArray *
-gst_cl_fields_get_list (const GstClFields *fields, const gchar *name)
+gst_cl_report_fields_get_list (const GstClReportFields *fields, const gchar *name)
 {
   const Value value = find (fields, name);
 
   if (value.node && JSON_NODE_HOLDS_ARRAY (value.node))
     return json_node_get_array (value.node);
-  gst_cl_fields_refuse (fields, name, "a list");
+  gst_cl_report_fields_refuse (fields, name, "a list");
   return NULL;
 }
 
 GStrv
-gst_cl_fields_get_words (const GstClFields *fields, const gchar *name)
+gst_cl_report_fields_get_words (const GstClReportFields *fields, const gchar *name)
 {
   if (!fields->json) {
-    const gchar *cell = gst_cl_fields_get_text (fields, name, NULL);
+    const gchar *cell = gst_cl_report_fields_get_text (fields, name, NULL);
 
     return cell ? g_strsplit (cell, "|", -1) : NULL;
   }
 
-  JsonArray *list = gst_cl_fields_get_list (fields, name);
+  JsonArray *list = gst_cl_report_fields_get_list (fields, name);
   const guint count = list ? json_array_get_length (list) : 0;
   g_auto (GStrv) words = count ? g_new0 (gchar *, count + 1) : NULL;
 
@@ -184,7 +186,7 @@ gst_cl_fields_get_words (const GstClFields *fields, const gchar *name)
     const Value word = value_of (json_array_get_element (list, i));
 
     if (!is_text (word)) {
-      gst_cl_fields_refuse (fields, name, "a list of texts");
+      gst_cl_report_fields_refuse (fields, name, "a list of texts");
       return NULL;
     }
     words[i] = g_strdup (word.text);
@@ -226,13 +228,13 @@ to_numbers (Value value)
 }
 
 GArray *
-gst_cl_fields_get_pairs (const GstClFields *fields, const gchar *name)
+gst_cl_report_fields_get_pairs (const GstClReportFields *fields, const gchar *name)
 {
   const Value value = find (fields, name);
   g_autoptr (GArray) numbers = is_missing (value) ? NULL : to_numbers (value);
 
   if (!numbers || numbers->len % 2) {
-    gst_cl_fields_refuse (fields, name, "pairs of numbers");
+    gst_cl_report_fields_refuse (fields, name, "pairs of numbers");
     return NULL;
   }
 
@@ -244,7 +246,8 @@ gst_cl_fields_get_pairs (const GstClFields *fields, const gchar *name)
 }
 
 void
-gst_cl_fields_get_matrix (const GstClFields *fields, const gchar *name, gdouble matrix[9])
+gst_cl_report_fields_get_matrix (
+    const GstClReportFields *fields, const gchar *name, gdouble matrix[9])
 {
   g_autoptr (GArray) numbers = to_numbers (find (fields, name));
   gboolean whole = numbers && numbers->len == 9;
@@ -254,11 +257,11 @@ gst_cl_fields_get_matrix (const GstClFields *fields, const gchar *name, gdouble 
     whole = !isnan (matrix[i]);
   }
   if (!whole)
-    gst_cl_fields_refuse (fields, name, "9 numbers");
+    gst_cl_report_fields_refuse (fields, name, "9 numbers");
 }
 
 JsonObject *
-gst_cl_fields_get_object (const GstClFields *fields, const gchar *name)
+gst_cl_report_fields_get_object (const GstClReportFields *fields, const gchar *name)
 {
   const Value value = find (fields, name);
 
