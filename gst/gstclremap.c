@@ -94,6 +94,21 @@ choose_source (GstClRemap *self, gboolean *changed)
 }
 
 static gboolean
+read_calibration (GstClRemap *self, GError **error)
+{
+  if (!gst_cl_calibration_load (
+          &self->calibration, self->calibration_path, self->camera, self->lens, error))
+    return FALSE;
+  if (*self->calibration.unknown_keys)
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
+        ("%s has keys that are unknown, and so are ignored: %s. Check that they do not describe "
+         "the lens or the frames, and then remove them",
+            self->calibration_path, self->calibration.unknown_keys),
+        (NULL));
+  return TRUE;
+}
+
+static gboolean
 read_source (GstClRemap *self, GError **error)
 {
   GstClQueue *queue = GST_CL_FILTER (self)->queue;
@@ -102,8 +117,7 @@ read_source (GstClRemap *self, GError **error)
     case SOURCE_NONE:
       return TRUE;
     case SOURCE_CALIBRATION:
-      return gst_cl_calibration_load (
-          &self->calibration, self->calibration_path, self->camera, self->lens, error);
+      return read_calibration (self, error);
     case SOURCE_MAP:
       self->map = gst_cl_shared_map_from_files (queue, self->map_path, NULL, error);
       break;
@@ -169,7 +183,7 @@ set_view (GstClRemap *self, GstClMatrix view)
 }
 
 static void
-doubt_size (GstClRemap *self, GstClSize input)
+warn_about_size (GstClRemap *self, GstClSize input)
 {
   const gdouble *m = self->calibration.camera_matrix;
 
@@ -211,7 +225,7 @@ gst_cl_remap_prepare (GstClFilter *filter, GError **error)
       g_prefix_error (error, "%s: ", self->calibration_path);
       return FALSE;
     }
-    doubt_size (self, input);
+    warn_about_size (self, input);
     mapping = gst_cl_mapping_new_lens (&lens, output);
   } else {
     mapping = gst_cl_mapping_new_matrix (

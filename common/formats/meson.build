@@ -1,13 +1,12 @@
 formats_sources = files(
   'calibration/gstclcalibration.c',
-  'calibration/gstclcameradoubts.c',
+  'calibration/gstclcamerafields.c',
   'calibration/gstclcameralens.c',
-  'calibration/gstclcamerareader.c',
   'calibration/gstclcamerasize.c',
+  'calibration/gstclcameravalues.c',
   'calibration/gstclforeign.c',
-  'gstclcalibrationfields.c',
-  'gstclfilekind.c',
-  'gstclvocabulary.c',
+  'calibration/gstclunreadkeys.c',
+  'calibration/gstclvocabulary.c',
   'map/gstclmapfile.c',
   'map/gstclmapplane.c',
   'model/gstclcascademodel.c',
@@ -20,18 +19,16 @@ formats_sources = files(
   'tree/gstcltree.c',
   'tree/gstcltreebuilder.c',
   'tree/gstcltreecolmap.c',
-  'tree/gstcltreejson.c',
   'tree/gstcltreexml.c',
   'tree/gstcltreeyaml.c',
 )
-formats_inc = include_directories('.', 'calibration', 'map', 'model', 'tree')
+formats_inc = include_directories('calibration', 'map', 'model', 'tree')
 formats_libraries = [
   gst_dep,
   gio_dep,
   math_dep,
   dependency('libxml-2.0', include_type: 'system'),
   dependency('yaml-0.1'),
-  dependency('json-glib-1.0'),
   dependency('libzip'),
 ]
 

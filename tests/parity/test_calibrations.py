@@ -50,6 +50,13 @@ def test_an_npz_has_any_types_and_orders_and_things_that_are_not_needed(tmp_path
     assert_undistorts(path, maps)
 
 
+def test_an_unknown_key_gives_one_warning_that_names_it(tmp_path):
+    path = save(tmp_path / "lens.yml", K=CAMERA, D=LENS, rms=np.array([0.3]), gamma=np.array([2.0]))
+    line = f"gst-launch-1.0 {SOURCE} ! clremap calibration={path} ! fakesink"
+    said = subprocess.run(line.split(), capture_output=True, text=True, check=True)
+    assert (said.stdout + said.stderr).count("are ignored: gamma.") == 1
+
+
 def test_a_damaged_npz_is_refused(tmp_path):
     path = tmp_path / "lens.npz"
     np.savez(path, mtx=CAMERA, dist=LENS)

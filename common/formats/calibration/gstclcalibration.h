@@ -4,8 +4,6 @@
 
 #include "gstclintrinsics.h"
 
-G_BEGIN_DECLS
-
 /* @camera counts from 0. @lens settles what the file leaves open, and is refused where the file
  * says otherwise. Errors are GST_RESOURCE_ERROR, and leave @calibration untouched. */
 gboolean gst_cl_calibration_load (
@@ -14,5 +12,3 @@ gboolean gst_cl_calibration_load (
 /* @name stands for the file in messages. */
 gboolean gst_cl_calibration_parse (GstClCalibration *calibration, GBytes *bytes, const gchar *name,
     guint camera, GstClLens lens, GError **error);
-
-G_END_DECLS

@@ -25,4 +25,5 @@ typedef struct {
   gint width, height; /* of the camera's pictures; both 0 if the file does not say */
   gchar size_key[48]; /* what says it */
   gint view_width, view_height; /* of the projection's pictures; both 0 if they are the same */
+  gchar unknown_keys[512]; /* those that were ignored and might matter, with commas; UTF-8 */
 } GstClCalibration;

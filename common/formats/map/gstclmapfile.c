@@ -2,7 +2,7 @@
 /* Picks a map's one or two arrays from its files, and merges them into absolute coordinates. */
 #include "gstclmapfile.h"
 
-#include "gstclfilekind.h"
+#include "gstcltree.h"
 
 #include <math.h>
 
@@ -17,24 +17,6 @@ typedef struct {
   guint count;
 } Planes;
 
-static void
-planes_clear (Planes *planes)
-{
-  for (guint i = 0; i < G_N_ELEMENTS (planes->items); i++)
-    gst_cl_map_plane_clear (&planes->items[i]);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Planes, planes_clear)
-
-static void
-swap_planes (Planes *planes)
-{
-  GstClMapPlane first = planes->items[0];
-
-  planes->items[0] = planes->items[1];
-  planes->items[1] = first;
-}
-
 /* The matrices with "map" in their keys, or else all. An empty one stands for an unused map2. */
 static GPtrArray *
 list_matrices (const GstClNode *root)
@@ -44,12 +26,10 @@ list_matrices (const GstClNode *root)
   for (guint any_name = 0; any_name < 2 && matrices->len == 0; any_name++) {
     for (guint i = 0; i < gst_cl_node_count_children (root); i++) {
       const GstClNode *node = gst_cl_node_get_child (root, i);
-      const GstClNode *rows = gst_cl_node_find (node, "rows");
-      gdouble n_rows;
 
-      if (rows && gst_cl_node_get_doubles (rows, &n_rows, 1, NULL) && n_rows == 0)
-        continue;
-      if (any_name ? node->key && gst_cl_node_find (node, "dt") : gst_cl_file_is_named_map (node))
+      if (node->key && gst_cl_node_find (node, "dt") &&
+          gst_cl_node_peek_double (node, "rows", 1) != 0 &&
+          (any_name || strstr (node->name, "map")))
         g_ptr_array_add (matrices, (gpointer) node);
     }
   }
@@ -67,67 +47,68 @@ are_x_and_y (const gchar *x, const gchar *y)
   return *x && *y && gst_cl_is_among ((gchar[]){ *x, *y, '\0' }, "xy uv 12 01");
 }
 
-static gboolean
-refuse_matrices (const GPtrArray *matrices, GError **error)
+static void
+refuse_matrices (const GstClNode *root, const GPtrArray *matrices)
 {
   g_autoptr (GString) keys = g_string_new (NULL);
 
   for (guint i = 0; i < MIN (matrices->len, 8); i++)
     g_string_append_printf (
         keys, "%s%.40s", i ? ", " : "", ((const GstClNode *) matrices->pdata[i])->key);
-  return GST_CL_BAD_FILE (error,
+  gst_cl_node_fail (root,
       "ambiguous: it is not clear which of its %u matrices (%s) make the map; save one map to a "
       "file, as map_x and map_y",
       matrices->len, keys->str);
 }
 
-static gboolean
-add_matrices (Planes *planes, const GstClNode *root, gboolean alone, GError **error)
+static void
+add_matrices (Planes *planes, const GstClNode *root, gboolean alone)
 {
   g_autoptr (GPtrArray) matrices = list_matrices (root);
 
+  for (guint i = 0; i < gst_cl_node_count_children (root); i++) {
+    const gchar *name = gst_cl_node_get_child (root, i)->name;
+
+    if (name && gst_cl_is_among (name, "cameramatrix mtx k k1 m1 fx") &&
+        !(matrices->len && strstr (((GstClNode *) matrices->pdata[0])->name, "map")))
+      gst_cl_node_fail (root, "this is a calibration, not a map; give it as calibration");
+  }
   if (matrices->len == 0)
-    return GST_CL_BAD_FILE (error,
+    gst_cl_node_fail (root,
         "this is not a map: it has no matrix at its top level; name a FileStorage, .npy, .npz, "
         ".flo or PGM file");
   if (matrices->len == 2 && !alone)
-    return GST_CL_BAD_SETTINGS (
-        error, "it holds two matrices; give it as map, not as map-x or map-y");
+    gst_cl_node_fail_settings (
+        root, "it holds two matrices; give it as map, not as map-x or map-y");
   if (matrices->len > 2)
-    return refuse_matrices (matrices, error);
-  for (guint i = 0; i < matrices->len; i++) {
-    if (!gst_cl_map_plane_init_from_matrix (
-            &planes->items[planes->count++], matrices->pdata[i], error))
-      return FALSE;
-  }
-  if (matrices->len == 1)
-    return TRUE;
+    refuse_matrices (root, matrices);
+  for (guint i = 0; i < matrices->len && gst_cl_node_is_ok (root); i++)
+    gst_cl_map_plane_init_from_matrix (&planes->items[planes->count++], matrices->pdata[i]);
+  if (matrices->len != 2)
+    return;
 
   const GstClNode *first = matrices->pdata[0], *second = matrices->pdata[1];
-  gint channels[] = { planes->items[0].channels, planes->items[1].channels };
-  gboolean single = channels[0] == 1 && channels[1] == 1;
-  if (channels[0] < channels[1] || (single && are_x_and_y (second->name, first->name)))
-    swap_planes (planes);
-  else if (channels[0] == channels[1] && !(single && are_x_and_y (first->name, second->name)))
-    return refuse_matrices (matrices, error);
-  return TRUE;
+  const GstClMapPlane a = planes->items[0], b = planes->items[1];
+  const gboolean single = a.channels == 1 && b.channels == 1;
+  if (a.channels < b.channels || (single && are_x_and_y (second->name, first->name)))
+    *planes = (Planes){ { b, a }, 2 };
+  else if (a.channels == b.channels && !(single && are_x_and_y (first->name, second->name)))
+    refuse_matrices (root, matrices);
 }
 
-static gboolean
-add_file (Planes *planes, GBytes *bytes, const gchar *name, gboolean alone, GError **error)
+/* Returns the tree that the new planes borrow from. */
+static GstClNode *
+add_file (Planes *planes, GBytes *bytes, gboolean alone)
 {
-  gboolean added;
+  const gboolean is_array = gst_cl_map_is_array (bytes);
+  GstClNode *root = is_array ? gst_cl_node_add (NULL, NULL, 0)
+                             : gst_cl_tree_parse (bytes, GST_CL_MAP_MAX_FILE_SIZE);
 
-  if (gst_cl_file_is_array (bytes)) {
-    added = gst_cl_map_plane_init_from_bytes (&planes->items[planes->count++], bytes, error);
-  } else {
-    g_autoptr (GstClNode) root = gst_cl_file_parse_as (bytes, GST_CL_FILE_MAP, error);
-
-    added = root && add_matrices (planes, root, alone, error);
-  }
-  if (!added)
-    gst_cl_input_blame (name, error);
-  return added;
+  if (is_array)
+    gst_cl_map_plane_init_from_array (&planes->items[planes->count++], bytes, root);
+  else
+    add_matrices (planes, root, alone);
+  return root;
 }
 
 static gboolean
@@ -192,21 +173,14 @@ merge_row (const Planes *planes, gint row, gfloat *out)
   }
 }
 
-static GstClMapFile *
-merge (const Planes *planes, GError **error)
+static gboolean
+merge (const Planes *planes, GstClMapFile *map, GError **error)
 {
-  g_autoptr (GstClMapFile) map = g_new (GstClMapFile, 1);
-
-  map->width = planes->items[0].width;
-  map->height = planes->items[0].height;
+  *map = (GstClMapFile){ planes->items[0].width, planes->items[0].height };
   map->coordinates = g_try_new0 (gfloat, (gsize) 2 * map->width * map->height);
-  if (!map->coordinates) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, GST_CL_NO_ROOM);
-    return NULL;
-  }
-  for (gint row = 0; row < map->height; row++)
+  for (gint row = 0; map->coordinates && row < map->height; row++)
     merge_row (planes, row, map->coordinates + (gsize) 2 * map->width * row);
-  return g_steal_pointer (&map);
+  return map->coordinates || GST_CL_BAD_FILE (error, GST_CL_NO_ROOM);
 }
 
 /* Taken for pixels, other units would crowd the whole picture around the source's first pixel. */
@@ -239,29 +213,27 @@ GstClMapFile *
 gst_cl_map_file_parse (
     GBytes *bytes, const gchar *name, GBytes *y_bytes, const gchar *y_name, GError **error)
 {
-  g_auto (Planes) planes = { 0 };
+  Planes planes = { 0 };
+  g_autoptr (GstClNode) x = add_file (&planes, bytes, !y_bytes);
+  g_autoptr (GstClNode) y = y_bytes && !x->error ? add_file (&planes, y_bytes, FALSE) : NULL;
+  g_autoptr (GstClMapFile) map = g_new0 (GstClMapFile, 1);
 
-  if (!add_file (&planes, bytes, name, !y_bytes, error) ||
-      (y_bytes && !add_file (&planes, y_bytes, y_name, FALSE, error)))
+  if (!gst_cl_tree_check (x, name, error) || (y && !gst_cl_tree_check (y, y_name, error)))
     return NULL;
+  if (check_planes (&planes, error) && merge (&planes, map, error) && check_units (map, error))
+    return g_steal_pointer (&map);
 
-  GstClMapFile *map = check_planes (&planes, error) ? merge (&planes, error) : NULL;
-  if (map && !check_units (map, error))
-    g_clear_pointer (&map, gst_cl_map_file_free);
-  if (!map) {
-    g_autofree gchar *names = g_strjoin (" and ", name, y_bytes ? y_name : NULL, NULL);
-
-    gst_cl_input_blame (names, error);
-  }
-  return map;
+  g_autofree gchar *names = g_strjoin (" and ", name, y_bytes ? y_name : NULL, NULL);
+  gst_cl_input_blame (names, error);
+  return NULL;
 }
 
 GstClMapFile *
 gst_cl_map_file_load (const gchar *path, const gchar *y_path, GError **error)
 {
-  g_autoptr (GBytes) bytes = gst_cl_file_read (path, GST_CL_FILE_MAP, error);
+  g_autoptr (GBytes) bytes = gst_cl_input_read (path, GST_CL_MAP_MAX_FILE_SIZE, error);
   g_autoptr (GBytes) y_bytes =
-      bytes && y_path ? gst_cl_file_read (y_path, GST_CL_FILE_MAP, error) : NULL;
+      bytes && y_path ? gst_cl_input_read (y_path, GST_CL_MAP_MAX_FILE_SIZE, error) : NULL;
 
   if (!bytes || (y_path && !y_bytes))
     return NULL;
@@ -271,8 +243,6 @@ gst_cl_map_file_load (const gchar *path, const gchar *y_path, GError **error)
 void
 gst_cl_map_file_free (GstClMapFile *map)
 {
-  if (!map)
-    return;
   g_free (map->coordinates);
   g_free (map);
 }

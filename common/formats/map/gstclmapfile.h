@@ -4,8 +4,6 @@
 
 #include "gstclmapplane.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   gint width, height; /* of the output picture */
   /* For each output pixel, by rows without padding, its source's absolute x and y. A pixel with no
@@ -23,5 +21,3 @@ GstClMapFile *gst_cl_map_file_parse (
 void gst_cl_map_file_free (GstClMapFile *map);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClMapFile, gst_cl_map_file_free)
-
-G_END_DECLS

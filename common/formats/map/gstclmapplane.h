@@ -4,8 +4,7 @@
 
 #include "gstclnode.h"
 
-G_BEGIN_DECLS
-
+#define GST_CL_MAP_MAX_FILE_SIZE (1024 * GST_CL_MIB)
 #define GST_CL_MAP_MAX_SIDE 65535
 #define GST_CL_MAP_MAX_PIXELS (1 << 26)
 
@@ -20,16 +19,17 @@ typedef struct {
   gchar type; /* as the file declares it; see gst_cl_element_get_size() */
   GstClMapPlaneMeaning meaning;
 
-  GArray *numbers; /* the elements of a text file, or else: */
+  const GArray *numbers; /* the elements of a text file, or else: */
   const guint8 *data; /* borrowed from the file's bytes */
   gboolean big_endian, by_columns;
 } GstClMapPlane;
 
-/* For bytes that gst_cl_file_is_array() accepts. They must outlive @plane. */
-gboolean gst_cl_map_plane_init_from_bytes (GstClMapPlane *plane, GBytes *bytes, GError **error);
-gboolean gst_cl_map_plane_init_from_matrix (
-    GstClMapPlane *plane, const GstClNode *matrix, GError **error);
-void gst_cl_map_plane_clear (GstClMapPlane *plane);
+/* Whether @bytes start as a .npy, .flo or PGM file does. */
+gboolean gst_cl_map_is_array (GBytes *bytes);
+
+/* @plane borrows from the other arguments. Errors are recorded at @node and @matrix. */
+void gst_cl_map_plane_init_from_array (GstClMapPlane *plane, GBytes *bytes, GstClNode *node);
+void gst_cl_map_plane_init_from_matrix (GstClMapPlane *plane, const GstClNode *matrix);
 
 static inline gdouble
 gst_cl_map_plane_get (const GstClMapPlane *plane, gsize x, gsize y, gsize channel)
@@ -42,5 +42,3 @@ gst_cl_map_plane_get (const GstClMapPlane *plane, gsize x, gsize y, gsize channe
   return gst_cl_element_read (
       plane->data + index * gst_cl_element_get_size (plane->type), plane->type, plane->big_endian);
 }
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* The longest side of a window. Sums of squared pixels over it fit 32 bits. */
 #define GST_CL_CASCADE_MAX_WINDOW 256
 #define GST_CL_CASCADE_MAX_RECTS 3
@@ -73,5 +71,3 @@ GstClCascadeModel *gst_cl_cascade_model_parse (GBytes *bytes, const gchar *name,
 void gst_cl_cascade_model_free (GstClCascadeModel *model);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClCascadeModel, gst_cl_cascade_model_free)
-
-G_END_DECLS

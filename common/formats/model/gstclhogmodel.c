@@ -2,8 +2,9 @@
 /* Reads a linear detector from a HOGDescriptor, an SVM of OpenCV 2 to 5, or a list of numbers. */
 #include "gstclhogmodel.h"
 
-#include "gstclfilekind.h"
+#include "gstcltree.h"
 
+#define MAX_FILE_SIZE (512 * GST_CL_MIB)
 #define MIN_SIGMA 0.01 /* below it the Gaussian's exponent overflows a float */
 
 static gboolean
@@ -12,8 +13,8 @@ is_tiled (gint whole, gint part)
   return part >= 1 && part <= whole && whole % part == 0;
 }
 
-static guint64
-count_values (const GstClHogGeometry *geometry)
+guint64
+gst_cl_hog_geometry_get_length (const GstClHogGeometry *geometry)
 {
   guint64 blocks_x =
       (geometry->window_width - geometry->block_width) / geometry->block_stride_x + 1;
@@ -62,18 +63,12 @@ gst_cl_hog_geometry_validate (const GstClHogGeometry *geometry, GError **error)
         error, "sigma should be at least " G_STRINGIFY (MIN_SIGMA) ", or -1 for the default");
   if (!gst_cl_number_is_finite (g->clip) || g->clip <= 0)
     return GST_CL_BAD_SETTINGS (error, "the L2-Hys threshold should be above 0");
-  if (count_values (g) > GST_CL_HOG_MAX_LENGTH)
+  if (gst_cl_hog_geometry_get_length (g) > GST_CL_HOG_MAX_LENGTH)
     return GST_CL_BAD_SETTINGS (error,
         "a descriptor of %" G_GUINT64_FORMAT
         " values is past the limit of %d; use larger cells or strides",
-        count_values (g), GST_CL_HOG_MAX_LENGTH);
+        gst_cl_hog_geometry_get_length (g), GST_CL_HOG_MAX_LENGTH);
   return TRUE;
-}
-
-guint
-gst_cl_hog_geometry_get_length (const GstClHogGeometry *geometry)
-{
-  return count_values (geometry);
 }
 
 gdouble
@@ -85,20 +80,20 @@ gst_cl_hog_geometry_get_sigma (const GstClHogGeometry *geometry)
 
 /* Checks the geometry, and that @count numbers are its weights, or with @bias_follows one more. */
 static gboolean
-check_count (GstClHogModel *model, guint count, gboolean bias_follows, GError **error)
+check_count (GstClHogModel *model, GstClNode *root, guint count, gboolean bias_follows)
 {
   const GstClHogGeometry *geometry = &model->geometry;
 
-  if (!gst_cl_hog_geometry_validate (geometry, error))
+  if (root->error || !gst_cl_hog_geometry_validate (geometry, &root->error))
     return FALSE;
   model->n_weights = gst_cl_hog_geometry_get_length (geometry);
   if (count == model->n_weights || (bias_follows && count == model->n_weights + 1))
     return TRUE;
   if (model->has_own_geometry)
-    return GST_CL_BAD_FILE (error,
+    return gst_cl_node_fail (root,
         "%u weights do not fit its own %dx%d window (%u); save the model again", count,
         geometry->window_width, geometry->window_height, model->n_weights);
-  return GST_CL_BAD_SETTINGS (error,
+  return gst_cl_node_fail_settings (root,
       "%u weights do not fit a %dx%d window (%u)%s; set window-width and window-height, and "
       "block-size, block-stride, cell-size and bins, as in training",
       count, geometry->window_width, geometry->window_height, model->n_weights,
@@ -107,195 +102,154 @@ check_count (GstClHogModel *model, guint count, gboolean bias_follows, GError **
                                      : ", or the file has decimal commas or a second column");
 }
 
-static gboolean
-set_weights (GstClHogModel *model, const gdouble *weights, gdouble bias, GError **error)
+static void
+set_weights (GstClHogModel *model, const GstClNode *root, const gdouble *weights, gdouble bias)
 {
   model->weights = g_new (gfloat, model->n_weights);
   for (guint i = 0; i < model->n_weights; i++) {
     if (!gst_cl_number_is_finite (weights[i]))
-      return GST_CL_BAD_FILE (error, "weight %u is not finite; train the model again", i + 1);
+      gst_cl_node_fail (root, "weight %u is not finite; train the model again", i + 1);
     model->weights[i] = weights[i];
   }
   if (!gst_cl_number_is_finite (bias))
-    return GST_CL_BAD_FILE (error, "the bias is not finite; train the model again");
+    gst_cl_node_fail (root, "the bias is not finite; train the model again");
   model->bias = bias;
-  return TRUE;
 }
 
-static gboolean
-read_list (GstClHogModel *model, const GstClNode *node, GError **error)
+static void
+read_list (GstClHogModel *model, const GstClNode *node)
 {
-  g_autoptr (GArray) numbers = gst_cl_node_get_numbers (node, error);
-
-  if (!numbers || !check_count (model, numbers->len, TRUE, error))
-    return FALSE;
-
+  const GArray *numbers = gst_cl_node_get_numbers (node);
   const gdouble *values = gst_cl_numbers_get (numbers);
-  return set_weights (
-      model, values, numbers->len > model->n_weights ? values[model->n_weights] : 0, error);
+
+  if (check_count (model, node->root, numbers->len, TRUE))
+    set_weights (
+        model, node->root, values, numbers->len > model->n_weights ? values[model->n_weights] : 0);
 }
 
-static gboolean
-read_descriptor (GstClHogModel *model, const GstClNode *node, GError **error)
+static void
+read_descriptor (GstClHogModel *model, const GstClNode *node)
 {
   GstClHogGeometry *g = &model->geometry;
-  const GstClNode *is_signed = gst_cl_node_find (node, "signedGradient");
   const gint side = GST_CL_HOG_MAX_WINDOW;
 
   *g = (GstClHogGeometry) GST_CL_HOG_GEOMETRY_INIT;
   model->has_own_geometry = TRUE;
-  if (!gst_cl_node_read_size (
-          node, "winSize", 1, side, &g->window_width, &g->window_height, error) ||
-      !gst_cl_node_read_size (
-          node, "blockSize", 1, side, &g->block_width, &g->block_height, error) ||
-      !gst_cl_node_read_size (
-          node, "blockStride", 1, side, &g->block_stride_x, &g->block_stride_y, error) ||
-      !gst_cl_node_read_size (node, "cellSize", 1, side, &g->cell_width, &g->cell_height, error) ||
-      !gst_cl_node_read_int (node, "nbins", 1, GST_CL_HOG_MAX_BINS, &g->bins, error) ||
-      !gst_cl_node_read_doubles (node, "winSigma", &g->sigma, 1, error) ||
-      !gst_cl_node_read_doubles (node, "L2HysThreshold", &g->clip, 1, error) ||
-      (gst_cl_node_find (node, "nlevels") &&
-          !gst_cl_node_read_int (node, "nlevels", 1, GST_CL_HOG_MAX_LEVELS, &g->levels, error)) ||
-      (is_signed && !gst_cl_node_get_boolean (is_signed, &g->signed_gradient, error)))
-    return FALSE;
-
-  const GstClNode *gamma = gst_cl_node_require (node, "gammaCorrection", error);
-  if (!gamma || !gst_cl_node_get_boolean (gamma, &g->gamma, error))
-    return FALSE;
+  gst_cl_node_read_size (node, "winSize", 1, side, &g->window_width, &g->window_height);
+  gst_cl_node_read_size (node, "blockSize", 1, side, &g->block_width, &g->block_height);
+  gst_cl_node_read_size (node, "blockStride", 1, side, &g->block_stride_x, &g->block_stride_y);
+  gst_cl_node_read_size (node, "cellSize", 1, side, &g->cell_width, &g->cell_height);
+  g->bins = gst_cl_node_read_int (node, "nbins", 1, GST_CL_HOG_MAX_BINS);
+  g->sigma = gst_cl_node_read_double (node, "winSigma");
+  g->clip = gst_cl_node_read_double (node, "L2HysThreshold");
+  g->gamma = gst_cl_node_get_boolean (gst_cl_node_require (node, "gammaCorrection"));
+  g->signed_gradient = gst_cl_node_get_boolean (gst_cl_node_find (node, "signedGradient"));
+  if (gst_cl_node_find (node, "nlevels"))
+    g->levels = gst_cl_node_read_int (node, "nlevels", 1, GST_CL_HOG_MAX_LEVELS);
   if (!gst_cl_node_find (node, "SVMDetector"))
-    return GST_CL_BAD_FILE (
-        error, "it has no SVMDetector: it is truncated, or was saved before setSVMDetector()");
-
-  const GstClNode *detector = gst_cl_node_require (node, "SVMDetector", error);
-  return detector && read_list (model, detector, error);
+    gst_cl_node_fail (
+        node->root, "it has no SVMDetector: it is truncated, or was saved before setSVMDetector()");
+  read_list (model, gst_cl_node_require (node, "SVMDetector"));
 }
 
 /* A classifier's decision function is positive for its first label. The object is the larger. */
-static gboolean
-read_svm_sign (const GstClNode *svm, gdouble *sign, GError **error)
+static gdouble
+read_svm_sign (const GstClNode *svm)
 {
-  const GstClNode *type = gst_cl_node_require (svm, "svmType", error);
+  const GstClNode *type = gst_cl_node_require (svm, "svmType");
 
-  *sign = 1;
-  if (!type)
-    return FALSE;
   if (gst_cl_node_says (type, "epssvr nusvr oneclass"))
-    return TRUE;
+    return 1;
   if (!gst_cl_node_says (type, "csvc nusvc"))
-    return GST_CL_BAD_NODE (type, error, "should be C_SVC, NU_SVC, ONE_CLASS, EPS_SVR or NU_SVR");
+    gst_cl_node_fail (type, "should be C_SVC, NU_SVC, ONE_CLASS, EPS_SVR or NU_SVR");
 
-  const GstClNode *node = gst_cl_node_require (svm, "class_labels", error);
-  g_autoptr (GArray) labels = node ? gst_cl_node_get_numbers (node, error) : NULL;
-  if (!labels)
-    return FALSE;
-  if (labels->len != 2)
-    return GST_CL_BAD_NODE (node, error,
-        "the SVM has %u classes; a detector needs two, the object and the background", labels->len);
-  if (gst_cl_numbers_get (labels)[0] < gst_cl_numbers_get (labels)[1])
-    *sign = -1;
-  return TRUE;
-}
+  const GstClNode *node = gst_cl_node_require (svm, "class_labels");
+  const guint n_classes = gst_cl_node_get_numbers (node)->len;
+  gdouble labels[2];
 
-static gboolean
-check_svm_input (const GstClNode *svm, GError **error)
-{
-  const GstClNode *kernel = gst_cl_node_require (svm, "kernel", error);
-  const GstClNode *type = kernel ? gst_cl_node_require (kernel, "type", error) : NULL;
-
-  if (!type)
-    return FALSE;
-  if (!gst_cl_node_says (type, "linear"))
-    return GST_CL_BAD_NODE (type, error,
-        "the SVM's kernel is %.40s; train it with the LINEAR kernel",
-        type->text ? type->text : "unknown");
-  if (gst_cl_node_find (svm, "var_idx"))
-    return GST_CL_BAD_FILE (
-        error, "the SVM uses only some of its input (var_idx); train it on whole descriptors");
-  return TRUE;
+  if (n_classes != 2)
+    gst_cl_node_fail (node,
+        "the SVM has %u classes; a detector needs two, the object and the background", n_classes);
+  gst_cl_node_get_doubles (node, labels, 2);
+  return labels[0] < labels[1] ? -1 : 1;
 }
 
 /* Adds to @weights each support vector of the decision @function, times its alpha and @sign. */
-static gboolean
-sum_vectors (const GstClNode *svm, const GstClNode *function, gdouble sign, gdouble *weights,
-    guint length, GError **error)
+static void
+sum_vectors (
+    const GstClNode *svm, const GstClNode *function, gdouble sign, gdouble *weights, guint length)
 {
-  const GstClNode *vectors_node = gst_cl_node_require (svm, "support_vectors", error);
-  g_autoptr (GArray) vectors = vectors_node ? gst_cl_node_get_numbers (vectors_node, error) : NULL;
-  gint count;
+  const GstClNode *vectors_node = gst_cl_node_require (svm, "support_vectors");
+  const GArray *vectors = gst_cl_node_get_numbers (vectors_node);
+  const gint n_vectors = vectors->len / length;
 
-  if (!vectors)
-    return FALSE;
   if (vectors->len == 0 || vectors->len % length != 0)
-    return GST_CL_BAD_NODE (vectors_node, error,
-        "%u numbers do not make vectors of %u; the file is damaged", vectors->len, length);
+    gst_cl_node_fail (vectors_node, "%u numbers do not make vectors of %u; the file is damaged",
+        vectors->len, length);
 
-  guint n_vectors = vectors->len / length;
-  if (!gst_cl_node_read_int (function, "sv_count", 1, n_vectors, &count, error))
-    return FALSE;
-
-  /* Regressions have no index: they use every vector, in order. */
-  gboolean indexed = gst_cl_node_find (function, "index") != NULL;
+  const gint count = gst_cl_node_read_int (function, "sv_count", 1, n_vectors);
+  const GstClNode *indexed = gst_cl_node_find (function, "index");
   g_autofree gdouble *alphas = g_new (gdouble, count);
   g_autofree gdouble *indices = g_new0 (gdouble, count);
-  if (!gst_cl_node_read_doubles (function, "alpha", alphas, count, error) ||
-      (indexed && !gst_cl_node_read_doubles (function, "index", indices, count, error)))
-    return FALSE;
 
+  gst_cl_node_get_doubles (gst_cl_node_require (function, "alpha"), alphas, count);
+  if (indexed)
+    gst_cl_node_get_doubles (indexed, indices, count);
   for (gint i = 0; i < count; i++) {
-    gdouble index = indexed ? indices[i] : i;
+    /* Regressions have no index: they use every vector, in order. */
+    const gdouble index = indexed ? indices[i] : i;
 
     if (!gst_cl_number_is_whole (index, 0, n_vectors - 1))
-      return GST_CL_BAD_NODE (function, error,
-          "an index is not among the %u support vectors; the file is damaged", n_vectors);
-
-    const gdouble *vector = gst_cl_numbers_get (vectors) + (gsize) index * length;
-    for (guint j = 0; j < length; j++)
-      weights[j] += sign * alphas[i] * vector[j];
+      gst_cl_node_fail (
+          function, "an index is not among the %d support vectors; the file is damaged", n_vectors);
+    for (guint j = 0; j < length && gst_cl_node_is_ok (svm); j++)
+      weights[j] += sign * alphas[i] * gst_cl_numbers_get (vectors)[(gsize) index * length + j];
   }
-  return TRUE;
 }
 
-static gboolean
-read_svm (GstClHogModel *model, const GstClNode *svm, GError **error)
+static void
+read_svm (GstClHogModel *model, const GstClNode *svm)
 {
-  gdouble sign, rho;
-  gint length;
+  const GstClNode *kernel = gst_cl_node_require (gst_cl_node_require (svm, "kernel"), "type");
 
-  if (!check_svm_input (svm, error) || !read_svm_sign (svm, &sign, error) ||
-      !gst_cl_node_read_int (svm, "var_count", 1, GST_CL_HOG_MAX_LENGTH, &length, error) ||
-      !check_count (model, length, FALSE, error))
-    return FALSE;
+  if (!gst_cl_node_says (kernel, "linear"))
+    gst_cl_node_fail (kernel, "the SVM's kernel is %.40s; train it with the LINEAR kernel",
+        kernel->text ? kernel->text : "unknown");
+  if (gst_cl_node_find (svm, "var_idx"))
+    gst_cl_node_fail (
+        svm->root, "the SVM uses only some of its input (var_idx); train it on whole descriptors");
 
-  const GstClNode *functions = gst_cl_node_require_list (svm, "decision_functions", error);
-  if (!functions)
-    return FALSE;
+  const gdouble sign = read_svm_sign (svm);
+  const gint length = gst_cl_node_read_int (svm, "var_count", 1, GST_CL_HOG_MAX_LENGTH);
+  const GstClNode *functions = gst_cl_node_require_list (svm, "decision_functions");
+  if (!check_count (model, svm->root, length, FALSE))
+    return;
 
   const GstClNode *function = gst_cl_node_get_child (functions, 0);
-  g_autofree gdouble *weights = g_new0 (gdouble, model->n_weights);
-  return gst_cl_node_read_doubles (function, "rho", &rho, 1, error) &&
-      sum_vectors (svm, function, sign, weights, model->n_weights, error) &&
-      set_weights (model, weights, -sign * rho, error);
+  g_autofree gdouble *weights = g_new0 (gdouble, length);
+  sum_vectors (svm, function, sign, weights, length);
+  set_weights (model, svm->root, weights, -sign * gst_cl_node_read_double (function, "rho"));
 }
 
-static gboolean
-read_model (GstClHogModel *model, const GstClNode *root, GError **error)
+static void
+read_model (GstClHogModel *model, const GstClNode *root)
 {
-  const GstClNode *node;
+  const GstClNode *descriptor = gst_cl_tree_find_model (root, "winSize");
+  const GstClNode *svm = gst_cl_tree_find_model (root, "svmType");
+  /* A bare list, or one vector or matrix in a FileStorage, under any name. */
+  const GstClNode *list =
+      gst_cl_node_count_children (root) == 1 ? gst_cl_node_get_child (root, 0) : root;
 
-  if ((node = gst_cl_file_find_model (root, "winSize")))
-    return read_descriptor (model, node, error);
-  if ((node = gst_cl_file_find_model (root, "svmType")))
-    return read_svm (model, node, error);
-  if (root->numbers)
-    return read_list (model, root, error);
-
-  /* One vector or matrix in a FileStorage, under any name. */
-  node = gst_cl_node_count_children (root) == 1 ? gst_cl_node_get_child (root, 0) : NULL;
-  if (node && (!node->children || gst_cl_node_find (node, "data")))
-    return read_list (model, node, error);
-  return GST_CL_BAD_FILE (error,
-      "this is not a HOG model; name a saved HOGDescriptor, a linear SVM of OpenCV, or a list of "
-      "weights");
+  if (descriptor)
+    read_descriptor (model, descriptor);
+  else if (svm)
+    read_svm (model, svm);
+  else if (list->numbers || (list != root && (!list->children || gst_cl_node_find (list, "data"))))
+    read_list (model, list);
+  else
+    gst_cl_node_fail (root,
+        "this is not a HOG model; name a saved HOGDescriptor, a linear SVM of OpenCV, or a list of "
+        "weights. A cascade is for clcascade");
 }
 
 GstClHogModel *
@@ -304,21 +258,18 @@ gst_cl_hog_model_parse (
 {
   static const GstClHogGeometry defaults = GST_CL_HOG_GEOMETRY_INIT;
   g_autoptr (GstClHogModel) model = g_new0 (GstClHogModel, 1);
-  g_autoptr (GstClNode) root = gst_cl_file_parse_as (bytes, GST_CL_FILE_HOG_MODEL, error);
+  g_autoptr (GstClNode) root = gst_cl_tree_parse (bytes, MAX_FILE_SIZE);
 
   model->geometry = fallback ? *fallback : defaults;
-  if (!root || !read_model (model, root, error)) {
-    gst_cl_input_blame (name, error);
-    return NULL;
-  }
   model->label = gst_cl_input_get_stem (name);
-  return g_steal_pointer (&model);
+  read_model (model, root);
+  return gst_cl_tree_check (root, name, error) ? g_steal_pointer (&model) : NULL;
 }
 
 GstClHogModel *
 gst_cl_hog_model_load (const gchar *path, const GstClHogGeometry *fallback, GError **error)
 {
-  g_autoptr (GBytes) bytes = gst_cl_file_read (path, GST_CL_FILE_HOG_MODEL, error);
+  g_autoptr (GBytes) bytes = gst_cl_input_read (path, MAX_FILE_SIZE, error);
 
   return bytes ? gst_cl_hog_model_parse (bytes, path, fallback, error) : NULL;
 }
@@ -326,8 +277,6 @@ gst_cl_hog_model_load (const gchar *path, const GstClHogGeometry *fallback, GErr
 void
 gst_cl_hog_model_free (GstClHogModel *model)
 {
-  if (!model)
-    return;
   g_free (model->weights);
   g_free (model->label);
   g_free (model);

@@ -4,8 +4,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 #define GST_CL_HOG_MAX_WINDOW 1024
 #define GST_CL_HOG_MAX_BINS 360
 #define GST_CL_HOG_MAX_LEVELS 1024
@@ -37,7 +35,7 @@ typedef struct {
 gboolean gst_cl_hog_geometry_validate (const GstClHogGeometry *geometry, GError **error);
 
 /* The number of values in one window's descriptor, for a valid @geometry. */
-guint gst_cl_hog_geometry_get_length (const GstClHogGeometry *geometry);
+guint64 gst_cl_hog_geometry_get_length (const GstClHogGeometry *geometry);
 
 /* The sigma in force: the stated one, else (block_width + block_height) / 8. */
 gdouble gst_cl_hog_geometry_get_sigma (const GstClHogGeometry *geometry);
@@ -64,5 +62,3 @@ GstClHogModel *gst_cl_hog_model_parse (
 void gst_cl_hog_model_free (GstClHogModel *model);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClHogModel, gst_cl_hog_model_free)
-
-G_END_DECLS

@@ -4,9 +4,6 @@
 
 #include "gstclinput.h"
 
-#define HAAR_PREFIX "haarcascade_"
-#define LBP_PREFIX "lbpcascade_"
-
 /* "Eye.xml" gives "eye". */
 static gchar *
 get_name (const gchar *file)
@@ -18,77 +15,55 @@ get_name (const gchar *file)
   return name;
 }
 
+/* Adds the cascades under @data_dir whose names @paths does not have yet. */
 static void
-add_folder (GHashTable *paths, const gchar *folder)
-{
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-  const gchar *file;
-
-  while (dir && (file = g_dir_read_name (dir))) {
-    g_autofree gchar *name = get_name (file);
-
-    if (g_str_has_suffix (file, ".xml") && !g_hash_table_contains (paths, name))
-      g_hash_table_insert (paths, g_steal_pointer (&name), g_build_filename (folder, file, NULL));
-  }
-}
-
-static GHashTable *
-list_installed (const gchar *const *data_dirs)
+add_installed (GHashTable *paths, const gchar *data_dir)
 {
   static const gchar *const packages[] = { "opencv4", "opencv5", "opencv", "OpenCV" };
-  static const gchar *const families[] = { "haarcascades", "lbpcascades" };
-  GHashTable *paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 
-  for (; *data_dirs; data_dirs++) {
-    for (guint i = 0; i < G_N_ELEMENTS (packages); i++) {
-      for (guint j = 0; j < G_N_ELEMENTS (families); j++) {
-        g_autofree gchar *folder = g_build_filename (*data_dirs, packages[i], families[j], NULL);
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (packages); i++) {
+    g_autofree gchar *folder =
+        g_build_filename (data_dir, packages[i / 2], i % 2 ? "lbpcascades" : "haarcascades", NULL);
+    g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
 
-        add_folder (paths, folder);
-      }
+    for (const gchar *file; dir && (file = g_dir_read_name (dir));) {
+      g_autofree gchar *name = get_name (file);
+
+      if (g_str_has_suffix (file, ".xml") && !g_hash_table_contains (paths, name))
+        g_hash_table_insert (paths, g_steal_pointer (&name), g_build_filename (folder, file, NULL));
     }
   }
-  return paths;
-}
-
-static gchar *
-join_names (GHashTable *paths)
-{
-  g_autoptr (GList) names = g_list_sort (g_hash_table_get_keys (paths), (GCompareFunc) strcmp);
-  GString *joined = g_string_new (NULL);
-
-  for (const GList *item = names; item; item = item->next) {
-    const gchar *name = item->data;
-
-    g_string_append_printf (joined, "%s%s", item->prev ? ", " : "",
-        g_str_has_prefix (name, HAAR_PREFIX) ? name + strlen (HAAR_PREFIX) : name);
-  }
-  return g_string_free (joined, FALSE);
 }
 
 gchar *
-gst_cl_stock_cascade_find (const gchar *name, const gchar *const *data_dirs, GError **error)
+gst_cl_stock_cascade_find (const gchar *name, GError **error)
 {
-  static const gchar *const prefixes[] = { "", HAAR_PREFIX, LBP_PREFIX };
-  g_autoptr (GHashTable) paths = list_installed (data_dirs);
+  static const gchar *const prefixes[] = { "", "haarcascade_", "lbpcascade_" };
+  g_autoptr (GHashTable) paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   g_autofree gchar *wanted = get_name (name);
+
+  add_installed (paths, g_get_user_data_dir ());
+  for (const gchar *const *dir = g_get_system_data_dirs (); *dir; dir++)
+    add_installed (paths, *dir);
+  /* Desktop sessions and package managers set XDG_DATA_DIRS, not always with its defaults. */
+  add_installed (paths, "/usr/local/share");
+  add_installed (paths, "/usr/share");
 
   for (guint i = 0; i < G_N_ELEMENTS (prefixes); i++) {
     g_autofree gchar *full = g_strconcat (prefixes[i], wanted, NULL);
-    const gchar *path = g_hash_table_lookup (paths, full);
 
-    if (path)
-      return g_strdup (path);
+    if (g_hash_table_contains (paths, full))
+      return g_strdup (g_hash_table_lookup (paths, full));
   }
 
-  g_autofree gchar *names = join_names (paths);
-  if (*names)
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
-        "no such file or stock cascade; give a path, or one of: %s", names);
-  else
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
-        "no such file, and no stock cascades are installed; install opencv-data (or add the "
-        "directory that holds opencv4/haarcascades to XDG_DATA_DIRS), or give a path");
+  g_autoptr (GList) names = g_list_sort (g_hash_table_get_keys (paths), (GCompareFunc) strcmp);
+  g_autoptr (GString) list = g_string_new (NULL);
+  for (const GList *item = names; item; item = item->next)
+    g_string_append_printf (list, "%s%s", item->prev ? ", " : "", (const gchar *) item->data);
+  g_string_replace (list, "haarcascade_", "", 0);
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+      "no such file or stock cascade; give a path, or %s%s",
+      names ? "one of: " : "install opencv-data in a directory of XDG_DATA_DIRS", list->str);
   gst_cl_input_blame (name, error);
   return NULL;
 }

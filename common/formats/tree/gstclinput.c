@@ -2,10 +2,12 @@
 /* Reads whole files, within a limit and without ever waiting on a pipe or a device. */
 #include "gstclinput.h"
 
+#include <errno.h>
 #include <gio/gio.h>
+#include <glib/gstdio.h>
 
 #define GZIP_MAGIC "\x1f\x8b"
-#define CHUNK_SIZE GST_CL_MIB
+#define FAIL(error, ...) (g_set_error (error, GST_RESOURCE_ERROR, __VA_ARGS__), FALSE)
 
 static gboolean
 check_size (guint64 size, gsize limit, GError **error)
@@ -16,111 +18,63 @@ check_size (guint64 size, gsize limit, GError **error)
           limit / GST_CL_MIB);
 }
 
-static GBytes *
-refuse_io (const GError *cause, GError **error)
+static gboolean
+read_file (const gchar *path, gsize limit, gchar **data, gsize *size, GError **error)
 {
-  if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
-    g_set_error (
-        error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND, "no such file; check the path");
-  else
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ, "cannot be read: %s",
-        cause->message);
-  return NULL;
+  g_autoptr (GError) cause = NULL;
+  GStatBuf status;
+  const gboolean found = g_stat (path, &status) == 0;
+
+  if (!found && errno == ENOENT)
+    return FAIL (error, GST_RESOURCE_ERROR_NOT_FOUND, "no such file; check the path");
+  if (found && !S_ISREG (status.st_mode))
+    return FAIL (error, GST_RESOURCE_ERROR_OPEN_READ, "this is %s; name a regular file",
+        S_ISDIR (status.st_mode) ? "a directory" : "a pipe, socket or device");
+  if (found && !check_size (status.st_size, limit, error))
+    return FALSE;
+  return g_file_get_contents (path, data, size, &cause) ||
+      FAIL (error, GST_RESOURCE_ERROR_OPEN_READ, "cannot be read: %s", cause->message);
 }
 
-/* Reads to the end, which for a gzip stream or a growing file is not at @expected bytes. */
-static GBytes *
-read_stream (GInputStream *stream, gsize expected, gsize limit, GError **error)
+/* Replaces @data by its unpacked form. */
+static gboolean
+gunzip (gchar **data, gsize *size, gsize limit, GError **error)
 {
-  g_autofree gchar *data = NULL;
-  gsize size = 0, room = 0;
-
-  for (;;) {
-    if (size == room) {
-      room = room ? MIN (2 * room + CHUNK_SIZE, limit + 1) : expected + 1;
-
-      gchar *larger = g_try_realloc (data, room);
-
-      if (!larger) {
-        g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, GST_CL_NO_ROOM);
-        return NULL;
-      }
-      data = larger;
-    }
-
-    /* A gzip stream allocates as much again as it is asked for, and aborts if it cannot. */
-    const gssize count =
-        g_input_stream_read (stream, data + size, MIN (room - size, CHUNK_SIZE), NULL, error);
-
-    if (count == 0)
-      return g_bytes_new_take (g_steal_pointer (&data), size);
-    if (count < 0 || !check_size (size += count, limit, error))
-      return NULL;
-  }
-}
-
-static GBytes *
-gunzip (GBytes *packed, gsize limit, GError **error)
-{
-  g_autoptr (GInputStream) source = g_memory_input_stream_new_from_bytes (packed);
   g_autoptr (GZlibDecompressor) gzip = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-  g_autoptr (GInputStream) stream = g_converter_input_stream_new (source, G_CONVERTER (gzip));
-  g_autoptr (GError) cause = NULL;
-  GBytes *bytes = read_stream (stream, g_bytes_get_size (packed), limit, &cause);
+  g_autofree gchar *packed = g_steal_pointer (data);
+  const gsize packed_size = *size;
+  GConverterResult result = G_CONVERTER_CONVERTED;
 
-  if (!bytes)
-    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-        cause->domain == G_IO_ERROR ? "damaged gzip data, or " GST_CL_TRUNCATED : cause->message);
-  return bytes;
-}
+  *size = 0;
+  for (gsize at = 0; result == G_CONVERTER_CONVERTED && *size <= limit;) {
+    const gsize room = MIN (2 * *size + packed_size, limit + 1);
+    gchar *larger = g_try_realloc (*data, room);
+    gsize taken = 0, written = 0;
 
-static GBytes *
-read_file (const gchar *path, gsize limit, GError **error)
-{
-  /* The local file system by name, since the default one may load modules and call D-Bus. */
-  g_autoptr (GFile) file = g_vfs_get_file_for_path (g_vfs_get_local (), path);
-  g_autoptr (GError) cause = NULL;
-  g_autoptr (GFileInfo) info =
-      g_file_query_info (file, G_FILE_ATTRIBUTE_STANDARD_TYPE "," G_FILE_ATTRIBUTE_STANDARD_SIZE,
-          G_FILE_QUERY_INFO_NONE, NULL, &cause);
-
-  if (!info)
-    return refuse_io (cause, error);
-
-  GFileType type = g_file_info_get_file_type (info);
-  if (type != G_FILE_TYPE_REGULAR) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ,
-        "this is %s; name a regular file",
-        type == G_FILE_TYPE_DIRECTORY           ? "a directory"
-            : type == G_FILE_TYPE_SYMBOLIC_LINK ? "a broken link"
-                                                : "a pipe, socket or device");
-    return NULL;
+    if (!larger)
+      return GST_CL_BAD_FILE (error, GST_CL_NO_ROOM);
+    *data = larger;
+    result = g_converter_convert (G_CONVERTER (gzip), packed + at, packed_size - at, *data + *size,
+        room - *size, G_CONVERTER_INPUT_AT_END, &taken, &written, NULL);
+    at += taken;
+    *size += written;
   }
-  if (!check_size (g_file_info_get_size (info), limit, error))
-    return NULL;
-
-  g_autoptr (GFileInputStream) stream = g_file_read (file, NULL, &cause);
-  g_autoptr (GBytes) bytes = stream
-      ? read_stream (G_INPUT_STREAM (stream), g_file_info_get_size (info), limit, &cause)
-      : NULL;
-  if (!bytes)
-    return refuse_io (cause, error);
-
-  gsize size;
-  const gchar *data = g_bytes_get_data (bytes, &size);
-  if (size >= 2 && memcmp (data, GZIP_MAGIC, 2) == 0)
-    return gunzip (bytes, limit, error);
-  return g_steal_pointer (&bytes);
+  return result == G_CONVERTER_ERROR
+      ? GST_CL_BAD_FILE (error, "damaged gzip data, or " GST_CL_TRUNCATED)
+      : check_size (*size, limit, error);
 }
 
 GBytes *
 gst_cl_input_read (const gchar *path, gsize limit, GError **error)
 {
-  GBytes *bytes = read_file (path, limit, error);
+  g_autofree gchar *data = NULL;
+  gsize size;
 
-  if (!bytes)
-    gst_cl_input_blame (path, error);
-  return bytes;
+  if (read_file (path, limit, &data, &size, error) &&
+      (!g_str_has_prefix (data, GZIP_MAGIC) || gunzip (&data, &size, limit, error)))
+    return g_bytes_new_take (g_steal_pointer (&data), size);
+  gst_cl_input_blame (path, error);
+  return NULL;
 }
 
 GBytes *
@@ -138,6 +92,14 @@ gst_cl_input_to_utf8 (GBytes *bytes, GError **error)
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
         "damaged UTF-16 text, or " GST_CL_TRUNCATED);
   return converted ? g_bytes_new_take (converted, size) : NULL;
+}
+
+const gchar *
+gst_cl_text_skip_line (const gchar *text, const gchar *end)
+{
+  while (text < end && *text != '\n' && *text != '\r')
+    text++;
+  return text;
 }
 
 const gchar *

@@ -4,8 +4,6 @@
 
 #include <gst/gst.h>
 
-G_BEGIN_DECLS
-
 #define GST_CL_MIB ((gsize) 1 << 20)
 #define GST_CL_NO_ROOM "too large for the memory that is free"
 #define GST_CL_TRUNCATED "the file is truncated; copy or download it again"
@@ -28,6 +26,9 @@ void gst_cl_input_blame (const gchar *name, GError **error);
 /* "cars" for "models/cars.xml" and "cars.xml.gz"; UTF-8. */
 gchar *gst_cl_input_get_stem (const gchar *name);
 
+/* Returns where the line ends. */
+const gchar *gst_cl_text_skip_line (const gchar *text, const gchar *end);
+
 /* Passes over white space and "#" comments, and adds their lines to @line. */
 const gchar *gst_cl_text_skip_comments (const gchar *text, const gchar *end, guint *line);
 
@@ -42,5 +43,3 @@ gst_cl_text_starts_with (const gchar *text, const gchar *end, const gchar *prefi
   }
   return TRUE;
 }
-
-G_END_DECLS

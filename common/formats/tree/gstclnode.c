@@ -2,20 +2,25 @@
 /* Finds values in a tree and checks them, with errors that give the line and the key. */
 #include "gstclnode.h"
 
-void
-gst_cl_node_set_error (const GstClNode *node, GError **error, const gchar *format, ...)
+#define MAX_DEPTH 32
+#define MAX_NODES 1000000
+
+gboolean
+gst_cl_node_set_error (const GstClNode *node, gint code, const gchar *format, ...)
 {
-  g_autoptr (GString) message = g_string_new (NULL);
+  GError **error = &node->root->error;
   va_list arguments;
 
-  if (node->line)
-    g_string_append_printf (message, "line %u: ", node->line);
-  if (node->key)
-    g_string_append_printf (message, "%.60s: ", node->key);
+  if (*error)
+    return FALSE;
   va_start (arguments, format);
-  g_string_append_vprintf (message, format, arguments);
+  *error = g_error_new_valist (GST_RESOURCE_ERROR, code, format, arguments);
   va_end (arguments);
-  g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, message->str);
+  if (node->key)
+    g_prefix_error (error, "%.60s: ", node->key);
+  if (node->line)
+    g_prefix_error (error, "line %u: ", node->line);
+  return FALSE;
 }
 
 gchar *
@@ -44,14 +49,31 @@ gst_cl_is_among (const gchar *folded, const gchar *words)
 }
 
 GstClNode *
-gst_cl_node_new (const gchar *key, guint line)
+gst_cl_node_add (GstClNode *parent, const gchar *key, guint line)
 {
-  GstClNode *node = g_new0 (GstClNode, 1);
+  GstClNode *node = g_new (GstClNode, 1);
 
-  node->key = g_strdup (key);
-  node->name = key ? gst_cl_fold (key) : NULL;
-  node->line = line;
+  *node = (GstClNode){ parent ? parent->root : node, parent, g_strdup (key),
+    key ? gst_cl_fold (key) : NULL, line, parent ? parent->depth + 1 : 0 };
+  if (!parent)
+    return node;
+  if (!parent->children)
+    parent->children = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_node_free);
+  g_ptr_array_add (parent->children, node);
+
+  if (node->depth >= MAX_DEPTH)
+    gst_cl_node_fail (node, "nested more than %d deep, which is the limit", MAX_DEPTH);
+  if (++node->root->n_nodes >= MAX_NODES)
+    gst_cl_node_fail (node->root,
+        "more than %d entries, which is the limit; write large matrices as flat lists", MAX_NODES);
   return node;
+}
+
+void
+gst_cl_node_add_numbers (GstClNode *parent, const gchar *key, const gdouble *values, guint count)
+{
+  gst_cl_node_add (parent, key, parent->line)->numbers =
+      g_array_append_vals (gst_cl_numbers_new (), values, count);
 }
 
 void
@@ -62,29 +84,8 @@ gst_cl_node_free (GstClNode *node)
   g_free (node->text);
   g_clear_pointer (&node->numbers, g_array_unref);
   g_clear_pointer (&node->children, g_ptr_array_unref);
+  g_clear_error (&node->error);
   g_free (node);
-}
-
-GstClNode *
-gst_cl_node_adopt (GstClNode *parent, GstClNode *child)
-{
-  if (!parent->children)
-    parent->children = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_node_free);
-  g_ptr_array_add (parent->children, child);
-  return child;
-}
-
-GstClNode *
-gst_cl_node_add (GstClNode *parent, const gchar *key)
-{
-  return gst_cl_node_adopt (parent, gst_cl_node_new (key, parent->line));
-}
-
-void
-gst_cl_node_add_numbers (GstClNode *parent, const gchar *key, const gdouble *values, guint count)
-{
-  gst_cl_node_add (parent, key)->numbers =
-      g_array_append_vals (gst_cl_numbers_new (), values, count);
 }
 
 static gboolean
@@ -111,39 +112,6 @@ gst_cl_node_find (const GstClNode *node, const gchar *key)
   return NULL;
 }
 
-const GstClNode *
-gst_cl_node_require (const GstClNode *node, const gchar *key, GError **error)
-{
-  const GstClNode *found = NULL;
-
-  for (guint i = 0; i < gst_cl_node_count_children (node); i++) {
-    const GstClNode *child = gst_cl_node_get_child (node, i);
-
-    if (!has_key (child, key))
-      continue;
-    if (found) {
-      gst_cl_node_set_error (child, error, "appears twice; remove one");
-      return NULL;
-    }
-    found = child;
-  }
-  if (!found)
-    gst_cl_node_set_error (node, error, "'%s' is missing; the file is truncated or damaged", key);
-  return found;
-}
-
-const GstClNode *
-gst_cl_node_require_list (const GstClNode *node, const gchar *key, GError **error)
-{
-  const GstClNode *list = gst_cl_node_require (node, key, error);
-
-  if (list && (!list->children || list->numbers)) {
-    gst_cl_node_set_error (list, error, "should list at least one item; the file is damaged");
-    return NULL;
-  }
-  return list;
-}
-
 gboolean
 gst_cl_node_says (const GstClNode *node, const gchar *words)
 {
@@ -152,147 +120,154 @@ gst_cl_node_says (const GstClNode *node, const gchar *words)
   return gst_cl_is_among (folded, words);
 }
 
-static gboolean
-refuse_text (const GstClNode *owner, const gchar *text, GError **error)
+const GArray *
+gst_cl_node_peek_numbers (const GstClNode *node)
 {
-  g_autoptr (GArray) before = gst_cl_numbers_new ();
-  const gchar *word = gst_cl_numbers_scan (before, text, text + strlen (text), "", "");
+  static const GArray none;
+  const GstClNode *data = node->numbers ? node : gst_cl_node_find (node, "data");
 
-  return GST_CL_BAD_NODE (owner, error, "'%.*s' is not a number; write numbers like -1.5e-3",
-      (gint) MIN (strcspn (word, " \t\r\n"), 40), word);
+  return data && data->numbers ? data->numbers : &none;
 }
 
-static gboolean
-flatten (const GstClNode *owner, const GstClNode *node, GArray *numbers, GError **error)
+gdouble
+gst_cl_node_peek_double (const GstClNode *node, const gchar *key, gdouble fallback)
 {
-  if (node->text)
-    return refuse_text (owner, node->text, error);
-  if (node != owner && (node->key || (!node->numbers && !node->children)))
-    return GST_CL_BAD_NODE (owner, error, "should hold only numbers");
+  const GstClNode *child = gst_cl_node_find (node, key);
 
-  guint row_length = 0;
-  for (guint i = 0; i < gst_cl_node_count_children (node); i++) {
-    guint before = numbers->len;
-
-    if (!flatten (owner, gst_cl_node_get_child (node, i), numbers, error))
-      return FALSE;
-    if (i > 0 && numbers->len - before != row_length)
-      return GST_CL_BAD_NODE (owner, error, "its rows differ in length");
-    row_length = numbers->len - before;
-  }
-  if (node->numbers && node->children)
-    return GST_CL_BAD_NODE (owner, error, "mixes numbers with lists");
-  if (node->numbers)
-    g_array_append_vals (numbers, node->numbers->data, node->numbers->len);
-  return TRUE;
-}
-
-GArray *
-gst_cl_node_get_numbers (const GstClNode *node, GError **error)
-{
-  const GstClNode *data = gst_cl_node_find (node, "data");
-
-  if (!data && gst_cl_node_find (node, "rows")) {
-    gst_cl_node_set_error (node, error, "the matrix has no data; " GST_CL_TRUNCATED);
-    return NULL;
-  }
-  if (!data)
-    data = node;
-  if (data->numbers && !data->children)
-    return g_array_ref (data->numbers);
-
-  g_autoptr (GArray) numbers = gst_cl_numbers_new ();
-  return flatten (data, data, numbers, error) ? g_steal_pointer (&numbers) : NULL;
+  return child && child->numbers && child->numbers->len == 1 ? *gst_cl_numbers_get (child->numbers)
+                                                             : fallback;
 }
 
 gboolean
 gst_cl_node_is_nonzero (const GstClNode *node)
 {
-  g_autoptr (GArray) numbers = gst_cl_node_get_numbers (node, NULL);
+  const GArray *numbers = gst_cl_node_peek_numbers (node);
 
-  for (guint i = 0; numbers && i < numbers->len; i++) {
+  for (guint i = 0; i < numbers->len; i++) {
     if (gst_cl_numbers_get (numbers)[i] != 0)
       return TRUE;
   }
   return FALSE;
 }
 
-gboolean
-gst_cl_node_get_doubles (const GstClNode *node, gdouble *values, guint count, GError **error)
+const GstClNode *
+gst_cl_node_require (const GstClNode *node, const gchar *key)
 {
-  g_autoptr (GArray) numbers = gst_cl_node_get_numbers (node, error);
+  /* It has an error already, so nothing ever writes to it. */
+  static GError earlier;
+  static GstClNode missing = { .root = &missing, .error = &earlier };
+  const GstClNode *found = &missing;
 
-  if (!numbers)
-    return FALSE;
-  if (numbers->len != count)
-    return GST_CL_BAD_NODE (node, error, "has %u numbers, but needs %u", numbers->len, count);
-  for (guint i = 0; i < count; i++) {
-    values[i] = gst_cl_numbers_get (numbers)[i];
-    if (!gst_cl_number_is_finite (values[i]))
-      return GST_CL_BAD_NODE (node, error, "number %u is not finite", i + 1);
+  for (guint i = 0; i < gst_cl_node_count_children (node); i++) {
+    const GstClNode *child = gst_cl_node_get_child (node, i);
+
+    if (has_key (child, key) && found != &missing)
+      gst_cl_node_fail (child, "appears twice; remove one");
+    else if (has_key (child, key))
+      found = child;
   }
-  return TRUE;
+  if (found == &missing)
+    gst_cl_node_fail (node, "'%s' is missing; the file is truncated or damaged", key);
+  return found;
 }
 
-gboolean
-gst_cl_node_read_doubles (
-    const GstClNode *node, const gchar *key, gdouble *values, guint count, GError **error)
+const GstClNode *
+gst_cl_node_require_list (const GstClNode *node, const gchar *key)
 {
-  const GstClNode *child = gst_cl_node_require (node, key, error);
+  const GstClNode *list = gst_cl_node_require (node, key);
 
-  return child && gst_cl_node_get_doubles (child, values, count, error);
+  if (!list->children)
+    gst_cl_node_fail (list, "should list at least one item; the file is damaged");
+  return list;
 }
 
-gboolean
-gst_cl_node_read_float (const GstClNode *node, const gchar *key, gfloat *value, GError **error)
+/* Says which word in the list @node is not a number. */
+static void
+refuse_text (const GstClNode *owner, const GstClNode *node)
+{
+  for (guint i = 0; i < gst_cl_node_count_children (node); i++) {
+    if (!gst_cl_node_get_child (node, i)->key)
+      refuse_text (owner, gst_cl_node_get_child (node, i));
+  }
+  if (!node->text)
+    return;
+
+  g_autoptr (GArray) before = gst_cl_numbers_new ();
+  const gchar *word = gst_cl_numbers_scan (before, node->text, strchr (node->text, '\0'), "", "");
+  gst_cl_node_fail (owner, "'%.*s' is not a number; write numbers like -1.5e-3",
+      (gint) MIN (strcspn (word, " \t\r\n"), 40), word);
+}
+
+const GArray *
+gst_cl_node_get_numbers (const GstClNode *node)
+{
+  const GstClNode *data = gst_cl_node_find (node, "data");
+  const GstClNode *list = data ? data : node;
+
+  if (!data && gst_cl_node_find (node, "rows"))
+    gst_cl_node_fail (node, "the matrix has no data; " GST_CL_TRUNCATED);
+  if (!list->numbers && (list->text || list->children) && gst_cl_node_is_ok (node)) {
+    refuse_text (list, list);
+    gst_cl_node_fail (list, "should hold only numbers, in rows that do not differ in length");
+  }
+  return gst_cl_node_peek_numbers (node);
+}
+
+void
+gst_cl_node_get_doubles (const GstClNode *node, gdouble *values, guint count)
+{
+  const GArray *numbers = gst_cl_node_get_numbers (node);
+
+  if (numbers->len != count)
+    gst_cl_node_fail (node, "has %u numbers, but needs %u", numbers->len, count);
+  for (guint i = 0; i < count; i++) {
+    if (gst_cl_node_is_ok (node) && !gst_cl_number_is_finite (gst_cl_numbers_get (numbers)[i]))
+      gst_cl_node_fail (node, "number %u is not finite", i + 1);
+    values[i] = gst_cl_node_is_ok (node) ? gst_cl_numbers_get (numbers)[i] : 0;
+  }
+}
+
+gdouble
+gst_cl_node_read_double (const GstClNode *node, const gchar *key)
 {
   gdouble number;
 
-  if (!gst_cl_node_read_doubles (node, key, &number, 1, error))
-    return FALSE;
-  *value = number;
-  return TRUE;
+  gst_cl_node_get_doubles (gst_cl_node_require (node, key), &number, 1);
+  return number;
 }
 
-gboolean
-gst_cl_node_read_int (
-    const GstClNode *node, const gchar *key, gint min, gint max, gint *value, GError **error)
+static gint
+to_int (const GstClNode *node, gdouble number, gint min, gint max)
 {
-  const GstClNode *child = gst_cl_node_require (node, key, error);
-  gdouble number;
-
-  if (!child || !gst_cl_node_get_doubles (child, &number, 1, error))
-    return FALSE;
-  if (!gst_cl_number_is_whole (number, min, max))
-    return GST_CL_BAD_NODE (child, error, "should be a whole number from %d to %d", min, max);
-  *value = number;
-  return TRUE;
+  if (gst_cl_number_is_whole (number, min, max))
+    return (gint) number;
+  gst_cl_node_fail (node, "should be a whole number from %d to %d", min, max);
+  return min;
 }
 
-gboolean
-gst_cl_node_read_size (const GstClNode *node, const gchar *key, gint min, gint max, gint *width,
-    gint *height, GError **error)
+gint
+gst_cl_node_read_int (const GstClNode *node, const gchar *key, gint min, gint max)
 {
-  const GstClNode *child = gst_cl_node_require (node, key, error);
+  return to_int (gst_cl_node_require (node, key), gst_cl_node_read_double (node, key), min, max);
+}
+
+void
+gst_cl_node_read_size (
+    const GstClNode *node, const gchar *key, gint min, gint max, gint *width, gint *height)
+{
+  const GstClNode *child = gst_cl_node_require (node, key);
   gdouble size[2];
 
-  if (!child || !gst_cl_node_get_doubles (child, size, 2, error))
-    return FALSE;
-  if (!gst_cl_number_is_whole (size[0], min, max) || !gst_cl_number_is_whole (size[1], min, max))
-    return GST_CL_BAD_NODE (child, error, "should be whole numbers from %d to %d", min, max);
-  *width = size[0];
-  *height = size[1];
-  return TRUE;
+  gst_cl_node_get_doubles (child, size, 2);
+  *width = to_int (child, size[0], min, max);
+  *height = to_int (child, size[1], min, max);
 }
 
 gboolean
-gst_cl_node_get_boolean (const GstClNode *node, gboolean *value, GError **error)
+gst_cl_node_get_boolean (const GstClNode *node)
 {
-  gdouble number = gst_cl_node_says (node, "true yes on");
-
-  if (!gst_cl_node_says (node, "true yes on false no off") &&
-      !gst_cl_node_get_doubles (node, &number, 1, NULL))
-    return GST_CL_BAD_NODE (node, error, "should be 0 or 1");
-  *value = number != 0;
-  return TRUE;
+  if (node && gst_cl_node_peek_numbers (node)->len != 1 &&
+      !gst_cl_node_says (node, "true yes on false no off"))
+    gst_cl_node_fail (node, "should be 0 or 1");
+  return node && (gst_cl_node_is_nonzero (node) || gst_cl_node_says (node, "true yes on"));
 }

@@ -1,43 +1,57 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The one tree that XML, YAML and JSON become, and checked ways to read it. */
+/* The one tree that XML, YAML and JSON become, and checked ways to read it.
+ *
+ * A tree keeps its first error. A read that fails records one and returns a harmless value, so a
+ * reader is a plain list of reads, with one call of gst_cl_tree_check() at its end. */
 #pragma once
 
 #include "gstclinput.h"
 #include "gstclnumbers.h"
 
-G_BEGIN_DECLS
-
-/* A node holds text, or numbers (one, or a flat list), or children, or nothing. Only a list that
- * mixes numbers with other things has both numbers and children. */
-typedef struct {
+/* A node holds text, or numbers, or children, or nothing. A list whose items are numbers, or rows
+ * of equal length, has both: its numbers are those of all its children. */
+typedef struct _GstClNode GstClNode;
+struct _GstClNode {
+  GstClNode *root, *parent;
   gchar *key; /* as written; NULL for the root and for items of a list */
   gchar *name; /* the key, folded */
   guint line; /* from 1; 0 if unknown */
+  guint depth;
   gchar *text;
   GArray *numbers;
   GPtrArray *children;
-} GstClNode;
 
-/* Sets @error to a fault of the file at @node, and is FALSE. */
-#define GST_CL_BAD_NODE(node, error, ...) (gst_cl_node_set_error (node, error, __VA_ARGS__), FALSE)
+  /* Of the root only. */
+  GError *error;
+  guint n_nodes;
+};
 
-void gst_cl_node_set_error (const GstClNode *node, GError **error, const gchar *format, ...)
+/* These record an error with @node's line and key, unless the tree has one, and return FALSE.
+ * The first blames the file, and the second the element's properties. */
+#define gst_cl_node_fail(node, ...) \
+  gst_cl_node_set_error (node, GST_RESOURCE_ERROR_READ, __VA_ARGS__)
+#define gst_cl_node_fail_settings(node, ...) \
+  gst_cl_node_set_error (node, GST_RESOURCE_ERROR_SETTINGS, __VA_ARGS__)
+gboolean gst_cl_node_set_error (const GstClNode *node, gint code, const gchar *format, ...)
     G_GNUC_PRINTF (3, 4);
+
+static inline gboolean
+gst_cl_node_is_ok (const GstClNode *node)
+{
+  return node->root->error == NULL;
+}
 
 /* Keeps letters, in lower case, and digits: "Camera_Matrix" and "cameraMatrix" fold alike. */
 gchar *gst_cl_fold (const gchar *text);
 
-/* Whether @folded is one of @words, which single spaces part. */
+/* Whether @folded is one of @words, which are separated by single spaces. */
 gboolean gst_cl_is_among (const gchar *folded, const gchar *words);
 
-GstClNode *gst_cl_node_new (const gchar *key, guint line);
-void gst_cl_node_free (GstClNode *node);
-
-/* These give @parent a last child. The first takes it, and the others make it. */
-GstClNode *gst_cl_node_adopt (GstClNode *parent, GstClNode *child);
-GstClNode *gst_cl_node_add (GstClNode *parent, const gchar *key);
+/* Gives @parent a last child, or makes a root if @parent is NULL. Too many nodes are an error. */
+GstClNode *gst_cl_node_add (GstClNode *parent, const gchar *key, guint line);
 void gst_cl_node_add_numbers (
     GstClNode *parent, const gchar *key, const gdouble *values, guint count);
+void gst_cl_node_free (GstClNode *root);
 
 static inline guint
 gst_cl_node_count_children (const GstClNode *node)
@@ -51,40 +65,30 @@ gst_cl_node_get_child (const GstClNode *node, guint index)
   return g_ptr_array_index (node->children, index);
 }
 
-/* The first child with @key, in any spelling that folds alike, or NULL. */
+/* These record no error. Keys match in any spelling that folds alike. */
 const GstClNode *gst_cl_node_find (const GstClNode *node, const gchar *key);
-
-/* As gst_cl_node_find(), but exactly one child must have the key. */
-const GstClNode *gst_cl_node_require (const GstClNode *node, const gchar *key, GError **error);
-
-/* As gst_cl_node_require(), for a child that has children. */
-const GstClNode *gst_cl_node_require_list (const GstClNode *node, const gchar *key, GError **error);
-
-/* Whether @node's text folds to one of @words. */
 gboolean gst_cl_node_says (const GstClNode *node, const gchar *words);
-
-/* A number, a flat or nested list, or a matrix with its data, by rows. The array may be the
- * node's own: unref it, but do not change it. */
-GArray *gst_cl_node_get_numbers (const GstClNode *node, GError **error);
-
-/* Whether it holds numbers, and not only zeros. */
+const GArray *gst_cl_node_peek_numbers (const GstClNode *node); /* empty if it has none */
+gdouble gst_cl_node_peek_double (const GstClNode *node, const gchar *key, gdouble fallback);
 gboolean gst_cl_node_is_nonzero (const GstClNode *node);
 
-/* These want exactly @count finite numbers. */
-gboolean gst_cl_node_get_doubles (
-    const GstClNode *node, gdouble *values, guint count, GError **error);
-gboolean gst_cl_node_read_doubles (
-    const GstClNode *node, const gchar *key, gdouble *values, guint count, GError **error);
-gboolean gst_cl_node_read_float (
-    const GstClNode *node, const gchar *key, gfloat *value, GError **error);
-gboolean gst_cl_node_read_int (
-    const GstClNode *node, const gchar *key, gint min, gint max, gint *value, GError **error);
-gboolean gst_cl_node_read_size (const GstClNode *node, const gchar *key, gint min, gint max,
-    gint *width, gint *height, GError **error);
+/* The one child with @key, or else an empty node. The second wants that child to have children. */
+const GstClNode *gst_cl_node_require (const GstClNode *node, const gchar *key);
+const GstClNode *gst_cl_node_require_list (const GstClNode *node, const gchar *key);
 
-/* 0, 1, or a word such as "true". */
-gboolean gst_cl_node_get_boolean (const GstClNode *node, gboolean *value, GError **error);
+/* A number, a flat or nested list, or a matrix with its data, by rows. */
+const GArray *gst_cl_node_get_numbers (const GstClNode *node);
+
+/* Exactly @count finite numbers. They are 0 after an error. */
+void gst_cl_node_get_doubles (const GstClNode *node, gdouble *values, guint count);
+gdouble gst_cl_node_read_double (const GstClNode *node, const gchar *key);
+
+/* Whole numbers from @min to @max. They are @min after an error. */
+gint gst_cl_node_read_int (const GstClNode *node, const gchar *key, gint min, gint max);
+void gst_cl_node_read_size (
+    const GstClNode *node, const gchar *key, gint min, gint max, gint *width, gint *height);
+
+/* A number, or a word such as "true". FALSE if @node is NULL. */
+gboolean gst_cl_node_get_boolean (const GstClNode *node);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClNode, gst_cl_node_free)
-
-G_END_DECLS

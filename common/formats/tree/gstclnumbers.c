@@ -142,22 +142,11 @@ gst_cl_numbers_scan (GArray *numbers, const gchar *text, const gchar *end, const
 gsize
 gst_cl_element_get_size (gchar type)
 {
-  switch (type) {
-    case 'u':
-    case 'c':
-      return 1;
-    case 'w':
-    case 's':
-      return 2;
-    case 'i':
-    case 'f':
-      return 4;
-    case 'l':
-    case 'd':
-      return 8;
-    default:
-      return 0;
-  }
+  static const guint8 sizes[G_MAXUINT8 + 1] = {
+    ['u'] = 1, ['c'] = 1, ['w'] = 2, ['s'] = 2, ['i'] = 4, ['f'] = 4, ['l'] = 8, ['d'] = 8
+  };
+
+  return sizes[(guchar) type];
 }
 
 /* By bytes, since elements lie at any address and GST_READ_UINT32_LE() and its kin load them whole.

@@ -4,8 +4,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Lists of numbers are GArrays of gdouble. */
 static inline GArray *
 gst_cl_numbers_new (void)
@@ -49,5 +47,3 @@ gdouble gst_cl_element_read (const guint8 *data, gchar type, gboolean big_endian
 
 /* Decodes a list that FileStorage wrote in base64. NULL if @text is something else. */
 GArray *gst_cl_numbers_decode (const gchar *text);
-
-G_END_DECLS

@@ -44,16 +44,17 @@ read_dictionary (GstClNpyHeader *header, const gchar *dictionary)
 }
 
 gboolean
-gst_cl_npy_read_header (GstClNpyHeader *header, const gchar *text, const gchar *end, GError **error)
+gst_cl_npy_read_header (
+    const GstClNode *node, GstClNpyHeader *header, const gchar *text, const gchar *end)
 {
   if (end - text < 12)
-    return GST_CL_BAD_FILE (error, GST_CL_TRUNCATED);
+    return gst_cl_node_fail (node, GST_CL_TRUNCATED);
 
   gboolean version_1 = text[6] == 1;
   const gchar *start = text + (version_1 ? 10 : 12);
   gssize length = gst_cl_element_read ((const guint8 *) text + 8, version_1 ? 'w' : 'i', FALSE);
   if (length < 0 || length > end - start)
-    return GST_CL_BAD_FILE (error, GST_CL_TRUNCATED);
+    return gst_cl_node_fail (node, GST_CL_TRUNCATED);
 
   g_autofree gchar *dictionary = g_strndup (start, MIN (length, MAX_HEADER));
   *header = (GstClNpyHeader){ .data = start + length };
@@ -88,8 +89,7 @@ locate (const GstClNpyHeader *header, gsize index)
 }
 
 static gboolean
-add_numbers (
-    GstClNode *node, const GstClNpyHeader *header, const gchar *end, gsize *room, GError **error)
+add_numbers (GstClNode *node, const GstClNpyHeader *header, const gchar *end, gsize *room)
 {
   const gsize step = gst_cl_element_get_size (header->type), count = (end - header->data) / step;
   gdouble promised = 1;
@@ -97,11 +97,11 @@ add_numbers (
   for (guint i = 0; i < header->rank; i++)
     promised *= gst_cl_number_is_whole (header->shape[i], 0, G_MAXINT) ? header->shape[i] : -0.5;
   if (promised != (gdouble) count)
-    return GST_CL_BAD_NODE (node, error, "its data do not fit its shape; save the file again");
+    return gst_cl_node_fail (node, "its data do not fit its shape; save the file again");
   if (count > *room / sizeof (gdouble))
-    return GST_CL_BAD_NODE (node, error, "takes the archive past its limit on numbers");
+    return gst_cl_node_fail (node, "takes the archive past its limit on numbers");
   if (!gst_cl_numbers_have_room (count))
-    return GST_CL_BAD_FILE (error, GST_CL_NO_ROOM);
+    return gst_cl_node_fail (node, GST_CL_NO_ROOM);
   *room -= count * sizeof (gdouble);
 
   GArray *numbers = g_array_set_size (gst_cl_numbers_new (), count);
@@ -114,36 +114,36 @@ add_numbers (
     return TRUE;
   }
   gst_cl_node_add_numbers (node, "sizes", header->shape, 3);
-  gst_cl_node_add (node, "dt")->text = g_strndup (&header->type, 1);
-  gst_cl_node_add (node, "data")->numbers = numbers;
+  gst_cl_node_add (node, "dt", 0)->text = g_strndup (&header->type, 1);
+  gst_cl_node_add (node, "data", 0)->numbers = numbers;
   return TRUE;
 }
 
 /* An array that cannot be read becomes the name of its type, and so fails only if it is needed. */
 static gboolean
-add_array (GstClNode *root, zip_t *archive, const zip_stat_t *entry, gsize *room, GError **error)
+add_array (GstClNode *root, zip_t *archive, const zip_stat_t *entry, gsize *room)
 {
   g_autofree gchar *key = g_strndup (entry->name, strlen (entry->name) - strlen (".npy"));
-  GstClNode *node = gst_cl_node_add (root, key);
-  GstClNpyHeader header;
+  GstClNode *node = gst_cl_node_add (root, key, 0);
+  GstClNpyHeader header = { 0 };
 
   if (entry->size > *room)
-    return GST_CL_BAD_NODE (node, error, "takes the archive past its limit on size");
+    return gst_cl_node_fail (node, "takes the archive past its limit on size");
 
   g_autofree gchar *text = g_try_malloc (entry->size + 1);
   g_autoptr (zip_file_t) file = zip_fopen_index (archive, entry->index, 0);
   if (!text)
-    return GST_CL_BAD_FILE (error, GST_CL_NO_ROOM);
+    return gst_cl_node_fail (node, GST_CL_NO_ROOM);
   /* libzip compares the checksum when it is asked for more than there is. */
   if (!file || zip_fread (file, text, entry->size) != (zip_int64_t) entry->size ||
       zip_fread (file, text + entry->size, 1) != 0)
-    return GST_CL_BAD_NODE (node, error, "cannot be unpacked; copy or save the file again");
+    return gst_cl_node_fail (node, "cannot be unpacked; copy or save the file again");
 
   const gchar *end = text + entry->size;
-  if (!gst_cl_npy_read_header (&header, text, end, error))
+  if (!gst_cl_npy_read_header (node, &header, text, end))
     return FALSE;
   if (header.type && header.rank <= GST_CL_NPY_MAX_RANK)
-    return add_numbers (node, &header, end, room, error);
+    return add_numbers (node, &header, end, room);
   *room -= entry->size;
   node->text = header.description[1] == 'U' || header.description[1] == 'S'
       ? read_text (header.data, end)
@@ -151,34 +151,23 @@ add_array (GstClNode *root, zip_t *archive, const zip_stat_t *entry, gsize *room
   return TRUE;
 }
 
-static gboolean
-add_arrays (GstClNode *root, GBytes *bytes, gsize room, GError **error)
+void
+gst_cl_npz_read (GstClNode *root, const gchar *data, gsize size, gsize limit)
 {
-  zip_source_t *source =
-      zip_source_buffer_create (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), 0, NULL);
+  zip_source_t *source = zip_source_buffer_create (data, size, 0, NULL);
   g_autoptr (zip_t) archive = source ? zip_open_from_source (source, ZIP_RDONLY, NULL) : NULL;
   zip_stat_t entry;
 
   if (!archive) {
     zip_source_free (source);
-    return GST_CL_BAD_FILE (error, "a damaged ZIP or .npz archive, or " GST_CL_TRUNCATED);
+    gst_cl_node_fail (root, "a damaged ZIP or .npz archive, or " GST_CL_TRUNCATED);
+  } else if (zip_get_num_entries (archive, 0) > MAX_ARRAYS) {
+    gst_cl_node_fail (root, "more than %d arrays, which is the limit", MAX_ARRAYS);
   }
-  if (zip_get_num_entries (archive, 0) > MAX_ARRAYS)
-    return GST_CL_BAD_FILE (error, "more than %d arrays, which is the limit", MAX_ARRAYS);
-  for (guint i = 0; zip_stat_index (archive, i, 0, &entry) == 0; i++) {
-    if (!g_str_has_suffix (entry.name, ".npy"))
-      return GST_CL_BAD_FILE (
-          error, "this ZIP archive is not a .npz; unpack it, and name one file");
-    if (!add_array (root, archive, &entry, &room, error))
-      return FALSE;
+  for (guint i = 0; gst_cl_node_is_ok (root) && zip_stat_index (archive, i, 0, &entry) == 0; i++) {
+    if (g_str_has_suffix (entry.name, ".npy"))
+      add_array (root, archive, &entry, &limit);
+    else
+      gst_cl_node_fail (root, "this ZIP archive is not a .npz; unpack it, and name one file");
   }
-  return TRUE;
-}
-
-GstClNode *
-gst_cl_npz_parse (GBytes *bytes, gsize limit, GError **error)
-{
-  g_autoptr (GstClNode) root = gst_cl_node_new (NULL, 0);
-
-  return add_arrays (root, bytes, limit, error) ? g_steal_pointer (&root) : NULL;
 }

@@ -4,8 +4,6 @@
 
 #include "gstclnode.h"
 
-G_BEGIN_DECLS
-
 #define GST_CL_NPY_MAGIC "\x93NUMPY"
 #define GST_CL_NPZ_MAGIC "PK\3\4"
 #define GST_CL_NPY_MAX_RANK 4
@@ -19,11 +17,10 @@ typedef struct {
   const gchar *data; /* its length is not checked */
 } GstClNpyHeader;
 
+/* An error is recorded at @node. */
 gboolean gst_cl_npy_read_header (
-    GstClNpyHeader *header, const gchar *text, const gchar *end, GError **error);
+    const GstClNode *node, GstClNpyHeader *header, const gchar *text, const gchar *end);
 
-/* The root has each array under its name: as one of FileStorage's matrices, or as text. They may
+/* Gives @root each array under its name: as one of FileStorage's matrices, or as text. They may
  * take @limit bytes in all, as doubles. */
-GstClNode *gst_cl_npz_parse (GBytes *bytes, gsize limit, GError **error);
-
-G_END_DECLS
+void gst_cl_npz_read (GstClNode *root, const gchar *data, gsize size, gsize limit);

@@ -2,6 +2,7 @@
 /* Tells the syntaxes apart, and reads a bare list of numbers. */
 #include "gstcltree.h"
 
+#include "gstclnumpy.h"
 #include "gstcltreebuilder.h"
 
 #define BARE_SEPARATORS ",;[]{}()\"'"
@@ -18,56 +19,56 @@ scan_bare_list (GArray *numbers, const gchar *text, const gchar *end)
     if (text == end)
       return end;
     if (*text == 'f' && numbers->len > before && !g_ascii_isspace (text[-1]) &&
-        (text + 1 == end || !g_ascii_isalnum (text[1]))) {
+        (text + 1 == end || !g_ascii_isalnum (text[1])))
       text++;
-    } else if (*text == '#' || gst_cl_text_starts_with (text, end, "//")) {
-      while (text < end && *text != '\n' && *text != '\r')
-        text++;
-    } else {
+    else if (*text == '#' || gst_cl_text_starts_with (text, end, "//"))
+      text = gst_cl_text_skip_line (text, end);
+    else
       return text;
-    }
   }
 }
 
 static void
-refuse_word (const gchar *text, const gchar *word, const gchar *end, GError **error)
+refuse_word (GstClNode *root, const gchar *text, const gchar *word, const gchar *end)
 {
-  GstClNode place = { .line = 1 };
-  gint length = 0;
+  gint line = 1, length = 0;
 
   for (; text < word; text++)
-    place.line += *text == '\n';
+    line += *text == '\n';
   while (word + length < end && length < 40 && !g_ascii_isspace (word[length]))
     length++;
-  gst_cl_node_set_error (
-      &place, error, "'%.*s' is not a number; a plain list holds nothing else", length, word);
+  gst_cl_node_fail (
+      root, "line %d: '%.*s' is not a number; a plain list holds nothing else", line, length, word);
 }
 
 /* Names what a failed download leaves, and files that are not text at all. */
 static gboolean
-check_content (const gchar *text, const gchar *end, GError **error)
+check_content (GstClNode *root, const gchar *text, const gchar *end)
 {
-  gsize size = MIN (end - text, SNIFF_SIZE);
+  const gsize size = MIN (end - text, SNIFF_SIZE);
   g_autofree gchar *head = g_ascii_strdown (text, size);
 
-  if (memchr (text, '\0', size) || *text == '\x80')
-    return GST_CL_BAD_FILE (error,
-        "this is a binary file, such as a picture or a pickle; name an XML, YAML or JSON file");
-  if (*text == '<' && (strstr (head, "<!doctype html") || strstr (head, "<html")) &&
+  if (size == 0)
+    gst_cl_node_fail (root, "the file is empty");
+  if (strlen (head) < size || *head == '\x80')
+    gst_cl_node_fail (root,
+        "this is a binary file, such as a picture, a map or a pickle; name an XML, YAML or JSON "
+        "file");
+  if (*head == '<' && (strstr (head, "<!doctype html") || strstr (head, "<html")) &&
       !strstr (head, "<opencv_storage"))
-    return GST_CL_BAD_FILE (error, "this is a web page; download the raw file instead");
+    gst_cl_node_fail (root, "this is a web page; download the raw file instead");
   if (g_str_has_prefix (head, "```"))
-    return GST_CL_BAD_FILE (error, "this is Markdown; remove the lines of backquotes");
+    gst_cl_node_fail (root, "this is Markdown; remove the lines of backquotes");
   if (g_str_has_prefix (head, "404: not found"))
-    return GST_CL_BAD_FILE (
-        error, "this is a web server's '404: Not Found'; check the address and download it again");
+    gst_cl_node_fail (
+        root, "this is a web server's '404: Not Found'; check the address and download it again");
   if (g_str_has_prefix (head, "version https://git-lfs"))
-    return GST_CL_BAD_FILE (error, "this is a Git LFS pointer; fetch the file with 'git lfs pull'");
-  return TRUE;
+    gst_cl_node_fail (root, "this is a Git LFS pointer; fetch the file with 'git lfs pull'");
+  return gst_cl_node_is_ok (root);
 }
 
-static GstClNode *
-parse_text (const gchar *text, const gchar *end, GError **error)
+static void
+parse_text (GstClNode *root, const gchar *text, const gchar *end)
 {
   if (gst_cl_text_starts_with (text, end, "\xef\xbb\xbf"))
     text += 3;
@@ -75,50 +76,85 @@ parse_text (const gchar *text, const gchar *end, GError **error)
   const gchar *first = text;
   while (first < end && g_ascii_isspace (*first))
     first++;
-  if (first == end) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, "the file is empty");
-    return NULL;
-  }
-  if (!check_content (first, end, error))
-    return NULL;
+  if (!check_content (root, first, end))
+    return;
 
-  g_autoptr (GstClNode) list = gst_cl_node_new (NULL, 0);
-  list->numbers = gst_cl_numbers_new ();
-  const gchar *stop = scan_bare_list (list->numbers, first, end);
-  if (list->numbers->len > 0 && stop == end)
-    return g_steal_pointer (&list);
-  /* A single number may be a quoted key. */
-  if (list->numbers->len > 1) {
-    refuse_word (text, stop, end, error);
-    return NULL;
-  }
+  g_autoptr (GArray) list = gst_cl_numbers_new ();
+  g_auto (GstClTreeBuilder) builder = { root, g_string_new (NULL), g_ptr_array_new () };
+  const gchar *stop = scan_bare_list (list, first, end);
 
-  g_auto (GstClTreeBuilder)
-      builder = { .standard = g_string_new (NULL), .lifted = g_ptr_array_new () };
-  gboolean read;
-  if (*first == '<')
-    read = gst_cl_tree_read_xml (&builder, text, end, error);
-  else if (*first == '{' || *first == '[' || *first == '/')
-    read = gst_cl_tree_read_json (&builder, text, end, error);
-  else if (list->numbers->len == 1 && gst_cl_tree_is_colmap (text, end))
-    read = gst_cl_tree_read_colmap (&builder, text, end, error);
+  /* A single number at the start may be a quoted key, or the id of COLMAP's first camera. */
+  if (list->len > 0 && stop == end)
+    root->numbers = g_steal_pointer (&list);
+  else if (list->len > 1)
+    refuse_word (root, text, stop, end);
+  else if (*first == '<')
+    gst_cl_tree_read_xml (&builder, text, end);
+  else if (strchr ("{[/", *first))
+    gst_cl_tree_read_json (&builder, text, end);
+  else if (list->len == 1 && g_ascii_isalpha (*stop) && strchr (" \t", stop[-1]))
+    gst_cl_tree_read_colmap (root, text, end);
   else
-    read = gst_cl_tree_read_yaml (&builder, text, end, error);
-  return read ? g_steal_pointer (&builder.root) : NULL;
+    gst_cl_tree_read_yaml (&builder, text, end);
+}
+
+/* Short numbers take four times as much memory as their text. */
+gboolean
+gst_cl_tree_check_words (const GstClNode *root, GBytes *bytes, gsize limit)
+{
+  const gsize most = limit / sizeof (gdouble);
+  gsize size, words = 0;
+  const gchar *text = g_bytes_get_data (bytes, &size);
+  gboolean in_word = FALSE;
+
+  for (gsize i = 0; i < size && words <= most; i++) {
+    const gchar c = text[i];
+    const gboolean part = g_ascii_isalnum (c) || c == '.' || c == '+' || c == '-';
+
+    words += part && !in_word;
+    in_word = part;
+  }
+  if (words > most)
+    return gst_cl_node_fail (
+        root, "more than %" G_GSIZE_FORMAT " words and numbers, which is the limit", most);
+  return gst_cl_numbers_have_room (words) || gst_cl_node_fail (root, GST_CL_NO_ROOM);
 }
 
 GstClNode *
-gst_cl_tree_parse (GBytes *bytes, GError **error)
+gst_cl_tree_parse (GBytes *bytes, gsize limit)
 {
-  g_autoptr (GBytes) converted = gst_cl_input_to_utf8 (bytes, error);
-
-  if (!converted)
-    return NULL;
-
-  gsize size;
-  const gchar *text = g_bytes_get_data (converted, &size);
+  GstClNode *root = gst_cl_node_add (NULL, NULL, 0);
+  g_autoptr (GBytes) utf8 = gst_cl_input_to_utf8 (bytes, &root->error);
+  gsize size = 0;
+  const gchar *text = utf8 ? g_bytes_get_data (utf8, &size) : NULL;
 
   if (size == 0)
     text = "";
-  return parse_text (text, text + size, error);
+  if (gst_cl_text_starts_with (text, text + size, GST_CL_NPZ_MAGIC))
+    gst_cl_npz_read (root, text, size, limit);
+  else if (utf8 && gst_cl_tree_check_words (root, utf8, limit))
+    parse_text (root, text, text + size);
+  return root;
+}
+
+const GstClNode *
+gst_cl_tree_find_model (const GstClNode *root, const gchar *key)
+{
+  if (gst_cl_node_find (root, key))
+    return root;
+  for (guint i = 0; i < gst_cl_node_count_children (root); i++) {
+    if (gst_cl_node_find (gst_cl_node_get_child (root, i), key))
+      return gst_cl_node_get_child (root, i);
+  }
+  return NULL;
+}
+
+gboolean
+gst_cl_tree_check (const GstClNode *root, const gchar *name, GError **error)
+{
+  if (!root->error)
+    return TRUE;
+  g_propagate_error (error, g_error_copy (root->error));
+  gst_cl_input_blame (name, error);
+  return FALSE;
 }

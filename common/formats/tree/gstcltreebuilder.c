@@ -1,46 +1,62 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Builds the tree for any syntax, within its limits. */
+/* Makes a file's text standard, and turns its values into numbers. */
 #include "gstcltreebuilder.h"
 
 #define MIN_LIFTED 16
 #define MAX_CUT_WORD 64 /* what a truncated file may have after its last whole number */
+#define MAX_LISTS 1000000
 #define PLACEHOLDER "\xee\x80\x80" /* U+E000, for private use; the list's index follows */
 
-void
-gst_cl_tree_skip (GstClTreeBuilder *builder, const gchar *text, const gchar *end)
+static void
+copy_line_breaks (GString *out, const gchar *text, const gchar *end)
 {
   for (; (text = memchr (text, '\n', end - text)); text++)
-    g_string_append_c (builder->standard, '\n');
+    g_string_append_c (out, '\n');
+}
+
+const gchar *
+gst_cl_tree_skip (
+    GstClTreeBuilder *builder, const gchar *text, const gchar *end, const gchar *closing)
+{
+  const gchar *stop = g_strstr_len (text, end - text, closing);
+
+  if (!stop) {
+    gst_cl_node_fail (builder->root, "a comment is left open, or " GST_CL_TRUNCATED);
+    return end;
+  }
+  copy_line_breaks (g_string_append_c (builder->standard, ' '), text, stop);
+  return stop + strlen (closing);
 }
 
 const gchar *
 gst_cl_tree_lift (GstClTreeBuilder *builder, const gchar *text, const gchar *end,
-    const gchar *separators, const gchar *closing, const gchar *quote)
+    const gchar *separators, const gchar *closing)
 {
   g_autoptr (GArray) numbers = gst_cl_numbers_new ();
   const gchar *stop = gst_cl_numbers_scan (numbers, text, end, separators, closing);
 
-  if (numbers->len < MIN_LIFTED || builder->lifted->len == GST_CL_TREE_MAX_NODES)
-    return NULL;
-  if (end - stop < MAX_CUT_WORD && !memchr (stop, closing[0], end - stop))
+  if (numbers->len < MIN_LIFTED || builder->lifted->len == MAX_LISTS)
+    return text;
+  if (end - stop < MAX_CUT_WORD && !memchr (stop, closing[0], end - stop)) {
+    gst_cl_node_fail (builder->root, GST_CL_TRUNCATED);
     return end;
+  }
   if (!gst_cl_text_starts_with (stop, end, closing))
-    return NULL;
+    return text;
 
-  g_string_append_printf (
-      builder->standard, "%s" PLACEHOLDER "%u%s", quote, builder->lifted->len, quote);
+  g_string_append_printf (builder->standard, PLACEHOLDER "%u", builder->lifted->len);
   g_ptr_array_add (builder->lifted, g_steal_pointer (&numbers));
-  gst_cl_tree_skip (builder, text, stop);
+  copy_line_breaks (builder->standard, text, stop);
   return stop;
 }
 
 gboolean
-gst_cl_tree_seal (GstClTreeBuilder *builder, GError **error)
+gst_cl_tree_seal (GstClTreeBuilder *builder)
 {
   GString *standard = builder->standard;
 
-  if (!gst_cl_tree_has_room (builder))
-    return GST_CL_BAD_FILE (error,
+  if (standard->len > GST_CL_TREE_MAX_TEXT)
+    return gst_cl_node_fail (builder->root,
         "more than %u MiB of text beside its lists of numbers, which is the limit",
         (guint) (GST_CL_TREE_MAX_TEXT / GST_CL_MIB));
 
@@ -48,43 +64,21 @@ gst_cl_tree_seal (GstClTreeBuilder *builder, GError **error)
   g_autofree gchar *valid = g_utf8_make_valid (standard->str, standard->len);
   gchar *out = valid;
 
-  /* Text pasted from a web page has no-break spaces. */
+  /* U+0080 to U+00A0: control characters, and the no-break space of text from a web page. */
   for (const gchar *in = valid; *in; in++) {
-    gboolean no_break = in[0] == '\xc2' && in[1] == '\xa0';
+    const gboolean is_blank = in[0] == '\xc2' && (guchar) in[1] <= 0xa0;
 
-    *out++ = no_break ? ' ' : *in;
-    in += no_break;
+    *out++ = is_blank ? ' ' : *in;
+    in += is_blank;
   }
   g_string_append_len (g_string_truncate (standard, 0), valid, out - valid);
-  return TRUE;
-}
-
-gboolean
-gst_cl_tree_check_limits (guint depth, guint n_nodes, GError **error)
-{
-  if (depth > GST_CL_TREE_MAX_DEPTH)
-    return GST_CL_BAD_FILE (
-        error, "nested more than %d deep, which is the limit", GST_CL_TREE_MAX_DEPTH);
-  if (n_nodes > GST_CL_TREE_MAX_NODES)
-    return GST_CL_BAD_FILE (error,
-        "more than %d entries, which is the limit; write large matrices as flat lists",
-        GST_CL_TREE_MAX_NODES);
-  return TRUE;
-}
-
-GstClNode *
-gst_cl_tree_open (GstClTreeBuilder *builder, const gchar *key, guint line, GError **error)
-{
-  if (!gst_cl_tree_check_limits (builder->depth + 1, ++builder->n_nodes, error))
-    return NULL;
-  return builder->open[builder->depth++] = gst_cl_node_new (key, line);
+  return gst_cl_node_is_ok (builder->root);
 }
 
 void
-gst_cl_tree_set_value (GstClTreeBuilder *builder, const gchar *text, gboolean base64)
+gst_cl_tree_set_value (
+    GstClTreeBuilder *builder, GstClNode *node, const gchar *text, gboolean base64)
 {
-  GstClNode *node = builder->open[builder->depth - 1];
-
   while (g_ascii_isspace (*text))
     text++;
   if (*text == '\0')
@@ -109,36 +103,36 @@ gst_cl_tree_set_value (GstClTreeBuilder *builder, const gchar *text, gboolean ba
 }
 
 void
-gst_cl_tree_close (GstClTreeBuilder *builder)
+gst_cl_tree_join_rows (GstClNode *node)
 {
-  GstClNode *node = builder->open[--builder->depth];
+  const guint n_rows = gst_cl_node_count_children (node);
+  GArray *first = n_rows ? gst_cl_node_get_child (node, 0)->numbers : NULL;
 
-  if (builder->depth == 0) {
-    builder->root = node;
+  if (!first)
     return;
-  }
+  for (guint i = 0; i < n_rows; i++) {
+    const GstClNode *row = gst_cl_node_get_child (node, i);
 
-  GstClNode *parent = builder->open[builder->depth - 1];
-  if (!node->key && !node->children && node->numbers && node->numbers->len == 1) {
-    if (!parent->numbers)
-      parent->numbers = gst_cl_numbers_new ();
-    g_array_append_vals (parent->numbers, node->numbers->data, 1);
-    gst_cl_node_free (node);
-    return;
+    if (row->key || !row->numbers || row->numbers->len != first->len)
+      return;
   }
-  gst_cl_node_adopt (parent, node);
+  if (n_rows == 1) {
+    node->numbers = g_array_ref (first);
+  } else if (!gst_cl_numbers_have_room ((gsize) n_rows * first->len)) {
+    gst_cl_node_fail (node->root, GST_CL_NO_ROOM);
+  } else {
+    node->numbers = g_array_sized_new (FALSE, FALSE, sizeof (gdouble), n_rows * first->len);
+    for (guint i = 0; i < n_rows; i++)
+      g_array_append_vals (
+          node->numbers, gst_cl_node_get_child (node, i)->numbers->data, first->len);
+  }
 }
 
 void
 gst_cl_tree_builder_clear (GstClTreeBuilder *builder)
 {
-  while (builder->depth > 0)
-    gst_cl_node_free (builder->open[--builder->depth]);
-  for (guint i = 0; i < builder->lifted->len; i++) {
-    if (builder->lifted->pdata[i])
-      g_array_unref (builder->lifted->pdata[i]);
-  }
+  for (guint i = 0; i < builder->lifted->len; i++)
+    g_clear_pointer (&builder->lifted->pdata[i], g_array_unref);
   g_ptr_array_unref (builder->lifted);
   g_string_free (builder->standard, TRUE);
-  g_clear_pointer (&builder->root, gst_cl_node_free);
 }

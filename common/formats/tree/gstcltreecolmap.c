@@ -24,104 +24,70 @@ static const struct {
   { "OPENCV_FISHEYE", "fisheye", 2, 4 },
 };
 
-/* Returns the end of the model's name, or NULL if the line does not start as a camera's does. */
-static const gchar *
-scan_head (const gchar *text, const gchar *end, gdouble *id, const gchar **model)
-{
-  const gchar *after = gst_cl_number_scan (text, end, id);
-
-  for (text = after; text && text < end && (*text == ' ' || *text == '\t');)
-    text++;
-  if (text == after)
-    return NULL;
-  for (*model = text; text < end && (g_ascii_isalpha (*text) || *text == '_');)
-    text++;
-  return text > *model && text < end && (*text == ' ' || *text == '\t') ? text : NULL;
-}
-
-gboolean
-gst_cl_tree_is_colmap (const gchar *text, const gchar *end)
-{
-  const gchar *model;
-  guint line = 0;
-  gdouble id;
-
-  return scan_head (gst_cl_text_skip_comments (text, end, &line), end, &id, &model) != NULL;
-}
-
 /* A model that is not OpenCV's keeps its name, and is refused only if its camera is wanted. */
-static gboolean
-describe (GstClNode *camera, const gchar *model, const GArray *numbers, GError **error)
+static void
+describe (GstClNode *camera, const gchar *model, const GArray *numbers)
 {
-  const gdouble *size = gst_cl_numbers_get (numbers);
-  gdouble coefficients[MAX_COEFFICIENTS] = { 0 };
+  gdouble size[2 + 4 + MAX_COEFFICIENTS] = { 0 }; /* and then the parameters */
   guint i = 0;
 
   while (i < G_N_ELEMENTS (models) && g_ascii_strcasecmp (model, models[i].name) != 0)
     i++;
 
   const gboolean known = i < G_N_ELEMENTS (models);
-  gst_cl_node_add (camera, "distortion_model")->text = g_strdup (known ? models[i].lens : model);
-  if (!known) {
-    gst_cl_node_add_numbers (camera, "intrinsics", coefficients, 4);
-    return TRUE;
-  }
+  const guint wanted = known ? 2 + models[i].focal_lengths + 2 + models[i].coefficients : 0;
+  if (known && numbers->len != wanted)
+    gst_cl_node_fail (
+        camera, "COLMAP's %s has %u numbers after it, not %u", model, wanted, numbers->len);
+  else if (known)
+    memcpy (size, numbers->data, wanted * sizeof (gdouble));
 
-  const guint wanted = 2 + models[i].focal_lengths + 2 + models[i].coefficients;
-  if (numbers->len != wanted)
-    return GST_CL_BAD_NODE (camera, error, "COLMAP's %s has %u numbers after it, not %u",
-        models[i].name, wanted, numbers->len);
-
-  const gdouble *focal = size + 2, *center = focal + models[i].focal_lengths;
-  memcpy (coefficients, center + 2, models[i].coefficients * sizeof (gdouble));
+  const gdouble *focal = size + 2, *center = focal + (known ? models[i].focal_lengths : 1);
+  gst_cl_node_add (camera, "distortion_model", camera->line)->text =
+      g_strdup (known ? models[i].lens : model);
   gst_cl_node_add_numbers (camera, "intrinsics",
       (gdouble[]){ focal[0], center[-1], center[0] - PIXEL_CENTER, center[1] - PIXEL_CENTER }, 4);
-  gst_cl_node_add_numbers (camera, "distortion", coefficients, MAX_COEFFICIENTS);
+  gst_cl_node_add_numbers (camera, "distortion", center + 2, MAX_COEFFICIENTS);
   gst_cl_node_add_numbers (camera, "image_width", size, 1);
   gst_cl_node_add_numbers (camera, "image_height", size + 1, 1);
-  return TRUE;
-}
-
-static gdouble
-get_id (gconstpointer item)
-{
-  return *gst_cl_numbers_get (gst_cl_node_get_child (*(GstClNode *const *) item, 0)->numbers);
 }
 
 static gint
 compare_ids (gconstpointer a, gconstpointer b)
 {
-  return (get_id (a) > get_id (b)) - (get_id (a) < get_id (b));
+  const gdouble first = gst_cl_node_peek_double (*(GstClNode *const *) a, "id", 0);
+  const gdouble second = gst_cl_node_peek_double (*(GstClNode *const *) b, "id", 0);
+
+  return (first > second) - (first < second);
 }
 
-gboolean
-gst_cl_tree_read_colmap (
-    GstClTreeBuilder *builder, const gchar *text, const gchar *end, GError **error)
+void
+gst_cl_tree_read_colmap (GstClNode *root, const gchar *text, const gchar *end)
 {
-  GstClNode *root = builder->root = gst_cl_node_new (NULL, 0);
   guint line = 1;
 
-  while ((text = gst_cl_text_skip_comments (text, end, &line)) < end) {
-    GstClNode *camera = gst_cl_node_adopt (root, gst_cl_node_new (NULL, line));
+  while ((text = gst_cl_text_skip_comments (text, end, &line)) < end && gst_cl_node_is_ok (root)) {
+    GstClNode *camera = gst_cl_node_add (root, NULL, line);
+    g_autoptr (GArray) id = gst_cl_numbers_new ();
     g_autoptr (GArray) numbers = gst_cl_numbers_new ();
-    const gchar *stop = text, *model;
-    gdouble id;
+    const gchar *stop = text;
 
     while (stop < end && *stop != '\n' && *stop != '\r' && *stop != '#')
       stop++;
 
-    const gchar *after = scan_head (text, stop, &id, &model);
-    if (!after || gst_cl_numbers_scan (numbers, after, stop, ",", "") != stop)
-      return GST_CL_BAD_NODE (
-          camera, error, "a line of COLMAP's cameras.txt is an id, a model, and then only numbers");
+    const gchar *model = gst_cl_numbers_scan (id, text, stop, "", ""), *after = model;
+    while (after < stop && (g_ascii_isalpha (*after) || *after == '_'))
+      after++;
+    if (id->len != 1 || after == model ||
+        gst_cl_numbers_scan (numbers, after, stop, ",", "") != stop)
+      gst_cl_node_fail (
+          camera, "a line of COLMAP's cameras.txt is an id, a model, and then only numbers");
 
     g_autofree gchar *name = g_strndup (model, after - model);
-    gst_cl_node_add_numbers (camera, "id", &id, 1);
-    if (!describe (camera, name, numbers, error) ||
-        !gst_cl_tree_check_limits (0, builder->n_nodes += 1 + camera->children->len, error))
-      return FALSE;
+    gst_cl_node_add (camera, "id", line)->numbers = g_steal_pointer (&id);
+    describe (camera, name, numbers);
     text = stop;
   }
-  g_ptr_array_sort (root->children, compare_ids);
-  return TRUE;
+  if (root->children)
+    g_ptr_array_sort (root->children, compare_ids);
 }

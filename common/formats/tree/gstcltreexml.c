@@ -13,101 +13,59 @@
 typedef struct {
   GstClTreeBuilder *builder;
   xmlParserCtxt *parser;
+  GstClNode *open; /* NULL outside the outermost element */
   GString *text; /* since the last tag */
-  gboolean base64;
-  GError *error;
+  gboolean base64, is_complete;
 } Reader;
 
-/* Returns the end of the first @mark, or NULL. */
-static const gchar *
-find_end (const gchar *text, const gchar *end, const gchar *mark)
-{
-  for (; (text = memchr (text, mark[0], end - text)); text++) {
-    if (gst_cl_text_starts_with (text, end, mark))
-      return text + strlen (mark);
-  }
-  return NULL;
-}
-
-/* Copies a tag and the text after it. Returns where the next tag starts. */
-static const gchar *
-rewrite_tag (GstClTreeBuilder *builder, const gchar *text, const gchar *end, GError **error)
+/* Comments go because OpenCV allows "--" in them, and the declaration because OpenCV allows text
+ * before it and ignores its encoding. FileStorage escapes control characters, which XML forbids. */
+static void
+copy_as_standard (GstClTreeBuilder *builder, const gchar *text, const gchar *end)
 {
   GString *out = builder->standard;
-  gboolean may_lift =
-      gst_cl_text_starts_with (text, end, "<") && !gst_cl_text_starts_with (text, end, "</");
   guint n_attributes = 0;
+  gboolean opens = FALSE;
 
-  do {
-    /* FileStorage escapes control characters, which XML does not allow even then. */
-    if (*text == '&' && end - text >= 6 && text[5] == ';' &&
-        (gst_cl_text_starts_with (text, end, "&#x0") ||
-            gst_cl_text_starts_with (text, end, "&#x1"))) {
+  while (text < end && out->len <= GST_CL_TREE_MAX_TEXT && gst_cl_node_is_ok (builder->root)) {
+    const gchar c = *text++;
+
+    if (c == '<' && gst_cl_text_starts_with (text, end, "!--")) {
+      text = gst_cl_tree_skip (builder, text + strlen ("!--"), end, "-->");
+    } else if (c == '<' && gst_cl_text_starts_with (text, end, "?")) {
+      text = gst_cl_tree_skip (builder, text, end, "?>");
+    } else if (c == '<' && gst_cl_text_starts_with (text, end, "!DOCTYPE")) {
+      gst_cl_node_fail (
+          builder->root, "XML with a DOCTYPE or entities is not read; remove the DOCTYPE");
+    } else if (c == '&' && end - text >= 5 && text[0] == '#' && text[1] == 'x' && text[2] <= '1' &&
+        text[4] == ';') {
       g_string_append_c (out, ' ');
-      text += 6;
-      continue;
-    }
-    if (*text == '=' && ++n_attributes > MAX_ATTRIBUTES) {
-      g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-          "an element has more than %d attributes, which is the limit", MAX_ATTRIBUTES);
-      return NULL;
-    }
-
-    gchar c = *text++;
-    g_string_append_c (out, c);
-    if (c == '>' && may_lift) {
-      const gchar *stop = gst_cl_tree_lift (builder, text, end, "", "</", "");
-
-      if (stop)
-        return stop;
-      may_lift = FALSE;
-    }
-  } while (text < end && *text != '<' && gst_cl_tree_has_room (builder));
-  return text;
-}
-
-/* Comments go because OpenCV allows "--" in them, and the declaration because OpenCV allows text
- * before it and ignores its encoding. */
-static gboolean
-rewrite (GstClTreeBuilder *builder, const gchar *text, const gchar *end, GError **error)
-{
-  while (text < end && gst_cl_tree_has_room (builder)) {
-    gboolean comment = gst_cl_text_starts_with (text, end, "<!--");
-
-    if (comment || gst_cl_text_starts_with (text, end, "<?")) {
-      const gchar *after = comment ? find_end (text + 4, end, "-->") : find_end (text, end, "?>");
-
-      if (!after)
-        return GST_CL_BAD_FILE (error, GST_CL_TRUNCATED);
-      g_string_append_c (builder->standard, ' ');
-      gst_cl_tree_skip (builder, text, after);
-      text = after;
-    } else if (gst_cl_text_starts_with (text, end, "<!DOCTYPE")) {
-      return GST_CL_BAD_FILE (
-          error, "XML with a DOCTYPE or entities is not read; remove the DOCTYPE");
-    } else if (!(text = rewrite_tag (builder, text, end, error))) {
-      return FALSE;
+      text += strlen ("#x1f;");
+    } else {
+      g_string_append_c (out, c);
+      if (c == '>' && opens)
+        text = gst_cl_tree_lift (builder, text, end, "", "</");
+      opens = c == '<' ? !gst_cl_text_starts_with (text, end, "/") : opens && c != '>';
+      n_attributes = c == '<' ? 0 : n_attributes + (c == '=');
+      if (n_attributes > MAX_ATTRIBUTES)
+        gst_cl_node_fail (builder->root,
+            "an element has more than %d attributes, which is the limit", MAX_ATTRIBUTES);
     }
   }
-  return gst_cl_tree_seal (builder, error);
 }
 
-static gboolean
-is_blank (const gchar *text)
+static GstClNode *
+add_child (Reader *reader, const gchar *key)
 {
-  return text[strspn (text, " \t\r\n")] == '\0';
+  return gst_cl_node_add (reader->open, key, xmlSAX2GetLineNumber (reader->parser));
 }
 
 /* Text beside elements becomes an item of its own, so that no number vanishes from a list. */
 static void
 add_loose_text (Reader *reader)
 {
-  if (!is_blank (reader->text->str) &&
-      gst_cl_tree_open (
-          reader->builder, NULL, xmlSAX2GetLineNumber (reader->parser), &reader->error)) {
-    gst_cl_tree_set_value (reader->builder, reader->text->str, FALSE);
-    gst_cl_tree_close (reader->builder);
-  }
+  if (reader->text->str[strspn (reader->text->str, " \t\r\n")])
+    gst_cl_tree_set_value (reader->builder, add_child (reader, NULL), reader->text->str, FALSE);
 }
 
 static void
@@ -116,14 +74,13 @@ on_start (gpointer data, const xmlChar *name, const xmlChar *prefix, const xmlCh
     const xmlChar **attributes)
 {
   Reader *reader = data;
-  gboolean keyless = reader->builder->depth == 0 || g_str_equal (name, "_");
 
-  if (!reader->error && reader->builder->depth > 0)
+  if (reader->open) {
     add_loose_text (reader);
-  if (reader->error ||
-      !gst_cl_tree_open (reader->builder, keyless ? NULL : (const gchar *) name,
-          xmlSAX2GetLineNumber (reader->parser), &reader->error))
-    return;
+    reader->open = add_child (reader, g_str_equal (name, "_") ? NULL : (const gchar *) name);
+  } else {
+    reader->open = reader->builder->root;
+  }
   g_string_truncate (reader->text, 0);
 
   /* Each attribute is its name, prefix, URI, and the start and end of its value. */
@@ -133,6 +90,8 @@ on_start (gpointer data, const xmlChar *name, const xmlChar *prefix, const xmlCh
       reader->base64 = gst_cl_text_starts_with (
           (const gchar *) attributes[3], (const gchar *) attributes[4], "binary");
   }
+  if (!gst_cl_node_is_ok (reader->open))
+    xmlStopParser (reader->parser);
 }
 
 static void
@@ -140,76 +99,54 @@ on_end (gpointer data, const xmlChar *name, const xmlChar *prefix, const xmlChar
 {
   Reader *reader = data;
 
-  if (reader->error)
-    return;
-
-  const GstClNode *node = reader->builder->open[reader->builder->depth - 1];
-  if (node->children || node->numbers)
+  if (reader->open->children) {
     add_loose_text (reader);
-  else
-    gst_cl_tree_set_value (reader->builder, reader->text->str, reader->base64);
-  gst_cl_tree_close (reader->builder);
+    gst_cl_tree_join_rows (reader->open);
+  } else {
+    gst_cl_tree_set_value (reader->builder, reader->open, reader->text->str, reader->base64);
+  }
   g_string_truncate (reader->text, 0);
+  reader->open = reader->open->parent;
+  reader->is_complete = !reader->open;
 }
 
 static void
 on_text (gpointer data, const xmlChar *text, gint length)
 {
-  Reader *reader = data;
-
-  g_string_append_len (reader->text, (const gchar *) text, length);
+  g_string_append_len (((Reader *) data)->text, (const gchar *) text, length);
 }
 
-static gboolean
-feed (Reader *reader, GError **error)
-{
-  const GString *standard = reader->builder->standard;
-
-  for (gsize at = 0; at < standard->len; at += CHUNK_SIZE) {
-    xmlParseChunk (reader->parser, standard->str + at, MIN (CHUNK_SIZE, standard->len - at), FALSE);
-    if (reader->error) {
-      g_propagate_error (error, reader->error);
-      return FALSE;
-    }
-    if (!reader->parser->wellFormed) {
-      const xmlError *cause = xmlCtxtGetLastError (reader->parser);
-      const gchar *message = cause && cause->message ? cause->message : "unknown fault";
-
-      return GST_CL_BAD_FILE (error, "line %d: not valid XML: %.*s", cause ? cause->line : 0,
-          (gint) MIN (strcspn (message, "\n"), 200), message);
-    }
-  }
-  /* All was well so far, so the root can only be missing for want of its end. */
-  return reader->builder->root || GST_CL_BAD_FILE (error, GST_CL_TRUNCATED);
-}
-
-gboolean
-gst_cl_tree_read_xml (
-    GstClTreeBuilder *builder, const gchar *text, const gchar *end, GError **error)
+void
+gst_cl_tree_read_xml (GstClTreeBuilder *builder, const gchar *text, const gchar *end)
 {
   static gsize initialised;
-  xmlSAXHandler handler = {
-    .initialized = XML_SAX2_MAGIC,
+  const GString *standard = builder->standard;
+  g_autoptr (GString) pending = g_string_new (NULL);
+  Reader reader = { .builder = builder, .text = pending };
+  xmlSAXHandler handler = { .initialized = XML_SAX2_MAGIC,
     .startElementNs = on_start,
     .endElementNs = on_end,
-    .characters = on_text,
-  };
+    .characters = on_text };
 
-  if (!rewrite (builder, text, end, error))
-    return FALSE;
   if (g_once_init_enter (&initialised)) {
     xmlInitParser ();
     g_once_init_leave (&initialised, TRUE);
   }
+  copy_as_standard (builder, text, end);
+  if (!gst_cl_tree_seal (builder))
+    return;
 
-  g_autoptr (GString) pending = g_string_new (NULL);
-  Reader reader = { .builder = builder, .text = pending };
   reader.parser = xmlCreatePushParserCtxt (&handler, &reader, NULL, 0, NULL);
-  if (!reader.parser)
-    return GST_CL_BAD_FILE (error, "no memory for the XML parser");
   xmlCtxtUseOptions (reader.parser, XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+  for (gsize at = 0; at < standard->len && reader.parser->wellFormed; at += CHUNK_SIZE)
+    xmlParseChunk (reader.parser, standard->str + at, MIN (CHUNK_SIZE, standard->len - at), FALSE);
 
-  gboolean read = feed (&reader, error);
+  const xmlError *cause = xmlCtxtGetLastError (reader.parser);
+  const gchar *message = cause && cause->message ? cause->message : "unknown fault";
+  if (!reader.parser->wellFormed)
+    gst_cl_node_fail (builder->root, "line %d: not valid XML: %.*s", cause ? cause->line : 0,
+        (gint) MIN (strcspn (message, "\n"), 200), message);
+  if (!reader.is_complete)
+    gst_cl_node_fail (builder->root, GST_CL_TRUNCATED);
   xmlFreeParserCtxt (reader.parser);
-  return read;
 }

@@ -219,12 +219,12 @@ GST_START_TEST (nothing_is_guessed)
   static const gchar *const cases[][2] = {
     { "model_type: MEI\nprojection_parameters: {gamma1: 2000, u0: 360}", "'MEI' is not supported" },
     { "K: " K "\nD: " D5 "\ndistortion_model: novel", "'novel' is not supported" },
-    { "K: " K "\nD: " D4 "\nxi: 1.2", "omnidirectional" },
+    { "K: " K "\nD: " D4 "\nxi: 1.2", "xi: this changes the picture" },
     { "K: " K "\nD: " D4 "\nfisheye: true\ndistortion_model: radtan", "ambiguous" },
     { "K: " K "\nD: " D5 "\ndistortion_model: none", "ambiguous" },
     { "mtx: " K "\ncamera_matrix: " OTHER_K "\nD: " D5, "differs from 'mtx' on line 1" },
     { "K: " K "\nwarp: " D5, "no distortion coefficients" },
-    { "K: " K "\ndistortion: {k1: .1, k2: .2, t1: .3}", "t1: is not understood" },
+    { "K: " K "\ndistortion: {k1: .1, k2: .2, t1: .3}", "t1: this changes the picture" },
     { "K: " K "\nD: [1, 2, 3, 4, 5, 6]", "4, 5, 8, 12 or 14" },
     { "K: " K "\nD: " OTHER_D "\nfisheye: 1", "a fisheye has 4" },
     { "K: " K "\nD: {rows: 1, cols: 8, data: " D5 "}", "fewer than its rows and cols" },
@@ -239,7 +239,7 @@ GST_START_TEST (nothing_is_guessed)
     { "K: " K "\nD: " D5 "\n" SIZE "resolution: [800, 600]", "640x480 and 800x600" },
     { "K: " K "\nD: " D5 "\nimage_width: 640", "a width and a height" },
     { "R1: " R "\nP1: " P, "join it" },
-    { "map_x: {rows: 1, cols: 1, dt: f, data: [1]}", "a map, not a calibration" },
+    { "map_x: {rows: 1, cols: 1, dt: f, data: [1]}", "If it is a map, give it as map" },
     { "1 0 0\n0 1 0\n0 0 1", "not a calibration" },
     { "{fx: 500, fy: 510, ppx: 320, ppy: 240, model: 2, coeffs: " D5 "}",
         "'inverse_brown_conrady'" },
@@ -364,116 +364,71 @@ GST_START_TEST (large_rigs_are_counted_by_their_numbers)
 }
 GST_END_TEST;
 
-GST_START_TEST (what_cannot_change_the_geometry_is_passed_over)
-{
-  assert_camera ("K: " K "\nD: " D5 "\nboard_size: [600, 500]\nsquare_size: 25\ncentroid: 4\n"
-                 "new_camera_matrix: " OTHER_K "\nroi: [3, 4, 600, 400]\nflip: false\ncrop: 1.0\n"
-                 "rotation: 12.5\nsensor_type: 3\nreprojection_error: 0.3\ndepth_scale: 0.001\n"
-                 "color_order: bgr\norder: [k1, k2, p1, p2, k3]\nORBextractor.scaleFactor: 1.2\n"
-                 "image_points: {rows: 480, cols: 640, dt: f, data: [1, 2]}\nk3: 0\nb1: 0\n"
-                 "model: 435\nViewer.ViewpointF: 500\noffset_x: 0.25",
-      0, GST_CL_LENS_PINHOLE, GST_CL_LENS_PINHOLE);
-}
-GST_END_TEST;
-
 #define CAMERA "K: " K "\nD: " D5 "\n"
 #define PARAMETERS "fx: 500\nfy: 510\ncx: 320\ncy: 240\nk1: .1\nk2: .2\np1: .3\np2: .4\n"
 #define WARP "[1.1, 0.1, 5, 0, 0.9, -3, 0.001, 0, 1]"
 
-GST_START_TEST (the_form_of_a_parameter_is_refused_under_any_name)
+GST_START_TEST (an_unknown_key_is_named_and_changes_nothing)
 {
-  static const gchar *const cases[][3] = {
-    { PARAMETERS, "s", "2" },
-    { PARAMETERS, "gamma", "-0.7" },
-    { PARAMETERS, "alpha", "0.002" },
-    { PARAMETERS, "Scherung", "0.7" },
-    { PARAMETERS, "tx", "0.12" },
-    { CAMERA, "Camera1.s", "2" },
-    { CAMERA, "lambda_1", "-1e-7" },
-    { CAMERA, "s", "[0.01, 0, 0.02, 0]" },
-    { CAMERA, "dx", "4" },
-    { CAMERA, "rectified", "true" },
-    { CAMERA, "is_rectified", "1" },
-    { CAMERA, "entzerrt", "yes" },
-    { CAMERA, "homography", WARP },
-    { CAMERA, "H", "[1, 0, 12, 0, 1, 0, 0, 0, 1]" },
-    { CAMERA, "Abbildung", "{rows: 3, cols: 3, dt: d, data: " WARP "}" },
-    { "camera_matrix: " K "\nD: " D5 "\n", "M", WARP },
-  };
+  static const gchar *const cases[][2] = { { "s", "2" }, { "gamma", "-0.7" }, { "Scherung", "0.7" },
+    { "Camera1.s", "2" }, { "k12", "0.1" }, { "entzerrt", "yes" }, { "H", WARP }, { "M", WARP },
+    { "Abbildung", ("{rows: 3, cols: 3, dt: d, data: " WARP "}") }, { "roi", "[10, 10, 320, 240]" },
+    { "applied", "{rotate_deg: 0, hflip: True}" }, { "method", "cv2.fisheye.calibrate" },
+    { "software", "Agisoft Metashape" }, { "taille", "[640, 480]" }, { "binning", "2" },
+    { "video", "{width: 640, height: 480}" }, { "layout", "[k1, k2, k3, p1, p2]" },
+    { "rot_rectify", R }, { "crop", "auto" }, { "operator", "Kim" } };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autofree gchar *key = g_strconcat (cases[i][1], ": ", NULL);
-    g_autofree gchar *text = g_strconcat (cases[i][0], key, cases[i][2], NULL);
-    GstClCalibration result;
-    GError *error = NULL;
+    g_autofree gchar *text =
+        g_strdup_printf ("camera_matrix: " K "\nD: " D5 "\n%s: %s", cases[i][0], cases[i][1]);
+    const GstClCalibration result = assert_camera (text, 0, GST_CL_LENS_AUTO, GST_CL_LENS_PINHOLE);
 
-    fail_if (parse (&result, text, 0, GST_CL_LENS_AUTO, &error), "read %s", text);
-    assert_refused (&error, GST_RESOURCE_ERROR_READ, "lens.yml: ", key);
+    fail_unless_equals_string (result.unknown_keys, cases[i][0]);
   }
 
-  GstClCalibration advised;
-  fail_unless (parse (&advised, PARAMETERS "skew: 2", 0, GST_CL_LENS_AUTO, NULL));
-  fail_unless_equals_float (advised.camera_matrix[1], 2);
+  GstClCalibration result;
+  fail_unless (parse (&result, PARAMETERS "a: 1\nskew: 2\nb: 1", 0, GST_CL_LENS_AUTO, NULL));
+  fail_unless_equals_float (result.camera_matrix[1], 2);
+  fail_unless_equals_string (result.unknown_keys, "a, b");
 }
 GST_END_TEST;
 
-GST_START_TEST (ordinary_keys_and_neutral_values_are_passed_over)
+GST_START_TEST (the_programs_own_keys_and_neutral_values_are_not_named)
 {
-  static const gchar *const lines[] = { "s: 0", "gamma: 0.0", "rectified: false",
-    "homography: [1, 0, 0, 0, 1, 0, 0, 0, 1]", "rms: 0.31", "ret: 0.31", "calibrated: true",
-    "serial_number: 8231", "date: 2024-05-01", "operator: Kim", "frames_taken: 25",
-    "Camera.fps: 29.97", "Camera.bf: 47.9", "Camera.RGB: 1", "camera_angle_x: 1.14", "rvecs: " WARP,
-    "F: " WARP, "E: " WARP, "ground_homography: " WARP, "K_new: " OTHER_K, "C: [1, 2, 3]",
-    "gui: {lines: true, s: 0.5}" };
+  static const gchar *const lines[] = { "s: 0", "gamma: 0.0", "rectified: false", "crop: 1.0",
+    "homography: [1, 0, 0, 0, 1, 0, 0, 0, 1]", "applied: {hflip: false}", "rms: 0.31",
+    "board_width: 9", "camera_name: front", "Camera.fps: 29.97", "Camera.bf: 47.9",
+    "camera_angle_x: 1.14", "ORBextractor.scaleFactor: 1.2", ("rvecs: " WARP), ("F: " WARP),
+    ("new_camera_matrix: " OTHER_K), "image_points: {rows: 480, cols: 640, dt: f, data: [1, 2]}" };
 
   for (guint i = 0; i < 2 * G_N_ELEMENTS (lines); i++) {
     g_autofree gchar *text = g_strconcat (i % 2 ? CAMERA : PARAMETERS, lines[i / 2], NULL);
+    const GstClCalibration result = assert_camera (text, 0, GST_CL_LENS_AUTO, GST_CL_LENS_PINHOLE);
 
-    assert_camera (text, 0, GST_CL_LENS_AUTO, GST_CL_LENS_PINHOLE);
+    fail_unless_equals_string (result.unknown_keys, "");
   }
-  assert_camera (
-      CAMERA "alpha: 0.5\nhumidity: 0.4\ntx: 0.12", 0, GST_CL_LENS_AUTO, GST_CL_LENS_PINHOLE);
-  assert_camera (
-      "loop: true\ncamera: {K: " K ", D: " D5 "}", 0, GST_CL_LENS_AUTO, GST_CL_LENS_PINHOLE);
 }
 GST_END_TEST;
 
 /* A file, what its error says, and the change that this advises. */
-GST_START_TEST (a_doubtful_key_is_named_and_the_advice_works)
+GST_START_TEST (a_refused_key_is_named_and_the_advice_works)
 {
   static const gchar *const cases[][4] = {
-    { CAMERA "roi: [10, 10, 320, 240]", "line 3: roi: ", "roi: [10, 10, 320, 240]", "" },
-    { CAMERA "Crop: {x: 8, y: 0}", "as roi with x_offset", "Crop: {x: 8, y: 0}",
-        "roi: {x_offset: 0, y_offset: 0, width: 640, height: 480}" },
-    { CAMERA "applied: {rotate_deg: 0, hflip: True}", "hflip: ", "True", "False" },
+    { CAMERA "Crop: {x: 8, y: 0}", "line 3: Crop: ", "Crop: {x: 8, y: 0}", "" },
     { CAMERA "OffsetX: 64", "OffsetX: ", "OffsetX: 64", "" },
-    { CAMERA "sensor_offset: {x: 160, y: 120}", "sensor_offset: ", "160, y: 120", "0, y: 0" },
-    { CAMERA "window: [160, 120, 320, 240]", "window: ", "window: [160, 120, 320, 240]", "" },
-    { CAMERA "P: " P "\nroi: {x: 8, y: 8}", "roi: ", "roi: {x: 8, y: 8}", "" },
     { CAMERA "digital_zoom: 2", "digital_zoom: ", "zoom: 2", "zoom: 1" },
-    { CAMERA "method: cv2.fisheye.calibrate", "method: ", "method", "fisheye: 0\nmethod" },
-    { CAMERA "software: Agisoft Metashape", "software: ", "software: Agisoft Metashape", "" },
-    { CAMERA "rect_rvec: [0.1, 0, 0]", "rect_rvec: ", "rect_rvec: [0.1, 0, 0]",
-        "rectification_matrix: " R },
     { CAMERA "resolution: [[640, 480], [320, 240]]", "several sizes",
         "resolution: [[640, 480], [320, 240]]", SIZE },
-    { CAMERA "binning: 2", "binning: ", "2\n", "2\n" SIZE },
-    { CAMERA "taille: [640, 480]", "taille: ", "taille", SIZE "taille" },
-    { CAMERA "video: {across: 640, down: 480}", "across: ", "video", SIZE "video" },
-    { CAMERA "resolution: VGA", "resolution: ", "resolution", SIZE "resolution" },
     { CAMERA "flip_method: horizontal", "flip_method: ", "horizontal", "none" },
     { CAMERA "image_rotation: 180", "image_rotation: ", "180", "0" },
+    { CAMERA "is_rectified: 1", "is_rectified: ", "is_rectified: 1", "" },
+    { CAMERA "homography: " WARP, "homography: ", "homography: " WARP, "" },
     { CAMERA "digital_lens: gopro_superview", "digital_lens: ", "gopro_superview", "null" },
     { CAMERA "input_horizontal_stretch: 1.33", "input_horizontal_stretch: ", "1.33", "1" },
-    { CAMERA "model: 5", "model: ", "model: 5", "distortion_model: plumb_bob" },
     { CAMERA "distortion_model: 2", "write plumb_bob", "l: 2", "l: plumb_bob" },
-    { CAMERA "calib_mode: Fisheye", "calib_mode: ", "calib_mode: Fisheye", "" },
-    { CAMERA "layout: [k1, k2, k3, p1, p2]", "layout: ", "k3, p1, p2", "p1, p2, k3" },
-    { CAMERA "convention: MATLAB", "convention: ", "convention: MATLAB", "" },
     { CAMERA "Camera.k7: 0.1", "Camera.k7: ", "Camera.k7: 0.1", "" },
     { CAMERA "k3: 0.5", "k3: ambiguous: it differs from 'D'", "k3: 0.5", "" },
     { CAMERA "skew: 2", "skew: ", "skew: 2", "" },
-    { CAMERA "rot_rectify: " R, "rot_rectify: ", "rot_rectify", "rectification_matrix" },
     { CAMERA "R: " R, "rename it to rectification_matrix", "R: ", "rectification_matrix: " },
     { "K0: " K "\nD0: " D5 "\nP1: " P, "P1: it is not clear whose", "P1", "P0" },
     { "K: [500, 320, 510, 240]\nD: " D5, "replace it by those four keys", "K: [500, 320, 510, 240]",
@@ -522,10 +477,9 @@ calibration_suite (void)
   tcase_add_test (tests, each_programs_convention_becomes_opencvs);
   tcase_add_test (tests, colmaps_simple_models_have_one_focal_length);
   tcase_add_test (tests, large_rigs_are_counted_by_their_numbers);
-  tcase_add_test (tests, what_cannot_change_the_geometry_is_passed_over);
-  tcase_add_test (tests, the_form_of_a_parameter_is_refused_under_any_name);
-  tcase_add_test (tests, ordinary_keys_and_neutral_values_are_passed_over);
-  tcase_add_test (tests, a_doubtful_key_is_named_and_the_advice_works);
+  tcase_add_test (tests, an_unknown_key_is_named_and_changes_nothing);
+  tcase_add_test (tests, the_programs_own_keys_and_neutral_values_are_not_named);
+  tcase_add_test (tests, a_refused_key_is_named_and_the_advice_works);
   return suite;
 }
 

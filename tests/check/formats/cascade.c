@@ -2,7 +2,6 @@
 /* Cascades in both formats, their validation, and stock names. */
 #include "files.h"
 #include "gstclcascademodel.h"
-#include "gstclstockcascades.h"
 
 #define UPRIGHT "<rects><_>0 0 10 8 -1.</_><_>2 0 2 8 2.</_><_>6 0 2 8 3.</_></rects>"
 #define TILTED "<rects><_>3 0 5 3 -1.</_><_>4 1 2 1 2.</_></rects><tilted>1</tilted>"
@@ -119,8 +118,8 @@ GST_START_TEST (nothing_invalid_reaches_a_kernel)
     { lbp, "1 2 3 2", "2 2 3 2", "10x8 window" },
     { lbp, "1 2 3 2", "1 3 3 2", "10x8 window" },
     { lbp, "16777217", "4294967296", "32-bit" },
-    { "x", "x", "hog: {winSize: [1, 1], blockStride: [1, 1]}", "a HOG model, not a cascade" },
-    { "x", "x", "K: [1, 0, 1, 0, 1, 1, 0, 0, 1]", "a calibration, not a cascade" },
+    { "x", "x", "hog: {winSize: [1, 1], blockStride: [1, 1]}", "A HOG model is for clhog" },
+    { "x", "x", "K: [1, 0, 1, 0, 1, 1, 0, 0, 1]", "not a cascade" },
     { "x", "x", "a: 1", "not a cascade" },
   };
 
@@ -169,7 +168,7 @@ GST_START_TEST (stock_names_find_opencv_data)
 }
 GST_END_TEST;
 
-GST_START_TEST (a_wrong_name_says_what_there_is_or_what_to_install)
+GST_START_TEST (a_wrong_name_says_what_there_is)
 {
   GError *error = NULL;
 
@@ -177,8 +176,6 @@ GST_START_TEST (a_wrong_name_says_what_there_is_or_what_to_install)
   assert_refused (&error, GST_RESOURCE_ERROR_NOT_FOUND, "faces: ", "frontalface_default, fullbody");
   fail_if (gst_cl_cascade_model_load ("absent/haarcascade_eye.xml", &error));
   assert_refused (&error, GST_RESOURCE_ERROR_NOT_FOUND, "absent/", "check the path");
-  fail_if (gst_cl_stock_cascade_find ("eye", (const gchar *[]){ "absent", NULL }, &error));
-  assert_refused (&error, GST_RESOURCE_ERROR_NOT_FOUND, "eye: ", "install opencv-data");
 }
 GST_END_TEST;
 
@@ -192,7 +189,7 @@ cascade_suite (void)
   tcase_add_test (tests, lbp_subsets_keep_every_bit);
   tcase_add_test (tests, nothing_invalid_reaches_a_kernel);
   tcase_add_test (tests, stock_names_find_opencv_data);
-  tcase_add_test (tests, a_wrong_name_says_what_there_is_or_what_to_install);
+  tcase_add_test (tests, a_wrong_name_says_what_there_is);
   return suite;
 }
 

@@ -146,7 +146,7 @@ GST_START_TEST (unusable_models_are_refused_by_their_cause)
     { svm, "index: [1, 0]", "index: [2, 0]", "not among the 2" },
     { svm, "[1, 2, 3]", "[1, 2]", "differ in length" },
     { svm, "var_count", "var_idx: [1]\n  var_count", "var_idx" },
-    { "x", "x", "cascade: {stages: []}", "a cascade, not a HOG model" },
+    { "x", "x", "cascade: {stages: []}", "A cascade is for clcascade" },
     { "x", "x", "a: 1\nb: 2", "not a HOG model" },
   };
 

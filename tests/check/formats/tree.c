@@ -5,26 +5,25 @@
 
 #include <math.h>
 
+#define LIMIT (256 * GST_CL_MIB)
+
 static GstClNode *
 parse (const gchar *text, GError **error)
 {
   g_autoptr (GBytes) bytes = bytes_of (text);
+  g_autoptr (GstClNode) root = gst_cl_tree_parse (bytes, LIMIT);
 
-  return gst_cl_tree_parse (bytes, error);
+  return gst_cl_tree_check (root, "file", error) ? g_steal_pointer (&root) : NULL;
 }
 
 static GArray *
 read_m (GBytes *bytes)
 {
-  GError *error = NULL;
-  g_autoptr (GstClNode) root = gst_cl_tree_parse (bytes, &error);
+  g_autoptr (GstClNode) root = gst_cl_tree_parse (bytes, LIMIT);
+  const GArray *numbers = gst_cl_node_get_numbers (gst_cl_node_require (root, "m"));
 
-  assert_no_error (error);
-  const GstClNode *node = gst_cl_node_require (root, "m", &error);
-  assert_no_error (error);
-  GArray *numbers = gst_cl_node_get_numbers (node, &error);
-  assert_no_error (error);
-  return numbers;
+  assert_no_error (root->error);
+  return g_array_copy ((GArray *) numbers);
 }
 
 static void
@@ -75,6 +74,7 @@ GST_START_TEST (every_dialect_gives_the_same_numbers)
     "<r><m><_>1</_><_>-.25</_><_>3</_></m></r>",
     "{ // note\n \"s\": \"\\'\\ud800\", /* [ */ \"m\": [1.0, -25E-2, 3,], }",
     "{'m': [[1, '-0.25', 3]]}",
+    "{\n\t\"s\": \"a: [b // \\\" \\\\\",\n\t\"m\"\n\t:[1,-0.25,3]}",
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
@@ -150,11 +150,11 @@ GST_START_TEST (lines_are_counted_through_comments_and_long_lists)
     g_autofree gchar *text = repeat (frames[i][0], frames[i][1], 100, frames[i][2]);
     GError *error = NULL;
     g_autoptr (GstClNode) root = parse (text, &error);
-    gfloat value;
 
     assert_no_error (error);
-    fail_if (gst_cl_node_read_float (root, "m", &value, &error));
-    assert_refused (&error, GST_RESOURCE_ERROR_READ, NULL, "line 103: m: 'x' is not a number");
+    gst_cl_node_read_double (root, "m");
+    assert_refused (
+        &root->error, GST_RESOURCE_ERROR_READ, NULL, "line 103: m: 'x' is not a number");
   }
 }
 GST_END_TEST;
@@ -193,8 +193,12 @@ GST_START_TEST (what_is_no_tree_is_refused_by_name)
     { "a: &a [*a]", "no finished anchor" },
     { "a: &a {b: 1}\nc: {<<: *a}", "merge keys" },
     { "{\n\"a\": 1 \"b\": 2\n}", "line 2: not valid JSON" },
-    { "{\"a\": 1}, {\"a\": 2}", "one object" },
-    { "{\"a\": 1}]", "closes more" },
+    { "{\"a\": 1}, {\"a\": 2}", "not valid JSON" },
+    { "{\"a\": , \"b\": 2}", "line 1: not valid JSON" },
+    { "{\"a\": [1, 2 3]}", "line 1: not valid JSON" },
+    { "{\"k1\": 0,5}", "line 1: not valid JSON" },
+    { "a: {k1: 0,5}", "decimal comma" },
+    { "{\"a\": 1}]", "not valid JSON" },
     { "1\n2\nthree\n", "line 3: 'three' is not a number" },
   };
 
@@ -209,11 +213,10 @@ GST_START_TEST (a_repeated_key_is_never_dropped)
     "<r><m>1</m><m>2</m></r>" };
 
   for (guint i = 0; i < G_N_ELEMENTS (texts); i++) {
-    GError *error = NULL;
     g_autoptr (GstClNode) root = parse (texts[i], NULL);
 
-    fail_if (gst_cl_node_require (root, "m", &error));
-    assert_refused (&error, GST_RESOURCE_ERROR_READ, NULL, "twice");
+    gst_cl_node_require (root, "m");
+    assert_refused (&root->error, GST_RESOURCE_ERROR_READ, NULL, "twice");
   }
 }
 GST_END_TEST;

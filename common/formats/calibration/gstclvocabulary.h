@@ -3,9 +3,8 @@
  * their own. */
 #pragma once
 
+#include "gstclintrinsics.h"
 #include "gstclnode.h"
-
-G_BEGIN_DECLS
 
 #define GST_CL_NO_SIDE (-1)
 
@@ -45,6 +44,10 @@ typedef enum {
   GST_CL_ROLE_BINNING_X,
   GST_CL_ROLE_BINNING_Y,
 
+  /* What changes the picture, but is not applied. */
+  GST_CL_ROLE_UNSUPPORTED,
+  GST_CL_ROLE_UNSUPPORTED_SCALE, /* 1 changes nothing */
+
   GST_CL_ROLE_UNKNOWN,
   GST_CL_ROLE_GROUP, /* a mapping that only groups fields of the camera around it */
   GST_CL_ROLE_IGNORED,
@@ -53,9 +56,9 @@ typedef enum {
 typedef struct {
   const gchar *marks[3]; /* keys, as written or folded, that together are only its own */
   const gchar *ignored; /* folded keys that do not mean what they do elsewhere */
-  const gchar *lens; /* the model, where the file names none */
   const gchar *numbered_lenses[6];
   gdouble origin; /* the x and y of the first pixel's centre */
+  GstClLens lens; /* where the file names none */
   gboolean by_columns; /* a size is height first, and a matrix may be transposed */
 } GstClDialect;
 
@@ -64,14 +67,15 @@ const GstClDialect *gst_cl_dialect_find (const GstClNode *node, const GstClDiale
 
 typedef struct {
   GstClRole role;
-  gboolean terse; /* the key, such as "R" or "size", has other meanings too */
+  gboolean ambiguous; /* the key, such as "R" or "size", has other meanings too */
   gint side; /* which camera of its mapping: the 2 of "K2"; 1 for left and 2 for right */
   gboolean is_group; /* a mapping of fields, as opposed to a matrix or a region */
 } GstClMeaning;
 
 GstClMeaning gst_cl_vocabulary_look_up (const GstClNode *node, const GstClDialect *dialect);
 
+/* Whether a supported program writes this key, and it is known not to change the picture. */
+gboolean gst_cl_vocabulary_is_irrelevant (const GstClNode *node);
+
 /* The side that a mapping's key names, as "cam1" and "right_camera" do; else @otherwise. */
 gint gst_cl_vocabulary_get_side (const gchar *name, gint otherwise);
-
-G_END_DECLS

@@ -14,7 +14,9 @@ enum {
 
 static const GstClDialect dialects[] = {
   /* Gyroflow. Its compatible settings are other modes of the camera. */
-  { { "fisheyeparams" }, "lensmodel cameramodel calibparams compatiblesettings", "fisheye" },
+  { { "fisheyeparams" },
+      "lensmodel cameramodel calibparams compatiblesettings origdimension useopencvfisheye",
+      .lens = GST_CL_LENS_FISHEYE },
   /* RealSense's rs2_intrinsics, and its enumeration rs2_distortion. */
   { { "ppx", "coeffs" },
       .numbered_lenses = { "none", "modified_brown_conrady", "inverse_brown_conrady", "ftheta",
@@ -41,20 +43,20 @@ typedef enum {
   REGION,
 } Form;
 
-#define TERSE TRUE
+#define AMBIGUOUS TRUE
 
 static const struct {
   GstClRole role;
   Form form;
   const gchar *names;
-  gboolean terse;
+  gboolean ambiguous;
 } vocabulary[] = {
   { GST_CL_ROLE_MATRIX, ANY,
       "cameramatrix cameramat cameramtx cammatrix cammat cammtx mtx kmatrix kmat matrixk "
       "cameramatrixk intrinsics intrinsic intrinsicmatrix intrinsicsmatrix intrinsicmat "
       "intrinsicparameters intrinsicparams calibrationmatrix" },
-  { GST_CL_ROLE_MATRIX, LIST, "k", TERSE },
-  { GST_CL_ROLE_MATRIX, NINE_NUMBERS, "m cm matrix", TERSE },
+  { GST_CL_ROLE_MATRIX, LIST, "k", AMBIGUOUS },
+  { GST_CL_ROLE_MATRIX, NINE_NUMBERS, "m cm matrix", AMBIGUOUS },
   { GST_CL_ROLE_FOCAL_LENGTHS, LIST, "focallength focallengths focal fc" },
   { GST_CL_ROLE_PRINCIPAL_POINT, LIST, "principalpoint opticalcenter opticalcentre cc" },
   { GST_CL_ROLE_FX, ANY, "fx fu flx mu focalx focallengthx" },
@@ -67,14 +69,14 @@ static const struct {
       "distortioncoeff distortioncoefs distortioncoef distortionparameters distortionparams "
       "distortionmatrix distortionvector lensdistortion dist distcoefficients distcoeffs distcoeff "
       "distcoefs distcoef distparams distmatrix distortcoeffs" },
-  { GST_CL_ROLE_COEFFICIENTS, LIST, "d dc kc coeffs coefs coefficients", TERSE },
+  { GST_CL_ROLE_COEFFICIENTS, LIST, "d dc kc coeffs coefs coefficients", AMBIGUOUS },
   { GST_CL_ROLE_RADIAL, ANY, "radial radialdistortion radialdistortioncoefficients" },
   { GST_CL_ROLE_TANGENTIAL, ANY,
       "tangential tangentialdistortion tangentialdistortioncoefficients" },
   { GST_CL_ROLE_RECTIFICATION, ANY, "rectification rectificationmatrix rectmatrix rrect rectr" },
-  { GST_CL_ROLE_RECTIFICATION, NINE_NUMBERS, "r", TERSE },
+  { GST_CL_ROLE_RECTIFICATION, NINE_NUMBERS, "r", AMBIGUOUS },
   { GST_CL_ROLE_PROJECTION, LIST, "projection projectionmatrix projmatrix prect rectp" },
-  { GST_CL_ROLE_PROJECTION, LIST, "p", TERSE },
+  { GST_CL_ROLE_PROJECTION, LIST, "p", AMBIGUOUS },
   { GST_CL_ROLE_TRANSLATION, NUMBERS, "t tvec tvecs trans translation translationvector position" },
   { GST_CL_ROLE_LENS_MODEL, ANY,
       "distortionmodel distortiontype distmodel modeltype projectionmodel projectiontype" },
@@ -84,23 +86,52 @@ static const struct {
   { GST_CL_ROLE_SIZE, ANY,
       "imagesize imgsize framesize imageresolution imagedimensions imagedimension calibdimension" },
   { GST_CL_ROLE_SIZE, PAIR_OF_PIXELS, "resolution res imsize calibsize calibrationsize" },
-  { GST_CL_ROLE_SIZE, PAIR_OF_PIXELS, "size s dim dims dimensions", TERSE },
+  { GST_CL_ROLE_SIZE, PAIR_OF_PIXELS, "size s dim dims dimensions", AMBIGUOUS },
   { GST_CL_ROLE_SHAPE, PAIR_OF_PIXELS, "imageshape imgshape frameshape shape" },
   { GST_CL_ROLE_WIDTH, ANY,
       "imagewidth imgwidth framewidth imagew imgw resolutionx resolutionwidth calibwidth "
       "calibrationwidth imagecols" },
-  { GST_CL_ROLE_WIDTH, PIXELS, "width w cols columns nx", TERSE },
+  { GST_CL_ROLE_WIDTH, PIXELS, "width w cols columns nx", AMBIGUOUS },
   { GST_CL_ROLE_HEIGHT, ANY,
       "imageheight imgheight frameheight imageh imgh resolutiony resolutionheight calibheight "
       "calibrationheight imagerows" },
-  { GST_CL_ROLE_HEIGHT, PIXELS, "height h rows ny", TERSE },
+  { GST_CL_ROLE_HEIGHT, PIXELS, "height h rows ny", AMBIGUOUS },
   { GST_CL_ROLE_VIEW_SIZE, PAIR_OF_PIXELS, "srect" },
   { GST_CL_ROLE_REGION, REGION, "roi" },
   { GST_CL_ROLE_BINNING_X, ONE_NUMBER, "binningx" },
   { GST_CL_ROLE_BINNING_Y, ONE_NUMBER, "binningy" },
+  { GST_CL_ROLE_UNSUPPORTED, ONE_NUMBER,
+      "xi alphac k7 b1 b2 codx cody tiltx tilty shear rectified isrectified undistorted" },
+  { GST_CL_ROLE_UNSUPPORTED, PIXELS, "offsetx offsety imagerotation" },
+  { GST_CL_ROLE_UNSUPPORTED, NINE_NUMBERS, "homography" },
+  { GST_CL_ROLE_UNSUPPORTED, ANY,
+      "flip hflip vflip flipmethod mirror reversex reversey digitallens interpolations" },
+  { GST_CL_ROLE_UNSUPPORTED_SCALE, ANY,
+      "crop zoom digitalzoom inputhorizontalstretch inputverticalstretch" },
   { GST_CL_ROLE_GROUP, GROUP,
       "image frame lens parameters params projectionparameters mirrorparameters" },
 };
+
+/* A key that is missing here only causes a warning. */
+static const gchar irrelevant[] =
+    /* OpenCV's samples, and the results of its functions. */
+    "calibrationtime calibrationdate nrofframes nframes boardwidth boardheight squaresize "
+    "markersize "
+    "flags aspectratio fixaspectratio avgreprojectionerror perviewreprojectionerrors imagepoints "
+    "extrinsicparameters gridpoints framescount matrixstddev distcoeffsstddev reprojectionerror "
+    "rms ret rvecs e f q newcameramatrix newcameramtx validroi1 validroi2 "
+    /* ROS, Kalibr, EuRoC and KITTI. */
+    "id name header rostopic tcamimu tcncnm1 timubody timeshiftcamimu camoverlaps sensortype "
+    "comment "
+    "tbs ratehz calibtime cornerdist "
+    /* ORB-SLAM and NeRFs. */
+    "file fps bf rgb thdepth depthmapfactor stereo imu orbextractor viewer anglex angley aabbscale "
+    /* Gyroflow. */
+    "note calibratedby brand setting outputdimension framereadouttime official numimages rmserror "
+    "radialdistortionlimit identifier calibratorversion date syncsettings "
+    /* MATLAB. */
+    "worldpoints worldunits numpatterns numradialdistortioncoefficients estimateskew "
+    "estimatetangentialdistortion rotationvectors translationvectors reprojectionerrors";
 
 static const gchar *const coefficients[] = { "k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1",
   "s2", "s3", "s4", "taux", "tauy" };
@@ -138,16 +169,15 @@ gst_cl_dialect_find (const GstClNode *node, const GstClDialect *around)
 static guint
 find_forms (const GstClNode *node, const GstClDialect *dialect)
 {
-  gdouble rows = MIN_PICTURE_SIDE;
   const gboolean region = gst_cl_node_find (node, "x_offset") != NULL;
 
   /* A matrix that has lost its data is still no picture's size. */
-  gst_cl_node_read_doubles (node, "rows", &rows, 1, NULL);
   const gboolean group = node->children && gst_cl_node_get_child (node, 0)->key &&
-      !gst_cl_node_find (node, "data") && rows >= MIN_PICTURE_SIDE;
+      !gst_cl_node_find (node, "data") &&
+      gst_cl_node_peek_double (node, "rows", MIN_PICTURE_SIDE) >= MIN_PICTURE_SIDE;
 
-  g_autoptr (GArray) numbers = group ? NULL : gst_cl_node_get_numbers (node, NULL);
-  const guint count = numbers ? numbers->len : 0;
+  const GArray *numbers = gst_cl_node_peek_numbers (node);
+  const guint count = numbers->len;
   const gboolean large = count > 0 && gst_cl_numbers_get (numbers)[0] >= MIN_PICTURE_SIDE;
   const gboolean pair = (large && count > 1) || group ||
       (node->text && g_ascii_isdigit (*node->text) && strpbrk (node->text, "xX,"));
@@ -169,7 +199,7 @@ match (const gchar *name, guint forms, const GstClDialect *dialect, GstClMeaning
   for (guint i = 0; i < G_N_ELEMENTS (vocabulary); i++) {
     if (forms & 1 << vocabulary[i].form && gst_cl_is_among (name, vocabulary[i].names)) {
       meaning->role = vocabulary[i].role;
-      meaning->terse = vocabulary[i].terse;
+      meaning->ambiguous = vocabulary[i].ambiguous;
       return TRUE;
     }
   }
@@ -231,8 +261,20 @@ gst_cl_vocabulary_look_up (const GstClNode *node, const GstClDialect *dialect)
 
   const guint forms = find_forms (node, dialect);
   classify (node->name, forms, dialect, &meaning);
-  meaning.is_group = forms & 1 << GROUP && meaning.role != GST_CL_ROLE_REGION;
+  meaning.is_group = forms & 1 << GROUP &&
+      (meaning.role < GST_CL_ROLE_REGION || meaning.role >= GST_CL_ROLE_UNKNOWN);
   return meaning;
+}
+
+gboolean
+gst_cl_vocabulary_is_irrelevant (const GstClNode *node)
+{
+  /* ORB-SLAM's keys start with their section, as in "Viewer.PointSize". */
+  g_autofree gchar *section = g_strndup (node->key, strcspn (node->key, "."));
+  g_autofree gchar *folded = gst_cl_fold (section);
+
+  return gst_cl_is_among (folded, irrelevant) ||
+      (g_str_has_prefix (node->name, "camera") && gst_cl_is_among (node->name + 6, irrelevant));
 }
 
 gint
