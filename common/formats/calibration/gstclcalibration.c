@@ -153,7 +153,7 @@ explain_absence (GstClCameraReader reader, GstClNode *root)
         "'distortion_coefficients: [k1, k2, p1, p2, k3]' or 'distortion_model: none'");
   gst_cl_node_fail (root,
       "this is not a calibration: it has no camera_matrix, K, intrinsics, or fx, fy, cx and cy. "
-      "If it is a map, give it as map");
+      "If it is a map, give it as map. A cascade is for clcascade");
 }
 
 gboolean

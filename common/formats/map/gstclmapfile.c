@@ -76,7 +76,7 @@ add_matrices (Planes *planes, const GstClNode *root, gboolean alone)
   if (matrices->len == 0)
     gst_cl_node_fail (root,
         "this is not a map: it has no matrix at its top level; name a FileStorage, .npy, .npz, "
-        ".flo or PGM file");
+        ".flo or PGM file. A cascade is for clcascade");
   if (matrices->len == 2 && !alone)
     gst_cl_node_fail_settings (
         root, "it holds two matrices; give it as map, not as map-x or map-y");

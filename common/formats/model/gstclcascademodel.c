@@ -216,7 +216,8 @@ read_cascade (Reader *reader, const GstClNode *root)
   if (!cascade) {
     gst_cl_node_fail (root,
         "this is not a cascade: it has no 'stages'; name a Haar or LBP file, such as "
-        "opencv_traincascade's cascade.xml. A HOG model is for clhog");
+        "opencv_traincascade's cascade.xml. A HOG model is for clhog, and a calibration for "
+        "clremap");
   } else if (!gst_cl_node_find (cascade, "size")) {
     read_new_format (reader, cascade);
   } else {
