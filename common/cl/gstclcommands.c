@@ -242,7 +242,7 @@ gst_cl_commands_issue_joint (GstClCommands *const *streams, guint count)
   }
   if (n_joined > 1)
     wait_behind (leader, events, n_joined - 1);
-  /* The others have not been touched, and get another turn. */
+  /* The others have not been touched, and are issued later. */
   if (*leader->error)
     return;
 

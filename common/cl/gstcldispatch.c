@@ -4,15 +4,16 @@
 
 #include "gstclprivate.h"
 
-/* While other streams keep the driver busy, a joint launch waits this long for company. */
-#define PATIENCE (8 * G_TIME_SPAN_MILLISECOND)
+/* While other streams keep the driver busy, a joint launch waits this long for its batch to
+ * fill. */
+#define MAX_BATCH_WAIT (8 * G_TIME_SPAN_MILLISECOND)
 
-/* Waking a thread costs as much as a launch. While more streams wait, so many that have had their
- * turn are gathered, and wake each other. */
+/* Waking a thread costs as much as a launch. While more streams wait, this many whose requests are
+ * done are collected, and wake each other. */
 #define WOKEN_TOGETHER 4
 
-/* A stream that waits, and whose thread owns this. */
-typedef struct Turn {
+/* A stream's commands, while it waits for them to be issued. The stream's thread owns this. */
+typedef struct Request {
   GstClCommands *commands;
   gconstpointer key; /* of the joint launch at which it has stopped */
   gint64 stopped_at;
@@ -20,19 +21,19 @@ typedef struct Turn {
   GMutex lock;
   GCond changed;
   gboolean done;
-  struct Turn *next; /* for it to wake */
-} Turn;
+  struct Request *next; /* for it to wake */
+} Request;
 
 struct GstClDispatcher {
   GMutex lock;
   GCond changed;
   GThread *thread; /* started when two streams first meet */
-  GQueue arrivals; /* Turn */
+  GQueue pending; /* Request */
   gboolean busy, serving, closing; /* someone is issuing; that is the thread; it must end */
 
   /* Only the thread uses these. */
-  GQueue stopped; /* Turn, the oldest first */
-  Turn *served; /* the first of those that are yet to be woken */
+  GQueue stopped; /* Request, the oldest first */
+  Request *served; /* the first of those that are yet to be woken */
   guint n_served;
 };
 
@@ -74,26 +75,26 @@ gst_cl_dispatch_directly (GstClCommands *commands)
 }
 
 static void
-wake (Turn *turn)
+wake (Request *request)
 {
-  g_mutex_lock (&turn->lock);
-  turn->done = TRUE;
-  g_cond_signal (&turn->changed);
-  g_mutex_unlock (&turn->lock);
+  g_mutex_lock (&request->lock);
+  request->done = TRUE;
+  g_cond_signal (&request->changed);
+  g_mutex_unlock (&request->lock);
 }
 
 static void
-advance (GstClDispatcher *self, Turn *turn)
+advance (GstClDispatcher *self, Request *request)
 {
-  turn->key = gst_cl_commands_issue (turn->commands);
-  if (turn->key) {
-    turn->stopped_at = g_get_monotonic_time ();
-    g_queue_push_tail (&self->stopped, turn);
+  request->key = gst_cl_commands_issue (request->commands);
+  if (request->key) {
+    request->stopped_at = g_get_monotonic_time ();
+    g_queue_push_tail (&self->stopped, request);
     return;
   }
-  gst_cl_commands_flush (turn->commands);
-  turn->next = self->served;
-  self->served = turn;
+  gst_cl_commands_flush (request->commands);
+  request->next = self->served;
+  self->served = request;
   self->n_served++;
 }
 
@@ -101,31 +102,31 @@ advance (GstClDispatcher *self, Turn *turn)
 static void
 join_oldest (GstClDispatcher *self)
 {
-  gconstpointer key = ((Turn *) self->stopped.head->data)->key;
+  gconstpointer key = ((Request *) self->stopped.head->data)->key;
   GstClCommands *streams[GST_CL_MAX_JOINED];
-  Turn *turns[GST_CL_MAX_JOINED];
+  Request *requests[GST_CL_MAX_JOINED];
   guint count = 0;
 
   for (GList *link = self->stopped.head; link && count < GST_CL_MAX_JOINED; link = link->next) {
-    turns[count] = link->data;
-    streams[count] = turns[count]->commands;
-    count += turns[count]->key == key;
+    requests[count] = link->data;
+    streams[count] = requests[count]->commands;
+    count += requests[count]->key == key;
   }
   gst_cl_commands_issue_joint (streams, count);
   for (guint i = 0; i < count; i++) {
-    g_queue_remove (&self->stopped, turns[i]);
-    advance (self, turns[i]);
+    g_queue_remove (&self->stopped, requests[i]);
+    advance (self, requests[i]);
   }
 }
 
 static gboolean
 oldest_is_due (const GstClDispatcher *self)
 {
-  const Turn *oldest = self->stopped.head ? self->stopped.head->data : NULL;
+  const Request *oldest = self->stopped.head ? self->stopped.head->data : NULL;
 
   return oldest &&
       (self->stopped.length >= GST_CL_MAX_JOINED ||
-          g_get_monotonic_time () > oldest->stopped_at + PATIENCE);
+          g_get_monotonic_time () > oldest->stopped_at + MAX_BATCH_WAIT);
 }
 
 static gpointer
@@ -138,19 +139,19 @@ serve (gpointer data)
     if (!self->serving) {
       g_cond_wait (&self->changed, &self->lock);
     } else if (self->served &&
-        (self->n_served >= WOKEN_TOGETHER || self->arrivals.length == 0 || oldest_is_due (self))) {
+        (self->n_served >= WOKEN_TOGETHER || self->pending.length == 0 || oldest_is_due (self))) {
       g_mutex_unlock (&self->lock);
       wake (g_steal_pointer (&self->served));
       self->n_served = 0;
       g_mutex_lock (&self->lock);
-    } else if (self->arrivals.length + self->stopped.length == 0) {
+    } else if (self->pending.length + self->stopped.length == 0) {
       self->busy = self->serving = FALSE;
     } else {
-      Turn *turn = oldest_is_due (self) ? NULL : g_queue_pop_head (&self->arrivals);
+      Request *request = oldest_is_due (self) ? NULL : g_queue_pop_head (&self->pending);
 
       g_mutex_unlock (&self->lock);
-      if (turn)
-        advance (self, turn);
+      if (request)
+        advance (self, request);
       else
         join_oldest (self);
       g_mutex_lock (&self->lock);
@@ -161,19 +162,19 @@ serve (gpointer data)
 }
 
 static void
-wait_for_turn (Turn *turn)
+wait_until_issued (Request *request)
 {
-  g_mutex_lock (&turn->lock);
-  while (!turn->done)
-    g_cond_wait (&turn->changed, &turn->lock);
-  g_mutex_unlock (&turn->lock);
-  if (turn->next)
-    wake (turn->next);
+  g_mutex_lock (&request->lock);
+  while (!request->done)
+    g_cond_wait (&request->changed, &request->lock);
+  g_mutex_unlock (&request->lock);
+  if (request->next)
+    wake (request->next);
 }
 
-/* Whether @turn has been left to the thread. If not, the driver is now the caller's. */
+/* Whether @request has been left to the thread. If not, the driver is now the caller's. */
 static gboolean
-line_up (GstClDispatcher *self, Turn *turn)
+enqueue_request (GstClDispatcher *self, Request *request)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
@@ -183,7 +184,7 @@ line_up (GstClDispatcher *self, Turn *turn)
   }
   if (!self->thread)
     self->thread = g_thread_new ("cldispatch", serve, self);
-  g_queue_push_tail (&self->arrivals, turn);
+  g_queue_push_tail (&self->pending, request);
   return TRUE;
 }
 
@@ -192,7 +193,7 @@ hand_over (GstClDispatcher *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  self->busy = self->serving = self->arrivals.length > 0;
+  self->busy = self->serving = self->pending.length > 0;
   if (self->serving)
     g_cond_signal (&self->changed);
 }
@@ -200,17 +201,17 @@ hand_over (GstClDispatcher *self)
 void
 gst_cl_dispatch (GstClDispatcher *self, GstClCommands *commands)
 {
-  Turn turn = { commands };
+  Request request = { commands };
 
-  g_mutex_init (&turn.lock);
-  g_cond_init (&turn.changed);
-  if (line_up (self, &turn)) {
-    wait_for_turn (&turn);
+  g_mutex_init (&request.lock);
+  g_cond_init (&request.changed);
+  if (enqueue_request (self, &request)) {
+    wait_until_issued (&request);
   } else {
     gst_cl_dispatch_directly (commands);
     gst_cl_commands_flush (commands);
     hand_over (self);
   }
-  g_cond_clear (&turn.changed);
-  g_mutex_clear (&turn.lock);
+  g_cond_clear (&request.changed);
+  g_mutex_clear (&request.lock);
 }

@@ -21,8 +21,9 @@ typedef struct {
 
 /* At least @width x @height work-items, in whole groups. An empty grid launches nothing.
  *
- * A group of more than 64 is a wish. A kernel whose work-items cooperate states the size that it
- * needs, in terms of GROUP, and gets that. For any other it is halved, the height first, to fit. */
+ * A group of more than 64 is only a preference. A kernel whose work-items cooperate states the size
+ * that it needs, in terms of GROUP, and gets that. For any other it is halved, the height first, to
+ * fit. */
 static inline GstClGrid
 gst_cl_grid (gsize width, gsize height, gsize group_width, gsize group_height)
 {

@@ -379,25 +379,6 @@ gst_cl_memory_new (GstClContext *context, gsize size, GError **error)
   return block ? &memory_new (allocator, block, 0)->parent : NULL;
 }
 
-/**
- * gst_cl_memory_new_wrapped:
- * @context: a context
- * @buffer: any buffer, which is held and stays mapped for reading
- * @error: return location for an error
- *
- * Makes read-only resident memory whose host side is the contents of @buffer. A device that
- * shares the host's memory reads them in place; another uploads them when it first needs them.
- *
- * Returns: (transfer full): the memory, or %NULL
- */
-GstMemory *
-gst_cl_memory_new_wrapped (GstClContext *context, GstBuffer *buffer, GError **error)
-{
-  g_return_val_if_fail (GST_CL_IS_CONTEXT (context), NULL);
-
-  return gst_cl_memory_new_wrapped_range (context, buffer, 0, -1, error);
-}
-
 GstMemory *
 gst_cl_memory_new_wrapped_range (
     GstClContext *context, GstBuffer *buffer, guint index, gint length, GError **error)

@@ -24,8 +24,6 @@ GST_CL_API void gst_cl_memory_end_access (GstMemory *memory, GstMapFlags access,
 
 #ifdef GST_CL_PRIVATE_API
 GST_CL_API GstAllocator *gst_cl_allocator_new (GstClContext *context);
-GST_CL_API GstMemory *gst_cl_memory_new_wrapped (
-    GstClContext *context, GstBuffer *buffer, GError **error);
 #endif
 
 G_END_DECLS

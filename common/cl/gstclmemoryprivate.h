@@ -9,7 +9,8 @@
 /* What gst_cl_memory_begin_access() will return. */
 GST_CL_API cl_mem gst_cl_memory_get_handle (GstMemory *memory);
 
-/* As gst_cl_memory_new_wrapped(), for some of the buffer's memories. */
+/* Read-only resident memory whose host side is some memories of @buffer, which stay mapped. A
+ * device that shares the host's memory reads them in place; another uploads them when needed. */
 GST_CL_API GstMemory *gst_cl_memory_new_wrapped_range (
     GstClContext *context, GstBuffer *buffer, guint index, gint length, GError **error);
 

@@ -4,6 +4,6 @@
 
 #include "gstcldevice.h"
 
-/* If @device is PoCL's, removes those files, so that they are compiled again. Fails if one cannot
- * be removed. It looks once in a process. */
-gboolean gst_cl_pocl_cache_mend (const GstClDevice *device, GError **error);
+/* If @device is PoCL's, removes those files, so that they are compiled again. It looks once in a
+ * process. */
+void gst_cl_pocl_cache_clean (const GstClDevice *device);

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Embedded kernel sources: built once for each context, and launched on a queue. */
+/* Builds the embedded kernel sources, once for each context. */
+#include "gstclprogram.h"
+
 #include "gstclkernels.h"
 #include "gstclpoclcache.h"
-#include "gstclqueueprivate.h"
+#include "gstclprivate.h"
+#include "gstclstatus.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug ()
 
-#define MAX_KEY 1024
+#define MAX_GROUP 256
+#define LOCAL_BYTES_PER_ITEM 128
 
-#define MOST_GROUP 256
-#define LOCAL_BYTES_AN_ITEM 128
-
-/* These hang on the context, under their file and options. */
+/* The context keeps these, under their file and options. */
 typedef struct {
   cl_program handle;
   gint group;
@@ -19,6 +20,7 @@ typedef struct {
 
 struct GstClProgram {
   const Build *build;
+  cl_device_id device;
   GHashTable *kernels; /* name to GstClKernel, which cannot be shared between threads */
 };
 
@@ -74,9 +76,7 @@ compile (GstClContext *context, const gchar *file, const gchar *options, gint gr
   cl_device_id device = context->device.id;
   cl_int status;
 
-  if (!gst_cl_pocl_cache_mend (&context->device, error))
-    return NULL;
-
+  gst_cl_pocl_cache_clean (&context->device);
   append_source (source, "prelude.cl", included);
   append_source (source, file, included);
 
@@ -151,10 +151,10 @@ check_fit (cl_program program, const GstClDevice *device, gboolean *fits)
 static gint
 largest_group (const GstClDevice *device)
 {
-  gsize group = MOST_GROUP;
+  gsize group = MAX_GROUP;
 
   while (group > GST_CL_LEAST_GROUP &&
-      group > MIN (device->max_group, device->local_memory / LOCAL_BYTES_AN_ITEM))
+      group > MIN (device->max_group, device->local_memory / LOCAL_BYTES_PER_ITEM))
     group /= 2;
   return (gint) group;
 }
@@ -204,10 +204,10 @@ kernel_free (GstClKernel *kernel)
 }
 
 static const Build *
-build_once (GstClContext *context, const gchar *key, const gchar *file, const gchar *options,
-    GError **error)
+build_once (GstClContext *context, const gchar *file, const gchar *options, GError **error)
 {
   static GMutex lock;
+  g_autofree gchar *key = g_strjoin (" ", file, options, NULL);
   Build *build = g_object_get_data (G_OBJECT (context), key);
 
   if (build)
@@ -222,36 +222,17 @@ build_once (GstClContext *context, const gchar *key, const gchar *file, const gc
 }
 
 GstClProgram *
-gst_cl_queue_load (GstClQueue *queue, const gchar *file, const gchar *options, ...)
+gst_cl_program_new (GstClContext *context, const gchar *file, const gchar *options, GError **error)
 {
-  va_list arguments;
-
-  if (queue->error)
-    return NULL;
-
-  /* "file options". Operations look their programs up for every frame. */
-  gchar key[MAX_KEY];
-  gchar *formatted = g_stpcpy (g_stpcpy (key, file), " ");
-
-  va_start (arguments, options);
-  if (options)
-    g_vsnprintf (formatted, key + sizeof key - formatted, options, arguments);
-  va_end (arguments);
-
-  GstClProgram *program = g_hash_table_lookup (queue->programs, key);
-
-  if (program)
-    return program;
-
-  const Build *build = build_once (queue->context, key, file, formatted, &queue->error);
+  const Build *build = build_once (context, file, options, error);
 
   if (!build)
     return NULL;
-  program = g_new (GstClProgram, 1);
-  program->build = build;
-  program->kernels =
-      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) kernel_free);
-  g_hash_table_insert (queue->programs, g_strdup (key), program);
+
+  GstClProgram *program = g_new (GstClProgram, 1);
+
+  *program = (GstClProgram){ build, context->device.id,
+    g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) kernel_free) };
   return program;
 }
 
@@ -265,52 +246,37 @@ gst_cl_program_free (GstClProgram *program)
 gint
 gst_cl_program_get_group (const GstClProgram *program)
 {
-  return program ? program->build->group : MOST_GROUP;
+  return program ? program->build->group : MAX_GROUP;
 }
 
-/* NULL if that fails the queue. */
-static const GstClKernel *
-add_kernel (GstClQueue *queue, GstClProgram *program, const gchar *name)
+static GstClKernel *
+kernel_new (const GstClProgram *program, const gchar *name, GError **error)
 {
   g_autofree gchar *action = g_strconcat ("launch the kernel ", name, NULL);
   cl_int status;
-  const GstClKernel created = { clCreateKernel (program->build->handle, name, &status),
+  GstClKernel kernel = { clCreateKernel (program->build->handle, name, &status),
     program->build->handle, g_intern_string (name) };
 
-  if (!gst_cl_queue_check (queue, status, action))
+  if (!gst_cl_check (status, action, error))
     return NULL;
-
-  GstClKernel *kernel = g_memdup2 (&created, sizeof created);
-
-  g_hash_table_insert (program->kernels, (gpointer) kernel->name, kernel);
-  status = describe_kernel (kernel, queue->context->device.id);
-  return gst_cl_queue_check (queue, status, action) ? kernel : NULL;
+  if (gst_cl_check (describe_kernel (&kernel, program->device), action, error))
+    return g_memdup2 (&kernel, sizeof kernel);
+  clReleaseKernel (kernel.handle);
+  return NULL;
 }
 
-static GstClGrid
-fit_grid (GstClGrid grid, const GstClKernel *kernel)
+const GstClKernel *
+gst_cl_program_find_kernel (const GstClProgram *program, const gchar *name)
 {
-  if (kernel->required[0])
-    return gst_cl_jointly (
-        gst_cl_grid (grid.items[0], grid.items[1], kernel->required[0], kernel->required[1]),
-        grid.joint);
-  while (grid.group[0] * grid.group[1] > MAX (kernel->limit, GST_CL_LEAST_GROUP))
-    grid.group[grid.group[1] > 1] /= 2;
-  return grid;
+  return g_hash_table_lookup (program->kernels, name);
 }
 
-void
-gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name, GstClGrid grid,
-    const GstClArgument *arguments)
+const GstClKernel *
+gst_cl_program_add_kernel (GstClProgram *program, const gchar *name, GError **error)
 {
-  const gboolean empty = gst_cl_grid_is_empty (grid);
-  const GstClKernel *kernel = queue->error ? NULL : g_hash_table_lookup (program->kernels, name);
+  GstClKernel *kernel = kernel_new (program, name, error);
 
-  if (queue->error || (empty && (kernel || !grid.may_idle)))
-    return;
-  kernel = kernel ? kernel : add_kernel (queue, program, name);
-  if (kernel && !(empty && queue->context->gpu_shapes))
-    gst_cl_queue_add (queue,
-        (GstClCommand){ GST_CL_COMMAND_LAUNCH, .launch = { kernel, fit_grid (grid, kernel) } },
-        arguments);
+  if (kernel)
+    g_hash_table_insert (program->kernels, (gpointer) kernel->name, kernel);
+  return kernel;
 }

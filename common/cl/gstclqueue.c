@@ -3,6 +3,8 @@
 #include "gstclmemoryprivate.h"
 #include "gstclqueueprivate.h"
 
+#define MAX_PROGRAM_KEY 1024
+
 typedef struct {
   GstMemory *memory;
   GstMapFlags access;
@@ -141,8 +143,9 @@ gst_cl_queue_fail (GstClQueue *queue, GError *error)
 /* The queue whose commands this thread is gathering. */
 static GPrivate gathering;
 
-void
-gst_cl_queue_add (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments)
+/* @arguments are those of a launch, else NULL. */
+static void
+add_command (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments)
 {
   if (queue->error)
     return;
@@ -150,6 +153,58 @@ gst_cl_queue_add (GstClQueue *queue, GstClCommand command, const GstClArgument *
   queue->has_work |= command.kind != GST_CL_COMMAND_OPEN || command.open.access != GST_MAP_READ;
   if (g_private_get (&gathering) != queue)
     gst_cl_dispatch_directly (&queue->commands);
+}
+
+GstClProgram *
+gst_cl_queue_load (GstClQueue *queue, const gchar *file, const gchar *options, ...)
+{
+  va_list arguments;
+
+  if (queue->error)
+    return NULL;
+
+  /* "file options". Operations look their programs up for every frame. */
+  gchar key[MAX_PROGRAM_KEY];
+  gchar *formatted = g_stpcpy (g_stpcpy (key, file), " ");
+
+  va_start (arguments, options);
+  if (options)
+    g_vsnprintf (formatted, key + sizeof key - formatted, options, arguments);
+  va_end (arguments);
+
+  GstClProgram *program = g_hash_table_lookup (queue->programs, key);
+
+  if (!program && (program = gst_cl_program_new (queue->context, file, formatted, &queue->error)))
+    g_hash_table_insert (queue->programs, g_strdup (key), program);
+  return program;
+}
+
+static GstClGrid
+fit_grid (GstClGrid grid, const GstClKernel *kernel)
+{
+  if (kernel->required[0])
+    return gst_cl_jointly (
+        gst_cl_grid (grid.items[0], grid.items[1], kernel->required[0], kernel->required[1]),
+        grid.joint);
+  while (grid.group[0] * grid.group[1] > MAX (kernel->limit, GST_CL_LEAST_GROUP))
+    grid.group[grid.group[1] > 1] /= 2;
+  return grid;
+}
+
+void
+gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name, GstClGrid grid,
+    const GstClArgument *arguments)
+{
+  const gboolean empty = gst_cl_grid_is_empty (grid);
+  const GstClKernel *kernel = queue->error ? NULL : gst_cl_program_find_kernel (program, name);
+
+  if (queue->error || (empty && (kernel || !grid.may_idle)))
+    return;
+  kernel = kernel ? kernel : gst_cl_program_add_kernel (program, name, &queue->error);
+  if (kernel && !(empty && queue->context->gpu_shapes))
+    add_command (queue,
+        (GstClCommand){ GST_CL_COMMAND_LAUNCH, .launch = { kernel, fit_grid (grid, kernel) } },
+        arguments);
 }
 
 static gboolean
@@ -178,11 +233,17 @@ gst_cl_queue_begin (GstClQueue *queue)
   g_private_set (&gathering, queue->context->gpu_shapes ? queue : NULL);
 }
 
+/* Fails the queue unless @status is success. Returns FALSE if the queue has failed. */
+static gboolean
+check (GstClQueue *queue, cl_int status, const gchar *action)
+{
+  return !queue->error && gst_cl_check (status, action, &queue->error);
+}
+
 static gboolean
 wait_for (GstClQueue *queue, cl_event event)
 {
-  return gst_cl_queue_check (
-      queue, gst_cl_event_wait (event, queue->context->device.is_cpu), "run kernels");
+  return check (queue, gst_cl_event_wait (event, queue->context->device.is_cpu), "run kernels");
 }
 
 /* Whether none of the kernels of @batch has failed so far. */
@@ -192,7 +253,7 @@ check_launches (GstClQueue *queue, const GstClBatch *batch)
   for (guint i = 0; i < batch->launches->len; i++) {
     const cl_int state = gst_cl_event_get_state (batch->launches->pdata[i]);
 
-    gst_cl_queue_check (queue, MIN (state, CL_COMPLETE), "run kernels");
+    check (queue, MIN (state, CL_COMPLETE), "run kernels");
   }
   return !queue->error;
 }
@@ -203,7 +264,7 @@ static cl_event
 take_last_event (GstClQueue *queue)
 {
   if (queue->commands.list->len > 0 || !queue->commands.last)
-    gst_cl_queue_add (queue, (GstClCommand){ GST_CL_COMMAND_MARK }, NULL);
+    add_command (queue, (GstClCommand){ GST_CL_COMMAND_MARK }, NULL);
   return flush (queue) && check_launches (queue, &queue->batches[queue->batch])
       ? g_steal_pointer (&queue->commands.last)
       : NULL;
@@ -228,7 +289,7 @@ gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
     access == GST_MAP_READ && gst_memory_lock (memory, GST_LOCK_FLAG_READ) };
 
   g_array_append_val (queue->opened, opened);
-  gst_cl_queue_add (queue, (GstClCommand){ GST_CL_COMMAND_OPEN, .open = { memory, access } }, NULL);
+  add_command (queue, (GstClCommand){ GST_CL_COMMAND_OPEN, .open = { memory, access } }, NULL);
   return queue->error ? NULL : gst_cl_memory_get_handle (memory);
 }
 
@@ -329,7 +390,7 @@ gst_cl_array_write (GstClArray *array, GstClQueue *queue, gconstpointer data, gs
   gpointer payload = g_memdup2 (data, size);
 
   g_ptr_array_add (queue->batches[queue->batch].payloads, payload);
-  gst_cl_queue_add (queue,
+  add_command (queue,
       (GstClCommand){
           GST_CL_COMMAND_WRITE, .transfer = { array->memory, .size = size, .host = payload } },
       NULL);
@@ -341,7 +402,7 @@ gst_cl_array_zero (GstClArray *array, GstClQueue *queue, gsize size)
   size = GST_ROUND_UP_4 (size);
   gst_cl_array_reserve (array, queue, size);
   if (size > 0)
-    gst_cl_queue_add (queue,
+    add_command (queue,
         (GstClCommand){ GST_CL_COMMAND_ZERO, .transfer = { array->memory, .size = size } }, NULL);
 }
 
@@ -360,7 +421,7 @@ void
 gst_cl_queue_copy (GstClQueue *queue, cl_mem from, cl_mem to, gsize to_offset, gsize size)
 {
   if (size > 0)
-    gst_cl_queue_add (queue,
+    add_command (queue,
         (GstClCommand){ GST_CL_COMMAND_COPY, .transfer = { to, from, to_offset, size } }, NULL);
 }
 
@@ -386,7 +447,7 @@ gst_cl_queue_read (GstClQueue *queue, cl_mem memory, gsize offset, gsize size)
   }
   queue->last_read = read.slot;
   slot->taken = TRUE;
-  gst_cl_queue_add (queue,
+  add_command (queue,
       (GstClCommand){ GST_CL_COMMAND_READ,
           .transfer = { memory, .offset = offset, .size = size, .host = slot->host.data,
               .done = &slot->done } },

@@ -6,8 +6,7 @@
  * A queue belongs to one thread at a time. */
 #pragma once
 
-#include "gstclcontext.h"
-#include "gstcllaunch.h"
+#include "gstclprogram.h"
 
 typedef struct GstClQueue GstClQueue;
 
@@ -87,24 +86,8 @@ gst_cl_queue_fetch (GstClQueue *queue, cl_mem memory, gsize offset, gsize size)
 
 /* A file of kernels/, built with options such as "-DBINS=9". The queue owns it; loading the same
  * again is a look-up. Only numbers and fixed words may go into options. */
-typedef struct GstClProgram GstClProgram;
-
 GstClProgram *gst_cl_queue_load (GstClQueue *queue, const gchar *file, const gchar *options, ...)
     G_GNUC_PRINTF (3, 4);
-
-/* What the program's kernels know as GROUP: the work-items that a group of any of them may have.
- * That is 256, 128 or 64 in the GPU's shapes, and 1 in the CPU's. With it come 128 bytes of local
- * memory for each, and at least 16 KiB. */
-gint gst_cl_program_get_group (const GstClProgram *program);
-
-/* @across x @down groups of the program's size. */
-static inline GstClGrid
-gst_cl_groups (const GstClProgram *program, gsize across, gsize down)
-{
-  const gsize group = gst_cl_program_get_group (program);
-
-  return gst_cl_grid (across * group, down, group, 1);
-}
 
 /* Jobs for strips of at most @strip_rows rows, as many for each core. */
 GstClGrid gst_cl_queue_strips (const GstClQueue *queue, gint rows, gint strip_rows);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The queue's state, shared by the files that implement it. */
+/* The queue's state, for the few files that need more than gstclqueue.h. */
 #pragma once
 
 #include "gstclcommands.h"
@@ -47,17 +47,5 @@ struct GstClQueue {
   GstClProfile *profile; /* NULL unless profiling */
 };
 
-/* Fails the queue unless @status is success. Returns whether it is still sound. */
-static inline gboolean
-gst_cl_queue_check (GstClQueue *queue, cl_int status, const gchar *action)
-{
-  return !queue->error && gst_cl_check (status, action, &queue->error);
-}
-
-/* @arguments are those of a launch, else NULL. */
-void gst_cl_queue_add (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments);
-
 /* Waits for all that has been enqueued. FALSE if the queue has failed. */
 gboolean gst_cl_queue_drain (GstClQueue *queue);
-
-void gst_cl_program_free (GstClProgram *program);

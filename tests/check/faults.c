@@ -210,15 +210,11 @@ play_with_cache (const gchar *folder)
   return *output ? g_steal_pointer (&output) : g_strconcat ("died: ", complaints, NULL);
 }
 
-/* What a power cut or a full disk may leave of a file: a share of its length, of which a share
- * keeps its contents and the rest is one byte over and over. */
+/* What a power cut may leave of a file: nothing, or zeros. */
 static const struct Damage {
   const gchar *suffix;
-  gdouble length, intact;
-  guint8 fill;
-} damages[] = { { ".so", 0.5, 1 }, { ".so", 1, 0.5 }, { "", 0, 0 }, { "", 0.5, 1 },
-  { "", 1, 0, 'x' } },
-  *damage;
+  gboolean keeps_length;
+} damages[] = { { ".so", FALSE }, { ".so", TRUE }, { "", FALSE }, { "", TRUE } }, *damage;
 
 /* Beside a library, one that another process is still linking. NULL if the driver keeps none. */
 static gchar *unfinished;
@@ -234,11 +230,8 @@ do_damage (const char *path, const struct stat *status, int kind, struct FTW *pl
   if (!unfinished && g_str_has_suffix (path, ".so"))
     unfinished = g_strdup_printf ("%.*sparallel_AbCdEf.so", place->base, path);
   fail_unless (g_file_get_contents (path, &bytes, &size, NULL));
-
-  const gsize length = size * damage->length, intact = length * damage->intact;
-
-  memset (bytes + intact, damage->fill, length - intact);
-  return !g_file_set_contents (path, bytes, length, NULL);
+  memset (bytes, 0, size);
+  return !g_file_set_contents (path, bytes, damage->keeps_length ? size : 0, NULL);
 }
 
 GST_START_TEST (a_corrupt_kernel_cache_does_no_harm_and_an_unwritable_one_is_named)

@@ -1,10 +1,12 @@
 """The tree is laid out as docs/architecture.md says."""
 
 import graphlib
+import json
 import re
+import subprocess
 from collections import defaultdict
 
-from conftest import TOP
+from conftest import BUILD, TOP
 
 # From the ground up. A family may include those before it.
 FAMILIES = """cl formats/tree formats/calibration formats/map formats/model meta
@@ -34,7 +36,7 @@ def test_no_include_runs_upward():
     assert [(a.name, b.name) for a, b in INCLUDES if rank(b) > rank(a)] == []
 
 
-def test_no_files_form_a_circle():
+def test_no_files_include_each_other_in_a_circle():
     def unit(path):
         """A file and its headers, unless one declares types for the whole library."""
         if path.suffix == ".cl" or "GST_CL_API " in path.read_text():
@@ -46,6 +48,27 @@ def test_no_files_form_a_circle():
         if unit(a) != unit(b):
             needs[unit(a)].add(unit(b))
     assert len(list(graphlib.TopologicalSorter(needs).static_order())) > 50
+
+
+def calls(commands):
+    """For each source file, the files whose functions its object code uses."""
+    objects = {c["output"]: c["file"].split("/")[-1] for c in commands}
+    listing = subprocess.check_output(["nm", "-Ag", *objects], cwd=BUILD, text=True)
+    symbols = [(objects[o], *rest) for o, *rest in re.findall(r"(.+):.* (\w) (\w+)", listing)]
+    homes = {name: file for file, kind, name in symbols if kind == "T"}
+    callees = defaultdict(set)
+    for file, kind, name in symbols:
+        if kind == "U" and name in homes:
+            callees[file].add(homes[name])
+    return callees
+
+
+def test_no_files_call_each_other_in_a_circle():
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    callees = calls(c for c in commands if c["output"].startswith(("common/", "gst/")))
+
+    assert "gstclprogram.c" in callees["gstclqueue.c"]
+    assert len(list(graphlib.TopologicalSorter(callees).static_order())) > 100
 
 
 def test_gst_holds_an_element_a_file():
