@@ -19,6 +19,7 @@
 #include "gstclflow.h"
 #include "gstclfollower.h"
 #include "gstclgray.h"
+#include "gstclinterlace.h"
 #include "gstclpointtracks.h"
 
 #include <math.h>
@@ -55,7 +56,7 @@ struct _GstClLkTrack {
   gboolean seeds_due, estimates_due;
 
   GstClFlowLimits limits;
-  GstClArray gray;
+  GstClArray gray, field;
   GstClPyramid previous, current;
   gboolean has_previous;
   GstClFlow flow;
@@ -194,12 +195,14 @@ static gboolean
 gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error)
 {
   GstClLkTrack *self = GST_CL_LK_TRACK (filter);
-  const GstClPlane gray = gst_cl_gray_plane (filter->queue, frame, &self->gray);
+  GstClPlane gray = gst_cl_gray_plane (filter->queue, frame, &self->gray);
   const GstClFollowedFrame followed = { *buffer, frame, gst_cl_filter_get_turn (filter),
     &self->previous,
     gst_cl_seconds_between (
         self->previous_time, GST_BUFFER_PTS (*buffer), frame->info.fps_n, frame->info.fps_d) };
 
+  if (gst_cl_buffer_is_interlaced (*buffer, &frame->info))
+    gray = gst_cl_top_field (filter->queue, &gray, &self->field);
   gst_cl_pyramid_build (&self->current, filter->queue, &gray, &self->shape);
   if (!self->has_previous)
     start_afresh (self);
@@ -232,6 +235,7 @@ gst_cl_lk_track_stop (GstClFilter *filter)
 
   self->has_previous = FALSE;
   gst_cl_array_clear (&self->gray);
+  gst_cl_array_clear (&self->field);
   gst_cl_pyramid_clear (&self->previous);
   gst_cl_pyramid_clear (&self->current);
   gst_cl_flow_clear (&self->flow);

@@ -25,6 +25,7 @@ kernel_files = [
   'flow/corners-gpu.cl',
   'flow/corners.cl',
   'flow/corners.h',
+  'flow/field.cl',
   'flow/flow-cpu.cl',
   'flow/flow-gpu.cl',
   'flow/flow.cl',

@@ -2,6 +2,7 @@ family_sources = files(
   'gstclcorners.c',
   'gstclegomotion.c',
   'gstclflow.c',
+  'gstclinterlace.c',
   'gstclmotionfit.c',
   'gstclpointgrid.c',
   'gstclpointtracks.c',

@@ -2,6 +2,7 @@
 /* The base of the elements that move the picture: sampling properties, output size and metadata. */
 #include "gstclgeometry.h"
 
+#include "gstclinterlace.h"
 #include "gstclmaskmeta.h"
 #include "gstclwarpmeta.h"
 
@@ -75,7 +76,7 @@ gst_cl_geometry_prefer_size (GstClGeometry *self, GstClSize size)
 
 /* As seen at the middle of the output. */
 static GstVideoOrientationMethod
-nearest_turn (const GstClMapping *mapping)
+nearest_orientation (const GstClMapping *mapping)
 {
   const GstClPosition at = { mapping->size.width / 2.0, mapping->size.height / 2.0 };
   const GstClPosition from = gst_cl_mapping_to_source (mapping, at);
@@ -83,7 +84,7 @@ nearest_turn (const GstClMapping *mapping)
       gst_cl_mapping_to_source (mapping, (GstClPosition){ at.x - 1, at.y });
   const GstClPosition down = gst_cl_mapping_to_source (mapping, (GstClPosition){ at.x, at.y - 1 });
 
-  /* The transpose of the way back, since a turn's inverse is that. */
+  /* The transpose of the way back, since that is the inverse of a rotation. */
   return gst_cl_turn_from_matrix ((GstClMatrix){
       { from.x - across.x, from.y - across.y, 0, from.x - down.x, from.y - down.y } });
 }
@@ -95,7 +96,7 @@ gst_cl_geometry_set_mapping (GstClGeometry *self, GstClMapping *mapping)
     return;
   g_clear_pointer (&self->forward, gst_cl_forward_map_free);
   self->forward = gst_cl_forward_map_new (mapping);
-  gst_cl_orientation_note_turn (self, nearest_turn (mapping));
+  gst_cl_orientation_note_turn (self, nearest_orientation (mapping));
 }
 
 static gboolean
@@ -106,6 +107,17 @@ is_identity (GstClGeometry *self)
   return gst_cl_mapping_is_matrix (mapping) &&
       gst_cl_matrix_equal (mapping->to_source, GST_CL_MATRIX_IDENTITY) &&
       gst_cl_size_equal (mapping->size, gst_cl_geometry_get_input_size (self));
+}
+
+/* Whether each row of the output comes from the same row of the input, and from no other. */
+static gboolean
+keeps_rows (GstClGeometry *self)
+{
+  const GstClMapping *mapping = self->sampler.mapping;
+  const gdouble *m = mapping->to_source.m;
+
+  return gst_cl_mapping_is_matrix (mapping) && m[3] == 0 && m[4] == m[8] && m[5] == 0 &&
+      m[6] == 0 && m[7] == 0 && mapping->size.height == self->parent.in_info.height;
 }
 
 static void
@@ -136,6 +148,12 @@ gst_cl_geometry_warp (GstClGeometry *self, GstBuffer **buffer, const GstClFrame 
 {
   GstClFilter *filter = GST_CL_FILTER (self);
 
+  if (gst_cl_buffer_is_interlaced (*buffer, &filter->in_info) && !keeps_rows (self))
+    gst_cl_queue_fail (filter->queue,
+        g_error_new (GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+            "The video is interlaced, and moving its rows would mix its two fields; put "
+            "deinterlace before %s",
+            GST_OBJECT_NAME (gst_element_get_factory (GST_ELEMENT (self)))));
   if (!is_identity (self)) {
     g_autoptr (GstBuffer) input = *buffer;
     GstClFrame output;

@@ -78,6 +78,34 @@ GST_START_TEST (motion_of_up_to_40_pixels_is_recovered_with_either_pyramid)
 }
 GST_END_TEST
 
+/* The bottom field is half a step later. An odd step down moves each field onto the other's rows.
+ */
+GST_START_TEST (interlaced_motion_is_that_of_one_field)
+{
+  const gdouble dx = 8, dy = 5;
+  guint right = 0;
+
+  use_small_frames ();
+  info.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+
+  g_autoptr (GstHarness) harness = harness_new (&info, "cllktrack max-points=100");
+
+  for (gint n = 0; n < 2; n++) {
+    g_autofree guint8 *bytes = texture_bytes (&info, n * dx, n * dy);
+    g_autofree guint8 *later = texture_bytes (&info, (n + 0.5) * dx, (n + 0.5) * dy);
+
+    for (gint y = 1; y < info.height; y += 2)
+      memcpy (bytes + y * info.width, later + y * info.width, info.width);
+
+    g_autoptr (GArray) points = points_of (harness, frame_from (&info, bytes));
+
+    for (guint i = 0; i < points->len; i++)
+      right += hypot (POINT (points, i)->dx - dx, POINT (points, i)->dy - dy) < 0.25;
+  }
+  fail_unless (right > 75, "%u points are right", right);
+}
+GST_END_TEST
+
 GST_START_TEST (points_keep_their_ids_and_lost_ones_are_replaced_but_never_return)
 {
   g_autoptr (GstHarness) harness = harness_new (&info, "cllktrack max-points=100");
@@ -293,6 +321,7 @@ lktrack_suite (void)
 
   tcase_add_checked_fixture (tests, use_small_frames, NULL);
   tcase_add_loop_test (tests, motion_of_up_to_40_pixels_is_recovered_with_either_pyramid, 0, 2);
+  tcase_add_test (tests, interlaced_motion_is_that_of_one_field);
   tcase_add_test (tests, points_keep_their_ids_and_lost_ones_are_replaced_but_never_return);
   tcase_add_test (tests, given_points_are_followed_alone_and_each_setting_seeds_again);
   tcase_add_test (tests, estimates_apply_once_and_nan_ends_a_point);

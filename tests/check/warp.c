@@ -189,6 +189,34 @@ GST_START_TEST (an_identity_passes_the_memory_through)
 }
 GST_END_TEST
 
+GST_START_TEST (the_fields_of_an_interlaced_frame_are_never_mixed)
+{
+  g_autofree gchar *remap = g_strconcat ("clremap calibration=",
+      scratch_file ("lens.yml", "K: [50, 0, 32, 0, 50, 24, 0, 0, 1]\nD: [0.1, 0, 0, 0, 0]", -1),
+      NULL);
+  const gchar *mixing[] = { "clwarp angle=2", "clwarp shift-y=1", "clwarp ! video/x-raw,height=24",
+    remap, "clstabilize", "clstabilize lookahead=1" };
+  const gchar *harmless[] = { "clwarp", "clwarp shift-x=2.5", "clwarp matrix=<-1,0,63,0,1,0>" };
+  const gchar *source = "videotestsrc num-buffers=4 ! video/x-raw,format=I420,width=64,height=48";
+
+  for (guint i = 0; i < G_N_ELEMENTS (mixing); i++)
+    assert_pipeline_fails (
+        "put deinterlace", "%s,interlace-mode=interleaved ! %s ! fakesink", source, mixing[i]);
+  for (guint i = 0; i < G_N_ELEMENTS (harmless); i++)
+    fail_if (run_pipeline ("%s,interlace-mode=interleaved ! %s ! fakesink", source, harmless[i]));
+
+  GstVideoInfo info = video_info (GST_VIDEO_FORMAT_I420, 64, 48);
+  info.interlace_mode = GST_VIDEO_INTERLACE_MODE_MIXED;
+
+  g_autoptr (GstHarness) harness = harness_new (&info, "clwarp angle=2");
+  GstBuffer *flagged = frame_filled (&info, 0);
+
+  gst_buffer_unref (harness_process (harness, frame_filled (&info, 0)));
+  GST_BUFFER_FLAG_SET (flagged, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  fail_unless_equals_int (gst_harness_push (harness, flagged), GST_FLOW_ERROR);
+}
+GST_END_TEST
+
 GST_START_TEST (too_wide_a_frame_is_refused)
 {
   g_autoptr (GstElement) element = gst_object_ref_sink (gst_element_factory_make ("clwarp", NULL));
@@ -355,6 +383,7 @@ warp_suite (void)
   tcase_add_test (tests, frames_of_any_size_are_written_to_their_last_pixel);
   tcase_add_loop_test (tests, padded_input_gives_the_same_bytes_each_time, 0, 2);
   tcase_add_loop_test (tests, an_identity_passes_the_memory_through, 0, 3);
+  tcase_add_test (tests, the_fields_of_an_interlaced_frame_are_never_mixed);
   tcase_add_test (tests, too_wide_a_frame_is_refused);
   tcase_add_test (tests, the_border_colour_follows_format_and_colorimetry);
   tcase_add_test (tests, a_new_height_keeps_the_default_colorimetry_and_siting);
