@@ -4,9 +4,16 @@
 
 #include "gstclstatus.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+/* A spare block that nobody has wanted for so long belongs to a stream that has gone. */
+#define SPARE_LIFETIME (5 * G_TIME_SPAN_SECOND)
+
 /* A request that no spare block fits means that the streams have changed. Then the spares that
  * are this old, or past this many, are freed. */
-#define SPARE_LIFETIME G_TIME_SPAN_SECOND
+#define SPARE_LIFETIME_ON_CHANGE G_TIME_SPAN_SECOND
 #define MAX_SPARES 32
 
 static GstClBlock *
@@ -38,37 +45,53 @@ free_all (GQueue *blocks, GstClContext *context)
     block_free (g_queue_pop_head (blocks), context);
 }
 
-/* Takes a spare block of @size, or else moves the stale ones to @stale. */
+/* Frees the spares that are older than @lifetime, or past the first @count. */
+static void
+free_stale (GstClContext *context, GTimeSpan lifetime, guint count)
+{
+  const gint64 oldest_kept = g_get_monotonic_time () - lifetime;
+  GQueue *spares = &context->spare_blocks;
+  GQueue stale = G_QUEUE_INIT;
+
+  g_mutex_lock (&context->lock);
+  while (spares->length > count ||
+      (spares->tail && ((GstClBlock *) spares->tail->data)->spare_since < oldest_kept))
+    g_queue_push_head (&stale, g_queue_pop_tail (spares));
+  g_mutex_unlock (&context->lock);
+  if (stale.length == 0)
+    return;
+  free_all (&stale, context);
+#ifdef __GLIBC__
+  /* A CPU's driver has them from malloc(), which would keep them for itself. */
+  if (context->device.is_cpu)
+    malloc_trim (0);
+#endif
+}
+
 static GstClBlock *
-take_spare (GstClContext *context, gsize size, GQueue *stale)
+take_spare (GstClContext *context, gsize size)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
-  GQueue *spares = &context->spare_blocks;
-  const gint64 oldest_kept = g_get_monotonic_time () - SPARE_LIFETIME;
 
-  for (GList *link = spares->head; link; link = link->next) {
+  for (GList *link = context->spare_blocks.head; link; link = link->next) {
     GstClBlock *block = link->data;
 
     if (block->size == size) {
-      g_queue_delete_link (spares, link);
+      g_queue_delete_link (&context->spare_blocks, link);
       return block;
     }
   }
-  while (spares->length > MAX_SPARES ||
-      (spares->tail && ((GstClBlock *) spares->tail->data)->spare_since < oldest_kept))
-    g_queue_push_head (stale, g_queue_pop_tail (spares));
   return NULL;
 }
 
 GstClBlock *
 gst_cl_block_acquire (GstClContext *context, gsize size, GError **error)
 {
-  GQueue stale = G_QUEUE_INIT;
-  GstClBlock *block = take_spare (context, size, &stale);
+  GstClBlock *block = take_spare (context, size);
 
   if (block)
     return block;
-  free_all (&stale, context);
+  free_stale (context, SPARE_LIFETIME_ON_CHANGE, MAX_SPARES);
 
   block = block_new (size);
   /* Of all the ways to share memory with the host, this is the one that no driver copies for. */
@@ -99,6 +122,7 @@ gst_cl_block_borrow (GstClContext *context, gpointer data, gsize size, GError **
 void
 gst_cl_block_release (GstClBlock *block, GstClContext *context)
 {
+  free_stale (context, SPARE_LIFETIME, G_MAXUINT);
   if (block->borrowed) {
     block_free (block, context);
     return;

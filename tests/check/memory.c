@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resident memory, and the import of frames in any layout. */
+#include "gstclblock.h"
+
 #include "fixture.h"
 #include "gstclgray.h"
 #include "gstclimport.h"
@@ -130,6 +132,19 @@ GST_START_TEST (freed_memory_is_recycled)
   for (g_autoptr (GList) all = g_hash_table_get_keys (seen); all;
        all = g_list_delete_link (all, all))
     clReleaseMemObject (all->data);
+}
+GST_END_TEST
+
+GST_START_TEST (spare_storage_is_freed_while_another_stream_runs_on)
+{
+  GstMemory *running = gst_cl_memory_new (context, 64, NULL);
+
+  gst_memory_unref (gst_cl_memory_new (context, 1 << 20, NULL));
+  fail_unless_equals_int (context->spare_blocks.length, 1);
+  ((GstClBlock *) context->spare_blocks.head->data)->spare_since -= G_TIME_SPAN_MINUTE;
+  gst_memory_unref (running);
+  fail_unless_equals_int (context->spare_blocks.length, 1);
+  fail_unless_equals_int (((GstClBlock *) context->spare_blocks.head->data)->size, 64);
 }
 GST_END_TEST
 
@@ -318,6 +333,7 @@ memory_suite (void)
   tcase_add_test (tests, a_region_of_resident_memory_shows_its_bytes);
   tcase_add_test (tests, a_frame_outlives_its_queue_and_context);
   tcase_add_test (tests, freed_memory_is_recycled);
+  tcase_add_test (tests, spare_storage_is_freed_while_another_stream_runs_on);
   tcase_add_test (tests, a_frame_that_is_open_for_reading_cannot_be_overwritten);
   tcase_add_test (tests, a_failed_write_spoils_its_frame_but_not_the_next_owners);
   tcase_add_test (tests, the_allocator_keeps_to_its_parameters);
