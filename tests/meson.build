@@ -45,7 +45,7 @@ python_tests = {
 }
 if has_networks
   python_tests += {'parity/test_detect.py': ['cpu'], 'parity/test_network.py': both,
-    'usage/test_models.py': ['cpu'], 'usage/test_redact_command.py': ['cpu']}
+    'usage/test_models.py': ['cpu']}
 endif
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 
@@ -62,9 +62,10 @@ slow_python_tests = {
   'usage/test_devices.py': ['cpu'],
   'usage/test_record.py': ['cpu'],
 }
-if has_networks
-  slow_python_tests += {'usage/test_redact_command.py': ['cpu']}
-endif
+foreach part : has_redact_command ? ['command', 'leaks', 'photo', 'video'] : []
+  python_tests += {f'usage/test_redact_@part@.py': ['cpu']}
+  slow_python_tests += {f'usage/test_redact_@part@.py': ['cpu']}
+endforeach
 
 foreach tier, programs : python.found() ? {'': python_tests, 'slow': slow_python_tests} : {}
   foreach name, shapes : programs

@@ -6,7 +6,7 @@ if not get_option('tools').disabled()
     install_rpath: '$ORIGIN/..' / get_option('libdir'), install: true)
   if has_networks
     install_data('gst-clvision-models', install_dir: get_option('bindir'))
-    subdir('common')
-    subdir('redact')
   endif
 endif
+subdir('common')
+subdir('redact')

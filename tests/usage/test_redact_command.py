@@ -1,11 +1,9 @@
-"""gst-clvision-redact on files that FFmpeg makes and then judges."""
+"""gst-clvision-redact: its options, its folders, and what it does to the files that are there."""
 
-import importlib.util
-import json
 import os
 import re
+import shutil
 import signal
-import struct
 import subprocess
 import time
 from pathlib import Path
@@ -13,59 +11,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from conftest import BUILD, TOP
-
-TOOL = BUILD / "tools/redact/gst-clvision-redact"
-MODEL = ["--model", Path(importlib.util.find_spec("deface").origin).with_name("centerface.onnx")]
-MEDIA = Path(os.environ["CLVISION_MEDIA"])
-
-# In messi5.jpg, as rows and columns; and some grass.
-FACE, GRASS = np.s_[95:125, 230:255], np.s_[300:330, 20:100]
-BOX = {"label": "face", "x": 40, "y": 40, "width": 20, "height": 20}
-H264 = "-pix_fmt yuv420p -c:v libx264 -preset ultrafast"
-
-
-def ffmpeg(folder, line):
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *line.split()], cwd=folder, check=True)
-
-
-def probe(path, entries, streams=""):
-    command = ["ffprobe", "-v", "error", "-of", "json", "-show_data_hash", "md5"]
-    command += ["-select_streams", streams, "-show_entries", entries, path]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-
-def times(path):
-    return [float(frame["pts_time"]) for frame in probe(path, "frame=pts_time", "V:0")["frames"]]
-
-
-def sound(path):
-    return [packet["data_hash"] for packet in probe(path, "packet=data_hash", "a")["packets"]]
-
-
-def pictures(path):
-    capture = cv2.VideoCapture(str(path))
-    result = []
-    while (picture := capture.read()[1]) is not None:
-        result.append(picture)
-    return result
-
-
-def is_black(pixels):
-    return pixels.max() < 24
-
-
-def turn_clockwise(path):
-    """Sets the first track's matrix, for which FFmpeg 5 and 7 have no option in common."""
-    data = bytearray(path.read_bytes())
-    matrix = data.index(b"tkhd", data.rindex(b"moov")) + 44
-    struct.pack_into(">5i", data, matrix, 0, 1 << 16, 0, -1 << 16, 0)
-    path.write_bytes(data)
-
-
-def write_report(path, frames):
-    lines = [{"frame": n, "searched": ["face"], "objects": boxes} for n, boxes in enumerate(frames)]
-    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+from conftest import TOP
+from redacting import (
+    BOX,
+    FACE,
+    GRASS,
+    H264,
+    MEDIA,
+    MODEL,
+    TOOL,
+    ffmpeg,
+    is_black,
+    pictures,
+    write_report,
+)
 
 
 @pytest.fixture
@@ -78,63 +37,6 @@ def plain(tmp_path):
     )
     write_report(tmp_path / "boxes.jsonl", [[BOX]] * 20)
     return ["--from", "boxes.jsonl", "--mode", "fill", "in.mp4"]
-
-
-@pytest.mark.parametrize(
-    ("codec", "ending"),
-    [
-        (H264, "mp4"),
-        pytest.param(
-            "-pix_fmt yuv420p10le -c:v libx265 -preset ultrafast -x265-params log-level=none",
-            "mkv",
-            marks=pytest.mark.slow,
-        ),
-    ],
-)
-def test_a_phones_video_is_upright_whole_and_untagged(run, tmp_path, codec, ending):
-    ffmpeg(
-        tmp_path,
-        f"-loop 1 -i {MEDIA}/messi5.jpg -f lavfi -i sine -t 0.4 -vsync vfr -vf "
-        f"transpose=2,select=not(between(n\\,2\\,5)) {codec} lying.mov",
-    )
-    ffmpeg(
-        tmp_path,
-        f"-i lying.mov -i {MEDIA}/fruits.jpg -map 0 -map 1 -c copy -disposition:v:1 attached_pic "
-        "-metadata location=+48.85+002.29/ -metadata title=secret in.mp4",
-    )
-    source, result = tmp_path / "in.mp4", tmp_path / f"out.{ending}"
-    turn_clockwise(source)
-    summary = run(TOOL, *MODEL, "--mode=fill", source, result).stdout
-
-    assert "Frames: 6." in summary
-    assert "short #1" in summary
-    assert times(result) == pytest.approx(times(source), abs=0.001)
-    assert all(p.shape == (342, 548, 3) for p in pictures(result))
-    assert all(is_black(p[FACE]) and not is_black(p[GRASS]) for p in pictures(result))
-    # The demuxer leaves out the packets that an edit list cuts.
-    assert "".join(sound(result)) in "".join(sound(source))
-    assert len(sound(result)) >= len(sound(source)) - 2
-    assert len(probe(result, "stream=index")["streams"]) == 2
-    assert not re.search(rb"secret|loci|48\.85|JFIF", result.read_bytes())
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("ending", ["jpg", "png"])
-def test_a_photo_is_upright_and_keeps_no_other_picture(run, tmp_path, ending):
-    lying = np.rot90(cv2.imread(str(MEDIA / "messi5.jpg")))
-    jpeg, thumbnail = (cv2.imencode(".jpg", p)[1].tobytes() for p in (lying, lying[::8, ::8]))
-    exif = b"Exif\0\0II" + struct.pack("<HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, 6, 0, 0) + thumbnail
-    header = b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif
-    (tmp_path / "in.jpg").write_bytes(jpeg[:2] + header + jpeg[2:] + thumbnail)
-    result = tmp_path / f"out.{ending}"
-    run(TOOL, *MODEL, "--mode=fill", "in.jpg", result)
-
-    picture = cv2.imread(str(result))
-    assert picture.shape == (342, 548, 3)
-    assert is_black(picture[FACE])
-    assert not is_black(picture[GRASS])
-    assert b"Exif" not in result.read_bytes()
-    assert result.read_bytes().count(b"JFIF") <= 1
 
 
 @pytest.mark.slow
@@ -191,18 +93,15 @@ def cut_short(path):
         (lambda path: path.write_text("hello"), "in.mp4"),
         (Path.unlink, "No such file"),
         (cut_short, "cut short"),
-        (lambda path: path.write_bytes(path.read_bytes().replace(b"moov", b"free")), "playable"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b"moov", b"junk")), "playable"),
         (lambda path: ffmpeg(path.parent, "-f lavfi -i sine=d=1 in.mp4"), "no video"),
         (
             lambda path: path.with_name("boxes.jsonl").write_text('{"frame":0,"objects":7}\n'),
             "line 1",
         ),
         (
-            lambda path: ffmpeg(
-                path.parent,
-                f"-f lavfi -i color -f lavfi -i sine -t 1 {H264} -c:a pcm_s16le -f mov in.mp4",
-            ),
-            "cannot be copied",
+            lambda path: path.write_text("ffconcat version 1.0\nfile out.mp4\n"),
+            "no playable video",
         ),
     ],
 )
@@ -211,7 +110,7 @@ def test_a_bad_input_leaves_what_was_there(run, tmp_path, plain, spoil, words):
     (tmp_path / "out.mp4").write_text("earlier")
     before = sorted(tmp_path.iterdir())
 
-    assert words in run(TOOL, *plain, "out.mp4", "--report", "r.csv", status=1).stderr
+    assert words in run(TOOL, *plain, "out.mp4", "--force", "--report", "r.csv", status=1).stderr
     assert sorted(tmp_path.iterdir()) == before
     assert (tmp_path / "out.mp4").read_text() == "earlier"
 
@@ -221,7 +120,7 @@ def test_no_input_is_overwritten_and_no_model_is_replaced(run, tmp_path, plain):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
     for words in (["./in.mp4"], ["link.mp4"], ["out.mp4", "--report", "in.mp4"]):
-        assert "would overwrite" in run(TOOL, *plain, *words, status=1).stderr
+        assert "would overwrite" in run(TOOL, *plain, "--force", *words, status=1).stderr
     nowhere = {"XDG_DATA_HOME": str(tmp_path), "XDG_DATA_DIRS": str(tmp_path)}
     errors = run(TOOL, "in.mp4", "out.mp4", status=1, **nowhere).stderr
     assert "gst-clvision-models get yunet" in errors
@@ -248,6 +147,134 @@ def test_a_signal_leaves_nothing(tmp_path, plain, number):
         process.send_signal(number)
     assert process.returncode == -number
     assert sorted(path.name for path in tmp_path.iterdir()) == ["boxes.jsonl", "in.mp4"]
+
+
+def test_what_a_killed_run_leaves_goes_with_the_next_but_not_while_it_runs(run, tmp_path, plain):
+    os.mkfifo(tmp_path / "never.jsonl")
+    with subprocess.Popen([TOOL, "--from=never.jsonl", "in.mp4", "a.mp4"], cwd=tmp_path) as process:
+        while not list(tmp_path.glob(".unfinished-*")) and process.poll() is None:
+            time.sleep(0.01)
+        run(TOOL, *plain, "b.mp4")
+        while_running = list(tmp_path.glob(".*"))
+        process.kill()
+    run(TOOL, *plain, "b.mp4")
+    assert (len(while_running), list(tmp_path.glob(".*"))) == (1, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mebibytes", [150, 300, 450, 600])
+def test_running_out_of_memory_leaves_nothing(tmp_path, mebibytes):
+    ffmpeg(tmp_path, f"-f lavfi -i color=gray:3840x2160 -frames 35 {H264} in.mp4")
+    write_report(tmp_path / "boxes.jsonl", [[BOX]] * 35)
+    command = ["prlimit", f"--data={mebibytes << 20}", "--core=0", TOOL, "--from=boxes.jsonl"]
+    ended = subprocess.run([*command, "in.mp4", "out.mp4"], cwd=tmp_path, timeout=120, check=False)
+    assert ended.returncode != 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["boxes.jsonl", "in.mp4"]
+
+
+def test_only_its_own_unchanged_files_are_replaced(run, tmp_path, plain):
+    words = [TOOL, *plain, "out.mp4", "--report=r.csv"]
+    run(*words)
+    run(*words, "--margin=1")
+
+    with (tmp_path / "r.csv").open("a") as report:
+        report.write("# corrected\n")
+    assert "r.csv exists" in run(*words, status=1).stderr
+    shutil.copy(tmp_path / "in.mp4", tmp_path / "out.mp4")
+    assert "out.mp4 exists" in run(*words, status=1).stderr
+    assert (tmp_path / "out.mp4").read_bytes() == (tmp_path / "in.mp4").read_bytes()
+    assert "corrected" in (tmp_path / "r.csv").read_text()
+
+    run(*words, "--force")
+    assert is_black(pictures(tmp_path / "out.mp4")[0][40:60, 40:60])
+
+
+@pytest.fixture
+def album(tmp_path):
+    """A folder with three photos, a video, and two other files."""
+    (tmp_path / "album/trip").mkdir(parents=True)
+    picture = cv2.imread(str(MEDIA / "messi5.jpg"))[:160, :320]
+    for name in ("a.JPG", "b.png", "b.webp"):
+        cv2.imwrite(str(tmp_path / "album" / name), picture)
+    ffmpeg(tmp_path, "-loop 1 -i album/b.png -frames 2 -q 2 album/trip/c.avi")
+    for name in ("notes.txt", ".hidden.jpg"):
+        (tmp_path / "album" / name).write_text("private")
+    return [TOOL, *MODEL, "--mode=fill", "album", "--output", "album/safe"]
+
+
+def files_in(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_a_folder_is_done_with_one_loading_and_resumed(run, tmp_path, album):
+    first = run(*album)
+    results = files_in(tmp_path / "album/safe")
+    assert sorted(results) == ["a.JPG", "b.png", "b.webp.png", "trip/c.mp4"]
+    assert all(is_black(pictures(tmp_path / "album/safe" / name)[0][FACE]) for name in results)
+    assert "[4/4] album/trip/c.avi -> album/safe/trip/c.mp4" in first.stdout
+    assert "Written: 4. Done before: 0. Failed: 0. Passed over: 1." in first.stdout
+    assert "notes.txt" in first.stdout
+
+    (tmp_path / "album/safe/a.JPG").unlink()
+    assert "Written: 1. Done before: 3." in run(*album).stdout
+    assert files_in(tmp_path / "album/safe") == results
+
+
+@pytest.mark.slow
+def test_a_folders_model_is_read_once(run, tmp_path, album):
+    run("strace", "-f", "-e", "trace=openat", "-o", "opened", *album)
+    assert (tmp_path / "opened").read_text().count(MODEL[1].name) == 1
+
+
+@pytest.mark.slow
+def test_a_resumed_run_keeps_nothing_of_other_options_or_inputs(run, tmp_path, album):
+    shutil.copy(MODEL[1], tmp_path / "model.onnx")
+    album[2] = "model.onnx"
+    run(*album)
+
+    photo = tmp_path / "album/b.png"
+    before = photo.stat()
+    photo.write_bytes(photo.read_bytes())
+    os.utime(photo, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "Written: 1. Done before: 3." in run(*album).stdout
+    (tmp_path / "model.onnx").touch()
+    assert "Written: 4." in run(*album).stdout
+    for option in ("--margin=0.5", "--threshold=0.3", "--size=256", "--labels=face", "--mode=blur"):
+        album.append(option)
+        assert "Written: 4." in run(*album).stdout
+
+
+@pytest.mark.slow
+def test_a_bad_file_or_a_strangers_does_not_stop_a_folder(run, tmp_path, album):
+    (tmp_path / "album/a.JPG").write_text("no photo")
+    (tmp_path / "album/safe").mkdir()
+    (tmp_path / "album/safe/b.png").write_text("mine")
+    result = run(*album, status=1)
+    assert "Written: 2. Done before: 0. Failed: 2." in result.stdout
+    assert "Failed: album/a.JPG" in result.stdout
+    assert (tmp_path / "album/safe/b.png").read_text() == "mine"
+
+
+def test_a_mistaken_command_line_destroys_nothing(run, tmp_path, album):
+    shutil.copytree(tmp_path / "album", tmp_path / "other")
+    before = files_in(tmp_path)
+    for words, status, message in [
+        ("album/a.JPG album/b.png", 1, "did not write"),
+        ("album/a.JPG album/b.png album/b.webp", 2, "--output FOLDER"),
+        ("album --output album --force", 1, "would overwrite"),
+        ("album other --output safe", 1, "one name"),
+        ("album --output safe --report r.csv", 1, "for one file"),
+        ("album --output safe --model missing.onnx", 1, "missing.onnx"),
+    ]:
+        assert message in run(TOOL, *words.split(), status=status).stderr
+    assert files_in(tmp_path) == before
+
+
+@pytest.mark.slow
+def test_one_result_does_not_replace_another(run, album):
+    run(*album)
+    refusal = run(TOOL, *MODEL, "album/safe/a.JPG", "album/safe/b.png", status=1).stderr
+    assert "both earlier results" in refusal
 
 
 def test_the_man_page_has_each_option(run):

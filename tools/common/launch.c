@@ -4,10 +4,6 @@
 
 #include "refuse.h"
 
-/* Where the elements come from that a system may lack, by the start of their names. */
-static const gchar *const plugin_sets[][2] = { { "x264enc", "gst-plugins-ugly" },
-  { "jpegparse", "gst-plugins-bad" }, { "cl", "gst-clvision, or set GST_PLUGIN_PATH" } };
-
 static GstElement *
 launch (const gchar *line, gboolean as_bin, GError **error)
 {
@@ -18,14 +14,13 @@ launch (const gchar *line, gboolean as_bin, GError **error)
       ? gst_parse_bin_from_description_full (line, TRUE, context, flags, &cause)
       : gst_parse_launch_full (line, context, flags, &cause);
   g_auto (GStrv) missing = gst_parse_context_get_missing_elements (context);
-  const gchar *cure = "gst-plugins-base and gst-plugins-good";
 
   if (element)
     return element;
-  for (gsize i = 0; missing && i < G_N_ELEMENTS (plugin_sets); i++)
-    cure = g_str_has_prefix (missing[0], plugin_sets[i][0]) ? plugin_sets[i][1] : cure;
   if (missing)
-    (void) REFUSE (error, "GStreamer has no %s. Install %s", missing[0], cure);
+    (void) REFUSE (error, "GStreamer has no %s. Install %s", missing[0],
+        g_str_has_prefix (missing[0], "cl") ? "gst-clvision, or set GST_PLUGIN_PATH"
+                                            : "gst-plugins-base and gst-plugins-good");
   else
     g_propagate_error (error, g_steal_pointer (&cause));
   return NULL;

@@ -9,9 +9,13 @@
 
 /* A kind of file that can be written. */
 typedef struct {
-  const gchar *ending;
-  const gchar *writer; /* the muxer, or a photo's encoder, as in a launch line */
-  gboolean is_photo;
+  const gchar *endings;
+  gboolean is_photo, has_alpha;
+
+  /* Of a video, as libavformat and libavcodec name them. */
+  const gchar *muxer;
+  const gchar *sound, *deep_sound; /* encoders; the second for over 16 bits, if that is another */
+  gboolean has_edit_lists;
 } Format;
 
 typedef struct {
@@ -23,5 +27,12 @@ typedef struct {
   GArray *kept; /* gint64: the tracks to leave clear */
   gdouble threshold, margin;
   gint size;
-  gboolean show_tracks, quiet;
+  gboolean show_tracks, quiet, force;
 } Job;
+
+/* By the ending of @path; NULL if no such file can be written. */
+const Format *job_find_format (const gchar *path);
+
+/* All that the output depends on, for its receipt. An option that changes the output belongs in it.
+ */
+gchar *job_get_recipe (const Job *job);

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* gst-clvision-redact: hides the faces in a video or a photo. */
-#include "draft.h"
-#include "pipeline.h"
+/* gst-clvision-redact: hides the faces in videos and photos. */
+#include "batch.h"
+#include "progress.h"
 
-#include <glib/gstdio.h>
 #include <locale.h>
 
 #define EXIT_USAGE 2
@@ -11,10 +10,6 @@
 /* Below the detectors' own: a face that shows costs more than a cover over something else. */
 #define DEFAULT_THRESHOLD 0.4
 #define DEFAULT_MARGIN 0.2
-
-static const Format formats[] = { { ".mp4", "mp4mux" }, { ".m4v", "mp4mux" }, { ".mov", "qtmux" },
-  { ".mkv", "matroskamux" }, { ".jpg", "jpegenc quality=92 idct-method=islow", TRUE },
-  { ".jpeg", "jpegenc quality=92 idct-method=islow", TRUE }, { ".png", "pngenc", TRUE } };
 
 static void
 job_clear (Job *job)
@@ -63,7 +58,6 @@ static gboolean
 check_options (Job *job, GError **error)
 {
   static const gchar *const modes[] = { "pixelate", "blur", "fill", NULL };
-  g_autofree gchar *name = g_ascii_strdown (job->output, -1);
 
   if (!job->mode)
     job->mode = g_strdup (modes[0]);
@@ -77,23 +71,37 @@ check_options (Job *job, GError **error)
     return REFUSE (error, "--size must be from 0 to %d", MAX_SEARCH_SIZE);
   if (job->from && job->models)
     return REFUSE (error, "--from searches nothing, so it takes no --model");
-  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++) {
-    if (g_str_has_suffix (name, formats[i].ending))
-      job->format = &formats[i];
-  }
-  return job->format || REFUSE (error, "OUT must end in .mp4, .mov, .mkv, .jpg or .png");
+  return TRUE;
 }
 
 static gboolean
-parse (Job *job, gint argc, gchar **argv, GError **error)
+check_two_files (Job *job, GStrv paths, GError **error)
+{
+  if (!paths || g_strv_length (paths) != 2)
+    return REFUSE (error,
+        "Give one file to read and one to write; or any number to read, and --output FOLDER");
+  job->input = paths[0];
+  job->output = paths[1];
+  job->format = job_find_format (job->output);
+  return job->format ||
+      REFUSE (error,
+          "OUT must end in .mp4, .mov, .mkv, .jpg or .png. For a folder, give --output FOLDER");
+}
+
+static gboolean
+parse (Job *job, GStrv *paths, gchar **folder, gint argc, gchar **argv, GError **error)
 {
   const GOptionEntry entries[] = {
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, folder,
+        "Redact all named files and folders into this one, and resume there", "FOLDER" },
+    { "force", 'f', 0, G_OPTION_ARG_NONE, &job->force,
+        "Also replace files that this command did not write", NULL },
     { "mode", 0, 0, G_OPTION_ARG_STRING, &job->mode,
         "pixelate (the default), blur, or fill with black", "MODE" },
     { "margin", 0, 0, G_OPTION_ARG_DOUBLE, &job->margin,
         "Also cover this share of a box on each side (" G_STRINGIFY (DEFAULT_MARGIN) ")", "SHARE" },
     { "model", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->models,
-        "An ONNX detector in place of YuNet", "FILE" },
+        "A detector in place of YuNet; may be given several times", "FILE" },
     { "labels", 0, 0, G_OPTION_ARG_CALLBACK, parse_labels,
         "Hide only these classes, such as person,car", "LIST" },
     { "threshold", 0, 0, G_OPTION_ARG_DOUBLE, &job->threshold,
@@ -109,13 +117,14 @@ parse (Job *job, gint argc, gchar **argv, GError **error)
     { "from", 0, 0, G_OPTION_ARG_FILENAME, &job->from,
         "Hide the boxes of a report instead of searching", "FILE" },
     { "quiet", 'q', 0, G_OPTION_ARG_NONE, &job->quiet, "Print only warnings and errors", NULL },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, paths },
     { 0 },
   };
-  g_autoptr (GOptionContext) options = g_option_context_new ("IN OUT");
+  g_autoptr (GOptionContext) options = g_option_context_new ("IN OUT | IN... --output FOLDER");
   GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, job, NULL);
 
   g_option_context_set_summary (options,
-      "Hides the faces in a video or a photo. Sound is copied; tags such as the location are not.\n"
+      "Hides the faces in videos and photos. Sound is kept; tags such as the location are not.\n"
       "OUT ends in .mp4, .mov, .mkv, .jpg or .png, and appears only when it is whole.");
   g_option_context_set_description (options,
       "Get the model once, with: gst-clvision-models get yunet\n"
@@ -123,79 +132,12 @@ parse (Job *job, gint argc, gchar **argv, GError **error)
   g_option_group_add_entries (group, entries);
   g_option_context_set_main_group (options, group);
   g_option_context_add_group (options, gst_init_get_option_group ());
-  if (!g_option_context_parse (options, &argc, &argv, error))
+  if (!g_option_context_parse (options, &argc, &argv, error) || !check_options (job, error))
     return FALSE;
-
-  /* GLib leaves it in if a name after it starts with a dash. */
-  const gint first = argc > 1 && g_str_equal (argv[1], "--") ? 2 : 1;
-
-  if (argc - first != 2)
-    return REFUSE (error, "Give one file to read and one to write");
-  job->input = argv[first];
-  job->output = argv[first + 1];
-  return check_options (job, error);
-}
-
-static gboolean
-are_one_file (const gchar *a, const gchar *b)
-{
-  g_autofree gchar *full_a = g_canonicalize_filename (a, NULL);
-  g_autofree gchar *full_b = g_canonicalize_filename (b, NULL);
-  GStatBuf first, second;
-
-  return g_str_equal (full_a, full_b) ||
-      (g_stat (a, &first) == 0 && g_stat (b, &second) == 0 && first.st_dev == second.st_dev &&
-          first.st_ino == second.st_ino);
-}
-
-static gboolean
-is_other_than_a_file (const gchar *path)
-{
-  return g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (path, G_FILE_TEST_IS_REGULAR);
-}
-
-static gboolean
-check_files (const Job *job, GError **error)
-{
-  const gchar *paths[] = { job->output, job->report, job->input, job->from,
-    job->models ? job->models[g_strv_length (job->models) - 1] : NULL };
-  const gsize n_written = 2;
-
-  for (gsize i = 0; i <= n_written; i++) {
-    if (paths[i] && is_other_than_a_file (paths[i]))
-      return REFUSE (error, "%s is not a plain file", paths[i]);
-  }
-  for (gsize i = 0; i < n_written; i++) {
-    for (gsize j = i + 1; paths[i] && j < G_N_ELEMENTS (paths); j++) {
-      if (paths[j] && are_one_file (paths[i], paths[j]))
-        return REFUSE (
-            error, "Writing %s would overwrite %s. Choose another name", paths[i], paths[j]);
-    }
-  }
-  return TRUE;
-}
-
-static gboolean
-run (const Job *job, GError **error)
-{
-  g_autoptr (Review) review = review_new ();
-  g_autoptr (Draft) output = NULL, report = NULL;
-
-  if (!check_files (job, error))
-    return FALSE;
-  output = draft_new (job->output, error);
-  if (output && job->report)
-    report = draft_new (job->report, error);
-  if (*error ||
-      !pipeline_run (
-          job, draft_get_path (output), report ? draft_get_path (report) : NULL, review, error) ||
-      !draft_sync (output, error) ||
-      (report && (!draft_sync (report, error) || !draft_publish (report, error))) ||
-      !draft_publish (output, error))
-    return FALSE;
-  if (!job->quiet)
-    review_print (review, job->kept, job->format->is_photo);
-  return TRUE;
+  if (!*folder)
+    return check_two_files (job, *paths, error);
+  return (*paths && **folder) ||
+      REFUSE (error, "Give the files or folders to read, and a name for --output");
 }
 
 int
@@ -204,17 +146,17 @@ main (int argc, char **argv)
   g_auto (Job) job = { .kept = g_array_new (FALSE, FALSE, sizeof (gint64)),
     .threshold = DEFAULT_THRESHOLD,
     .margin = DEFAULT_MARGIN };
+  g_auto (GStrv) paths = NULL;
+  g_autofree gchar *folder = NULL;
   g_autoptr (GError) error = NULL;
 
   /* Numbers are typed with a point, as the manual has them. */
   (void) setlocale (LC_CTYPE, "");
-  if (!parse (&job, argc, argv, &error)) {
+  if (!parse (&job, &paths, &folder, argc, argv, &error)) {
     g_printerr ("%s. See --help.\n", error->message);
     return EXIT_USAGE;
   }
-  if (!run (&job, &error)) {
-    g_printerr ("%s\n", error->message);
-    return EXIT_FAILURE;
-  }
-  return EXIT_SUCCESS;
+  progress_set_quiet (job.quiet);
+  return (folder ? batch_run (&job, paths, folder) : batch_run_one (&job)) ? EXIT_SUCCESS
+                                                                           : EXIT_FAILURE;
 }

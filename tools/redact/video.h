@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The pipeline that does a job. */
+/* Redacts a video. */
 #pragma once
 
 #include "job.h"
 #include "review.h"
 
 /* Writes to the files at @output and @report, which may be NULL, and shows its progress. */
-gboolean pipeline_run (
+gboolean video_redact (
     const Job *job, const gchar *output, const gchar *report, Review *review, GError **error);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a command says on standard error while it works. On a terminal one line is written again and
+ * again; a log gets a line for each tenth. One thread at a time may use it. */
+#pragma once
+
+#include <glib.h>
+
+void progress_set_quiet (gboolean quiet);
+
+/* @total may be an estimate. */
+void progress_show (gint64 frames, gint64 total);
+
+/* Erases the line. The next progress is that of another file. */
+void progress_end (void);
+
+/* Also when it is quiet. */
+void progress_warn (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
