@@ -30,7 +30,7 @@ struct _GstClStabilize {
   GstClGeometry parent;
 
   /* Settings. */
-  GstClViewRules rules;
+  GstClViewParams view;
   GstClMotionModel motion;
 
   GstClEgoMotion *ego_motion;
@@ -73,7 +73,7 @@ steady (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame)
   GstClMatrix step;
   GstClCameraMotion camera = { .cut = !gst_cl_view_path_peek (self->path, &step) };
   const GstClMatrix view = gst_cl_matrix_multiply (
-      gst_cl_view_path_pop (self->path, input, &self->rules), gst_cl_matrix_resize (output, input));
+      gst_cl_view_path_pop (self->path, input, &self->view), gst_cl_matrix_resize (output, input));
   const gdouble *m = view.m;
   g_autoptr (GstClMapping) mapping = gst_cl_mapping_new_matrix (
       m[6] == 0 && m[7] == 0 ? GST_CL_MAPPING_AFFINE : GST_CL_MAPPING_PERSPECTIVE, view, TRUE,
@@ -91,7 +91,7 @@ gst_cl_stabilize_process (
     GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error)
 {
   GstClStabilize *self = GST_CL_STABILIZE (filter);
-  const GstClEgoMotionRules rules = { .model = self->motion, .anchored = self->rules.locked };
+  const GstClEgoMotionRules rules = { .model = self->motion, .fixed_keyframe = self->view.locked };
   GstClMatrix step;
   const gboolean continues =
       gst_cl_ego_motion_measure (self->ego_motion, filter->queue, frame, &rules, &step);
@@ -130,7 +130,7 @@ gst_cl_stabilize_stop (GstClFilter *filter)
 
 static const GEnumValue motion_models[] = {
   { GST_CL_MOTION_MODEL_TRANSLATION, "Shifts", "translation" },
-  { GST_CL_MOTION_MODEL_SIMILARITY, "Shifts, turns and zooms", "similarity" },
+  { GST_CL_MOTION_MODEL_SIMILARITY, "Shifts, rotations and zooms", "similarity" },
   { GST_CL_MOTION_MODEL_PERSPECTIVE, "Also tilts and shears", "perspective" },
   { 0 },
 };
@@ -146,7 +146,7 @@ gst_cl_stabilize_class_init (GstClStabilizeClass *klass)
   filter_class->flush = gst_cl_stabilize_flush;
   filter_class->stop = gst_cl_stabilize_stop;
 
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, rules.smoothing),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, view.smoothing),
       g_param_spec_int ("smoothing", "Smoothing",
           "Frames that the view takes to catch up with the camera; 0 only crops", 0, MAX_FRAMES, 15,
           GST_CL_SETTING));
@@ -157,10 +157,10 @@ gst_cl_stabilize_class_init (GstClStabilizeClass *klass)
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, motion),
       gst_cl_param_spec_enum ("motion", "Motion", "The kinds of shake to remove",
           "GstClMotionModel", motion_models, GST_CL_MOTION_MODEL_SIMILARITY));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, rules.locked),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, view.locked),
       g_param_spec_boolean (
           "tripod", "Tripod", "Lock the view instead of following pans", FALSE, GST_CL_SETTING));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, rules.crop),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, view.crop),
       g_param_spec_double ("crop", "Crop",
           "The share of the width and height cut from each side, within which the view moves. "
           "0 keeps the scale and lets the border show",

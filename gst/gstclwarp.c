@@ -63,19 +63,19 @@ map_by_matrix (GstClWarp *self, GstClSize output, GError **error)
   return mapping;
 }
 
-/* Whether all four corners turn the same way. A mirrored quad is convex too. */
+/* Whether the outline bends the same way at all four corners. A mirrored quad is convex too. */
 static gboolean
 is_convex (const gdouble quad[8])
 {
-  gint turns = 0;
+  gint signs = 0;
 
   for (gint i = 0; i < 8; i += 2) {
     const gdouble *a = quad + i, *b = quad + (i + 2) % 8, *c = quad + (i + 4) % 8;
-    const gdouble turn = (b[0] - a[0]) * (c[1] - b[1]) - (b[1] - a[1]) * (c[0] - b[0]);
+    const gdouble cross = (b[0] - a[0]) * (c[1] - b[1]) - (b[1] - a[1]) * (c[0] - b[0]);
 
-    turns += (turn > 0) - (turn < 0);
+    signs += (cross > 0) - (cross < 0);
   }
-  return ABS (turns) == 4;
+  return ABS (signs) == 4;
 }
 
 static GstClMapping *
@@ -106,18 +106,18 @@ map_by_angle (GstClWarp *self, GstClSize output, GError **error)
 {
   const GstClSize input = gst_cl_geometry_get_input_size (GST_CL_GEOMETRY (self));
   const GstClPosition center = { (output.width - 1) / 2.0, (output.height - 1) / 2.0 };
-  /* The turn is rigid on the screen, where a pixel has this width. */
+  /* The rotation is rigid on the screen, where a pixel has this width. */
   const gdouble aspect = gst_cl_pixel_aspect_of (&GST_CL_FILTER (self)->out_info);
-  GstClMatrix turn = gst_cl_matrix_rotate (
+  GstClMatrix rotation = gst_cl_matrix_rotate (
       (GstClPosition){ center.x * aspect, center.y }, self->angle, self->zoom);
 
-  turn.m[1] /= aspect;
-  turn.m[3] *= aspect;
-  turn.m[2] = turn.m[2] / aspect + self->shift_x;
-  turn.m[5] += self->shift_y;
+  rotation.m[1] /= aspect;
+  rotation.m[3] *= aspect;
+  rotation.m[2] = rotation.m[2] / aspect + self->shift_x;
+  rotation.m[5] += self->shift_y;
 
   GstClMapping *mapping = gst_cl_mapping_new_matrix (GST_CL_MAPPING_AFFINE,
-      gst_cl_matrix_multiply (turn, gst_cl_matrix_resize (input, output)), FALSE, output);
+      gst_cl_matrix_multiply (rotation, gst_cl_matrix_resize (input, output)), FALSE, output);
 
   if (!mapping)
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,

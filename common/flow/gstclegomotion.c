@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The camera's own motion: follows corners from a key frame, on a reduced picture, and fits them.
+/* The camera's own motion: follows corners from a keyframe frame, on a reduced picture, and fits
+ * them.
  *
- * The key is the last frame that had features or, when anchored, an older one that still matches.
- * Lengths are pixels of the reduced picture. */
+ * The keyframe is the last frame that had features or, if it is to stay fixed, an older one that
+ * still matches. Lengths are pixels of the reduced picture. */
 #include "gstclegomotion.h"
 
 #include "gstclcorners.h"
@@ -20,38 +21,43 @@
 #define MAX_CORNERS 200
 #define MIN_CORNERS 8
 #define MIN_STRENGTH 1e-4 /* about that of noise of two grey levels */
-#define LOSS_WORTH_A_SEARCH 0.15
+#define MAX_LOST_SHARE 0.15
 #define FRAMES_BETWEEN_SEARCHES 15
 
-/* A corner that misses the fit by more is on something that moves, and is given up. */
-#define STRAY_MISS 2.0
+/* A corner with a larger residual is on something that moves, and is dropped. */
+#define OUTLIER_RESIDUAL 2.0
+
+/* While this many corners are known to move with the scene, a new one has no vote until it has done
+ * so too. Otherwise a passing bus would gain corners until it outvoted the scene. */
+#define MIN_ESTABLISHED (2 * MIN_CORNERS)
 
 /* Frames are of one shot if this share of the corners comes this near to the fit. Even those on an
  * actor in a close-up do; across a cut hardly any. */
 #define SHOT_SHARE 0.3
-#define SHOT_MISS 8.0
+#define SHOT_RESIDUAL 8.0
 
-/* An anchor is good while this share comes this near. */
-#define ANCHOR_SHARE 0.5
-#define ANCHOR_MISS 0.5
+/* An inlier comes this near to the fit. A fixed keyframe is kept while this share are inliers. */
+#define INLIER_SHARE 0.5
+#define INLIER_RESIDUAL 0.5
 
-/* A corner of the key. */
+/* A corner of the keyframe. */
 typedef struct {
-  GstClMatch match; /* from the key to the current frame */
-  gboolean found;
-  gdouble miss; /* squared, by the last fit; 0 before the first, and infinite if it was not found */
-} Landmark;
+  GstClMatch match; /* from the keyframe to the current frame */
+  gboolean found, is_candidate; /* a candidate has no vote yet */
+  gdouble
+      residual; /* squared, by the last fit; 0 before the first, and infinite if it was not found */
+} Keypoint;
 
 struct GstClEgoMotion {
   GstClArray gray;
-  GstClPyramid key, current;
+  GstClPyramid keyframe, current;
   gint halvings;
   GstClCorners finder;
   GstClFlow flow;
 
-  Landmark landmarks[MAX_CORNERS];
-  guint count; /* 0 if there is no key */
-  GstClMatrix pose; /* from the key to the last frame */
+  Keypoint keypoints[MAX_CORNERS];
+  guint count; /* 0 if there is no keyframe */
+  GstClMatrix pose; /* from the keyframe to the last frame */
   guint count_after_search, frames_since_search;
 };
 
@@ -65,7 +71,7 @@ void
 gst_cl_ego_motion_free (GstClEgoMotion *ego)
 {
   gst_cl_array_clear (&ego->gray);
-  gst_cl_pyramid_clear (&ego->key);
+  gst_cl_pyramid_clear (&ego->keyframe);
   gst_cl_pyramid_clear (&ego->current);
   gst_cl_corners_clear (&ego->finder);
   gst_cl_flow_clear (&ego->flow);
@@ -90,7 +96,7 @@ build_pyramid (GstClEgoMotion *ego, GstClQueue *queue, const GstClFrame *frame)
   gst_cl_pyramid_build (&ego->current, queue, &gray,
       &(GstClPyramidShape){ .window_size = WINDOW, .levels = halvings + LEVELS });
   ego->halvings = MIN (halvings, ego->current.n_levels - 1);
-  if (ego->key.levels[0].width != width || ego->key.levels[0].height != height)
+  if (ego->keyframe.levels[0].width != width || ego->keyframe.levels[0].height != height)
     gst_cl_ego_motion_reset (ego);
 }
 
@@ -125,67 +131,72 @@ is_clear_of_edges (const GstClEgoMotion *ego, gdouble x, gdouble y)
 }
 
 static void
-find_landmarks (GstClEgoMotion *ego, GstClQueue *queue)
+find_keypoints (GstClEgoMotion *ego, GstClQueue *queue)
 {
   static const GstClFlowLimits limits = { .iterations = 12, .epsilon = 0.02f, .min_eigen = 1e-4f };
-  const GstClPyramid key = reduced (ego, &ego->key), current = reduced (ego, &ego->current);
+  const GstClPyramid keyframe = reduced (ego, &ego->keyframe),
+                     current = reduced (ego, &ego->current);
   GstClMotion motions[MAX_CORNERS];
 
   for (guint i = 0; i < ego->count; i++) {
-    const GstClPosition from = ego->landmarks[i].match.from;
+    const GstClPosition from = ego->keypoints[i].match.from;
     const GstClPosition guess = gst_cl_matrix_apply (ego->pose, from);
 
     motions[i] =
         (GstClMotion){ (gfloat) from.x, (gfloat) from.y, (gfloat) guess.x, (gfloat) guess.y };
   }
 
-  gst_cl_flow_enqueue (&ego->flow, queue, &key, &current, &limits, motions, ego->count);
+  gst_cl_flow_enqueue (&ego->flow, queue, &keyframe, &current, &limits, motions, ego->count);
 
   const gboolean tracked = gst_cl_flow_collect (&ego->flow, queue, motions);
 
   for (guint i = 0; i < ego->count; i++) {
     const GstClPosition to = { motions[i].to_x, motions[i].to_y };
 
-    ego->landmarks[i].match.to = to;
-    ego->landmarks[i].found = tracked && !motions[i].lost && is_clear_of_edges (ego, to.x, to.y);
+    ego->keypoints[i].match.to = to;
+    ego->keypoints[i].found = tracked && !motions[i].lost && is_clear_of_edges (ego, to.x, to.y);
   }
 }
 
-/* Whether @share of the landmarks came within @miss of the last fit. */
+/* Whether @share of the keypoints came within @residual of the last fit. */
 static gboolean
-is_supported (const GstClEgoMotion *ego, gdouble share, gdouble miss)
+is_supported (const GstClEgoMotion *ego, gdouble share, gdouble residual)
 {
-  guint count = 0;
+  guint count = 0, voters = 0;
 
-  for (guint i = 0; i < ego->count; i++)
-    count += ego->landmarks[i].miss < miss * miss;
-  return count >= MAX (MIN_CORNERS, share * ego->count);
+  for (guint i = 0; i < ego->count; i++) {
+    count += ego->keypoints[i].residual < residual * residual;
+    voters += !ego->keypoints[i].is_candidate;
+  }
+  return count >= MAX (MIN_CORNERS, share * voters);
 }
 
-/* Lists the landmarks that were found, and that came within @miss of the last fit. */
+/* Lists the keypoints that were found, and that came within @residual of the last fit. */
 static guint
-list_matches (const GstClEgoMotion *ego, gdouble miss, GstClMatch matches[MAX_CORNERS])
+list_matches (const GstClEgoMotion *ego, gdouble residual, GstClMatch matches[MAX_CORNERS])
 {
   guint count = 0;
 
   for (guint i = 0; i < ego->count; i++) {
-    if (ego->landmarks[i].found && ego->landmarks[i].miss <= miss * miss)
-      matches[count++] = ego->landmarks[i].match;
+    const gdouble limit = ego->keypoints[i].is_candidate ? INLIER_RESIDUAL : residual;
+
+    if (ego->keypoints[i].found && ego->keypoints[i].residual <= limit * limit)
+      matches[count++] = ego->keypoints[i].match;
   }
   return count;
 }
 
-/* FALSE if the current frame does not show the key's scene. */
+/* FALSE if the current frame does not show the keyframe's scene. */
 static gboolean
 find_pose (GstClEgoMotion *ego, GstClQueue *queue, GstClMotionModel model, GstClMatrix *pose)
 {
   GstClMatch matches[MAX_CORNERS];
 
-  find_landmarks (ego, queue);
+  find_keypoints (ego, queue);
 
-  /* An old key has landmarks that have walked off or are covered. They have no say until they are
-   * back in place, or they would come to outvote the rest. */
-  const guint count = list_matches (ego, ANCHOR_MISS, matches);
+  /* An old keyframe has keypoints that have walked off or are covered. They have no vote until they
+   * are back in place, or they would come to outvote the rest. */
+  const guint count = list_matches (ego, INLIER_RESIDUAL, matches);
 
   if (count < MIN_CORNERS)
     return FALSE;
@@ -197,9 +208,9 @@ find_pose (GstClEgoMotion *ego, GstClQueue *queue, GstClMotionModel model, GstCl
 
   if (!(area > 0.5 && area < 2))
     return FALSE;
-  for (Landmark *landmark = ego->landmarks; landmark < ego->landmarks + ego->count; landmark++)
-    landmark->miss = landmark->found ? gst_cl_match_miss (&landmark->match, pose) : INFINITY;
-  return is_supported (ego, SHOT_SHARE, SHOT_MISS);
+  for (Keypoint *keypoint = ego->keypoints; keypoint < ego->keypoints + ego->count; keypoint++)
+    keypoint->residual = keypoint->found ? gst_cl_match_miss (&keypoint->match, pose) : INFINITY;
+  return is_supported (ego, SHOT_SHARE, SHOT_RESIDUAL);
 }
 
 /* Fills @corners up with the current frame's, spread so that no busy object has most of them. */
@@ -228,40 +239,43 @@ add_corners (GstClEgoMotion *ego, GstClQueue *queue, GArray *corners)
 }
 
 static void
-make_current_the_key (GstClEgoMotion *ego, const GArray *corners)
+make_current_the_keyframe (GstClEgoMotion *ego, const GArray *corners, guint established)
 {
-  const GstClPyramid spare = ego->key;
+  const GstClPyramid spare = ego->keyframe;
 
-  ego->key = ego->current;
+  ego->keyframe = ego->current;
   ego->current = spare;
   ego->pose = GST_CL_MATRIX_IDENTITY;
   ego->count = corners->len;
   for (guint i = 0; i < corners->len; i++) {
     const GstClCorner *corner = &g_array_index (corners, GstClCorner, i);
+    const gboolean is_candidate = i >= established && established >= MIN_ESTABLISHED;
 
-    ego->landmarks[i] = (Landmark){ .match.from = { corner->x, corner->y } };
+    ego->keypoints[i] = (Keypoint){ .match.from = { corner->x, corner->y },
+      .is_candidate = is_candidate,
+      .residual = is_candidate ? INFINITY : 0 };
   }
 }
 
-/* Keeps the landmarks that moved with the scene, where they are now. */
+/* Keeps the keypoints that moved with the scene, where they are now. */
 static void
-advance_key (GstClEgoMotion *ego, GstClQueue *queue)
+advance_keyframe (GstClEgoMotion *ego, GstClQueue *queue)
 {
   g_autoptr (GArray) corners = g_array_new (FALSE, FALSE, sizeof (GstClCorner));
   GstClMatch kept[MAX_CORNERS];
-  const guint count = list_matches (ego, STRAY_MISS, kept);
+  const guint count = list_matches (ego, OUTLIER_RESIDUAL, kept);
 
   for (guint i = 0; i < count; i++)
     g_array_append_vals (
         corners, &(GstClCorner){ (gfloat) kept[i].to.x, (gfloat) kept[i].to.y }, 1);
   if (++ego->frames_since_search >= FRAMES_BETWEEN_SEARCHES ||
-      count < ego->count_after_search * (1 - LOSS_WORTH_A_SEARCH))
+      count < ego->count_after_search * (1 - MAX_LOST_SHARE))
     add_corners (ego, queue, corners);
-  make_current_the_key (ego, corners);
+  make_current_the_keyframe (ego, corners, count);
 }
 
-/* FALSE if the frame is featureless: the key then stays, with no landmark blamed for the failed
- * match, since its scene may come back. */
+/* FALSE if the frame is featureless: the keyframe then stays, and the failed match makes no
+ * keypoint an outlier, since its scene may come back. */
 static gboolean
 start_shot (GstClEgoMotion *ego, GstClQueue *queue)
 {
@@ -269,16 +283,16 @@ start_shot (GstClEgoMotion *ego, GstClQueue *queue)
 
   add_corners (ego, queue, corners);
   if (corners->len >= 2 * MIN_CORNERS) {
-    make_current_the_key (ego, corners);
+    make_current_the_keyframe (ego, corners, 0);
     return TRUE;
   }
   for (guint i = 0; i < ego->count; i++)
-    ego->landmarks[i].miss = 0;
+    ego->keypoints[i].residual = 0;
   return FALSE;
 }
 
 /* @pose in the frame's pixels. A translation is that of the centre: fitting one to points that
- * also turn would favour whichever part of the picture has the most. */
+ * also rotate would favour whichever part of the picture has the most. */
 static GstClMatrix
 to_model (const GstClEgoMotion *ego, GstClMatrix pose, GstClMotionModel model)
 {
@@ -302,17 +316,17 @@ gboolean
 gst_cl_ego_motion_measure (GstClEgoMotion *ego, GstClQueue *queue, const GstClFrame *frame,
     const GstClEgoMotionRules *rules, GstClMatrix *step)
 {
-  GstClMatrix pose, back_to_key;
+  GstClMatrix pose, back_to_keyframe;
 
   *step = GST_CL_MATRIX_IDENTITY;
   build_pyramid (ego, queue, frame);
   if (!find_pose (ego, queue, rules->model, &pose) ||
-      !gst_cl_matrix_invert (to_model (ego, ego->pose, rules->model), &back_to_key))
+      !gst_cl_matrix_invert (to_model (ego, ego->pose, rules->model), &back_to_keyframe))
     return !start_shot (ego, queue) && ego->count > 0;
 
-  *step = gst_cl_matrix_multiply (to_model (ego, pose, rules->model), back_to_key);
+  *step = gst_cl_matrix_multiply (to_model (ego, pose, rules->model), back_to_keyframe);
   ego->pose = pose;
-  if (!rules->anchored || !is_supported (ego, ANCHOR_SHARE, ANCHOR_MISS))
-    advance_key (ego, queue);
+  if (!rules->fixed_keyframe || !is_supported (ego, INLIER_SHARE, INLIER_RESIDUAL))
+    advance_keyframe (ego, queue);
   return TRUE;
 }

@@ -13,7 +13,8 @@ typedef enum {
 
 typedef struct {
   GstClMotionModel model;
-  gboolean anchored; /* measure against one frame for as long as possible, so as not to drift */
+  gboolean
+      fixed_keyframe; /* measure against one frame for as long as possible, so as not to drift */
 } GstClEgoMotionRules;
 
 typedef struct GstClEgoMotion GstClEgoMotion;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The transformation that most points share: least median of squares, then reweighted steps.
  *
- * What counts as an outlier scales with the median miss. A still scene thus sheds even a slow
+ * What counts as an outlier scales with the median residual. A still scene thus sheds even a slow
  * walker, while a scene with depth is averaged and does not flip between its planes. */
 #include "gstclmotionfit.h"
 
@@ -13,14 +13,14 @@
 #define PERSPECTIVE_TRIALS 180
 #define REFINEMENTS 4
 
-/* A match has no weight from this many median misses on, or this many pixels if that is more. */
+/* A match has no weight from this many median residuals on, or this many pixels if that is more. */
 #define CUTOFF_MEDIANS 4.0
 #define MIN_CUTOFF 0.1
 
 /* Holds back the terms that the points leave open, as when they lie in one corner. In matches. */
 #define DAMPING 0.05
 
-/* Shift x and y, zoom and turn; then stretch, shear and the two tilts. */
+/* Shift x and y, zoom and rotation; then stretch, shear and the two tilts. */
 #define SIMILARITY_TERMS 4
 #define ALL_TERMS 8
 
@@ -41,21 +41,21 @@ compare_numbers (gconstpointer a, gconstpointer b)
   return (first > second) - (first < second);
 }
 
-/* The median miss, or @bound if it is no less, which takes no sorting to see. */
+/* The median residual, or @bound if it is no less, which takes no sorting to see. */
 static gdouble
-median_miss (const GstClMatch *matches, guint count, const GstClMatrix *motion, gdouble bound)
+median_residual (const GstClMatch *matches, guint count, const GstClMatrix *motion, gdouble bound)
 {
-  g_autofree gdouble *misses = g_new (gdouble, count);
+  g_autofree gdouble *residuals = g_new (gdouble, count);
   guint below = 0;
 
   for (guint i = 0; i < count; i++) {
-    misses[below] = gst_cl_match_miss (&matches[i], motion);
-    below += misses[below] < bound;
+    residuals[below] = gst_cl_match_miss (&matches[i], motion);
+    below += residuals[below] < bound;
   }
   if (below <= count / 2)
     return bound;
-  qsort (misses, below, sizeof *misses, compare_numbers);
-  return misses[count / 2];
+  qsort (residuals, below, sizeof *residuals, compare_numbers);
+  return residuals[count / 2];
 }
 
 /* Not finite if both start at one place. */
@@ -105,10 +105,10 @@ best_of_samples (const GstClMatch *matches, guint count, gboolean perspective)
     const GstClMatrix motion = trial <= SIMILARITY_TRIALS
         ? similarity_through (sample[0], sample[1])
         : homography_through (sample);
-    const gdouble miss = median_miss (matches, count, &motion, least);
+    const gdouble residual = median_residual (matches, count, &motion, least);
 
-    if (miss < least) {
-      least = miss;
+    if (residual < least) {
+      least = residual;
       best = motion;
     }
   }
@@ -140,7 +140,7 @@ refine (const GstClMatch *matches, guint count, GstClSize size, gint terms, GstC
   const GstClMatrix to_units = { { 1 / radius, 0, -left / radius, 0, 1 / radius, -top / radius, 0,
       0, 1 } };
   const gdouble cutoff = MAX (MIN_CUTOFF * MIN_CUTOFF,
-      CUTOFF_MEDIANS * CUTOFF_MEDIANS * median_miss (matches, count, &motion, G_MAXDOUBLE));
+      CUTOFF_MEDIANS * CUTOFF_MEDIANS * median_residual (matches, count, &motion, G_MAXDOUBLE));
   const GstClMatrix predict = gst_cl_matrix_multiply (to_units, motion);
   gdouble rows[ALL_TERMS][ALL_TERMS + 1] = { 0 }, t[ALL_TERMS] = { 0 };
 

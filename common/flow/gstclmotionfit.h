@@ -13,5 +13,5 @@ typedef struct {
 GstClMatrix gst_cl_motion_fit (
     const GstClMatch *matches, guint count, GstClSize size, gboolean perspective);
 
-/* The square of the distance by which @motion misses the match. */
+/* The squared residual of the match under @motion. */
 gdouble gst_cl_match_miss (const GstClMatch *match, const GstClMatrix *motion);

@@ -20,13 +20,13 @@
 #define SAMPLING_REACH 3.5
 
 /* With no crop, the share of the frame by which the view may leave it. */
-#define UNCROPPED_ROOM 0.25
+#define UNCROPPED_MARGIN 0.25
 
-/* In multiples of the smoothing. Later frames have no say in the first step. */
+/* In multiples of the smoothing. Later frames do not affect the first step. */
 #define FORECAST 3
 
-/* A weight is 1 + (the share of the room that is used / EASY_SHARE) ^ 8. */
-#define EASY_SHARE 0.5
+/* A weight is 1 + (the share of the margin that is used / FREE_SHARE) ^ 8. */
+#define FREE_SHARE 0.5
 #define REWEIGHTINGS 12
 
 /* The x and y of four corners, clockwise from the top left, or how far they move. */
@@ -99,7 +99,7 @@ gst_cl_view_path_drop (GstClViewPath *path)
 typedef struct {
   Quad corners;
   GstClMatrix to_square;
-  gdouble room[2];
+  gdouble margin[2];
 } Window;
 
 static Window
@@ -112,8 +112,8 @@ window_in (GstClSize size, gdouble crop)
 
   gst_cl_matrix_invert (gst_cl_matrix_square_to_quad (window.corners.at), &window.to_square);
   for (gint i = 0; i < 2; i++)
-    window.room[i] =
-        crop > 0 ? MAX (crop * sides[i] - SAMPLING_REACH, 1e-6) : UNCROPPED_ROOM * sides[i];
+    window.margin[i] =
+        crop > 0 ? MAX (crop * sides[i] - SAMPLING_REACH, 1e-6) : UNCROPPED_MARGIN * sides[i];
   return window;
 }
 
@@ -164,7 +164,7 @@ share_of_room (const Window *window, Quad moves)
   gdouble share = 0;
 
   for (gint i = 0; i < QUAD; i++)
-    share = MAX (share, fabs (moves.at[i]) / window->room[i % 2]);
+    share = MAX (share, fabs (moves.at[i]) / window->margin[i % 2]);
   return share;
 }
 
@@ -243,7 +243,7 @@ plan_step (GstClViewPath *path, const Window *window, gint smoothing)
   for (gint round = 0; round < REWEIGHTINGS; round++) {
     for (Stage *stage = stages; stage < stages + count; stage++) {
       const gdouble share = share_of_room (window, add (stage->view, -1, stage->camera));
-      const gdouble wanted = 1 + pow (MIN (share, 2) / EASY_SHARE, 8);
+      const gdouble wanted = 1 + pow (MIN (share, 2) / FREE_SHARE, 8);
 
       /* So steep a weight would swing back and forth if it went all the way at once. */
       stage->weight *= sqrt (sqrt (wanted / stage->weight));
@@ -260,17 +260,18 @@ come_to_rest (GstClViewPath *path)
   path->velocity = path->pan = (Quad){ 0 };
 }
 
-/* Moves the view on from the last frame, as far as this one has room. */
+/* Moves the view on from the last frame, as far as this one has margin. */
 static void
-move_view (GstClViewPath *path, const Window *window, GstClMatrix step, const GstClViewRules *rules)
+move_view (
+    GstClViewPath *path, const Window *window, GstClMatrix step, const GstClViewParams *params)
 {
   const GstClMatrix held = gst_cl_matrix_multiply (step, path->view);
   GstClMatrix from_frame;
 
-  if (rules->locked)
+  if (params->locked)
     path->velocity = path->pan = (Quad){ 0 };
   else
-    path->velocity = plan_step (path, window, rules->smoothing);
+    path->velocity = plan_step (path, window, params->smoothing);
 
   const Quad moves =
       moves_of (window, gst_cl_matrix_multiply (held, motion_of (window, path->velocity)));
@@ -281,16 +282,17 @@ move_view (GstClViewPath *path, const Window *window, GstClMatrix step, const Gs
 }
 
 GstClMatrix
-gst_cl_view_path_pop (GstClViewPath *path, GstClSize size, const GstClViewRules *rules)
+gst_cl_view_path_pop (GstClViewPath *path, GstClSize size, const GstClViewParams *params)
 {
   const Frame *frame = &g_array_index (path->frames, Frame, 0);
-  const Window window = window_in (size, rules->crop);
+  const Window window = window_in (size, params->crop);
   const GstClPosition center = { (size.width - 1) / 2.0, (size.height - 1) / 2.0 };
 
-  if (frame->starts_shot || (rules->smoothing == 0 && !rules->locked))
+  if (frame->starts_shot || (params->smoothing == 0 && !params->locked))
     come_to_rest (path);
   else
-    move_view (path, &window, frame->step, rules);
+    move_view (path, &window, frame->step, params);
   g_array_remove_index (path->frames, 0);
-  return gst_cl_matrix_multiply (path->view, gst_cl_matrix_rotate (center, 0, 1 - 2 * rules->crop));
+  return gst_cl_matrix_multiply (
+      path->view, gst_cl_matrix_rotate (center, 0, 1 - 2 * params->crop));
 }

@@ -12,7 +12,7 @@ typedef struct {
   gboolean locked; /* the view only moves when the frame's edge pushes it */
   gdouble
       crop; /* the share of the frame outside each side of the view; 0 lets it leave the frame */
-} GstClViewRules;
+} GstClViewParams;
 
 typedef struct GstClViewPath GstClViewPath;
 
@@ -27,7 +27,8 @@ gboolean gst_cl_view_path_peek (const GstClViewPath *path, GstClMatrix *step);
 
 /* For the oldest frame, which has @size: from the pixels of its view, enlarged to that size, to its
  * own. The bottom row is exactly 0, 0, 1 unless there is perspective. */
-GstClMatrix gst_cl_view_path_pop (GstClViewPath *path, GstClSize size, const GstClViewRules *rules);
+GstClMatrix gst_cl_view_path_pop (
+    GstClViewPath *path, GstClSize size, const GstClViewParams *params);
 
 /* Forgets the frames that have not been popped. */
 void gst_cl_view_path_drop (GstClViewPath *path);

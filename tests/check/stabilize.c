@@ -28,10 +28,10 @@ jitter (gint frame, gint axis)
 static GstClMatrix
 shaky_camera (gint frame, gdouble pan, gint model)
 {
-  const gdouble turn = model > 0, tilt = model > 1;
+  const gdouble roll = model > 0, tilt = model > 1;
   GstClMatrix camera = gst_cl_matrix_multiply (
       camera_at (pan + 4 * jitter (frame, 0), 4 * jitter (frame, 1)),
-      gst_cl_matrix_rotate (CENTER, turn * jitter (frame, 2), 1 + turn * jitter (frame, 3) / 100));
+      gst_cl_matrix_rotate (CENTER, roll * jitter (frame, 2), 1 + roll * jitter (frame, 3) / 100));
 
   camera.m[6] = tilt * 1e-4 * jitter (frame, 4);
   camera.m[7] = tilt * 1e-4 * jitter (frame, 5);
@@ -143,6 +143,30 @@ GST_START_TEST (each_frame_tells_the_cameras_motion_and_its_correction)
     fail_unless (distance (gst_cl_matrix_apply (now, apply (camera.motion, at)), before) < 0.2);
     fail_unless (distance (seen_at (output, GST_CL_MATRIX_IDENTITY, apply (camera.correction, at)),
                      at) < 1e-6);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (a_bus_that_fills_most_of_the_picture_is_not_taken_for_the_scene)
+{
+  const gint speed = 5, roof = HEIGHT * 3 / 10;
+  g_autoptr (GstHarness) harness = harness_new (INFO, "clstabilize");
+
+  for (gint front = 0; front < WIDTH + 5 * speed; front += speed) {
+    guint8 pixels[HEIGHT][WIDTH];
+    GstClCameraMotion camera;
+
+    for (gint y = 0; y < HEIGHT; y++) {
+      for (gint x = 0; x < WIDTH; x++)
+        pixels[y][x] =
+            y >= roof && x < front ? texture_at (x - front, y, 99) : texture_at (x, y, 0);
+    }
+
+    g_autoptr (GstBuffer) output = harness_process (harness, frame_from (INFO, pixels));
+
+    fail_unless (gst_cl_buffer_get_camera_motion (output, &camera));
+    fail_unless (distance (apply (camera.motion, CENTER), CENTER) < 0.5, "moved at %d", front);
+    fail_unless_equals_int (camera.cut, front == 0);
   }
 }
 GST_END_TEST
@@ -311,6 +335,7 @@ stabilize_suite (void)
   tcase_add_loop_test (tests, a_tripod_holds_the_scene_still_while_someone_walks_through, 0, 3);
   tcase_add_loop_test (tests, each_frame_tells_the_cameras_motion_and_its_correction, 0, 3);
   tcase_add_loop_test (tests, a_pan_keeps_its_travel_and_loses_its_shake, 0, 2);
+  tcase_add_test (tests, a_bus_that_fills_most_of_the_picture_is_not_taken_for_the_scene);
   tcase_add_loop_test (tests, no_border_shows_however_the_camera_swings, 0, 3);
   tcase_add_test (tests, with_no_crop_the_scale_is_kept_and_the_border_shows);
   tcase_add_test (tests, a_cut_centres_the_view_and_locks_on_the_new_scene);
