@@ -37,6 +37,8 @@ endif
 
 plugin = shared_module('gstclvision', plugin_sources, model_resources,
   c_args: plugin_args,
+  # A module may leave symbols undefined, which would show only when it is loaded.
+  link_args: get_option('b_lundef') ? cc.get_supported_link_arguments('-Wl,--no-undefined') : [],
   include_directories: 'base', dependencies: [vision_dep, gst_base_dep],
   gnu_symbol_visibility: 'hidden',
   install_rpath: '$ORIGIN/..',

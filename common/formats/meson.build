@@ -10,6 +10,7 @@ formats_sources = files(
   'map/gstclmapfile.c',
   'map/gstclmapplane.c',
   'model/gstclcascademodel.c',
+  'model/gstclclassnames.c',
   'model/gstclhogmodel.c',
   'model/gstclstockcascades.c',
   'tree/gstclinput.c',
@@ -43,7 +44,7 @@ if has_networks
     output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
     command: [protoc, '--c_out=@OUTDIR@',
       '--proto_path=' + import('fs').parent(get_option('onnx-schema')), '@PLAINNAME@'])
-  formats_sources += [files('model/gstclclassnames.c', 'model/gstclonnx.c'), onnx_schema]
+  formats_sources += [files('model/gstclonnx.c'), onnx_schema]
   formats_libraries += protobuf_dep
 endif
 
