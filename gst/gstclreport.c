@@ -33,6 +33,7 @@ struct _GstClReport {
   gboolean append, post_messages;
   GstClRecordFrame frame;
   GstClockTime pts; /* of the last frame */
+  gchar *run; /* the time of the first frame */
 
   GstClLineFile *file;
   GstClRecordFormat file_format;
@@ -90,6 +91,27 @@ start_cvat (GstClReport *self, GError **error)
   return !path || gst_cl_class_file_read (path, self->classes, error);
 }
 
+static gboolean
+mark_mot_run (GstClReport *self, GError **error)
+{
+  g_autoptr (GString) comment = g_string_new (NULL);
+
+  g_string_printf (comment, "# " GST_CL_MOT_RUN_COMMENT " %s\n", self->run);
+  return gst_cl_line_file_write (self->file, comment, error);
+}
+
+/* @is_new is false for a file that this run has written to before. */
+static gboolean
+start_file (GstClReport *self, gboolean is_new, GError **error)
+{
+  if (self->format == GST_CL_RECORD_JSONL)
+    return TRUE;
+  if (self->format == GST_CL_RECORD_CSV)
+    return start_csv (self, error);
+  return (self->format != GST_CL_RECORD_CVAT || start_cvat (self, error)) &&
+      (!is_new || !gst_cl_line_file_get_first_line (self->file) || mark_mot_run (self, error));
+}
+
 static void
 close_file (GstClReport *self)
 {
@@ -117,16 +139,15 @@ open_file (GstClReport *self, GError **error)
   if (self->file || !self->location)
     return TRUE;
 
-  const gboolean append = self->append || g_hash_table_contains (self->written, self->location);
+  const gboolean is_new = !g_hash_table_contains (self->written, self->location);
 
   GST_INFO_OBJECT (self, "writing to %s", self->location);
-  self->file = gst_cl_line_file_open (self->location, append, error);
+  self->file = gst_cl_line_file_open (self->location, self->append || !is_new, error);
   if (!self->file)
     return FALSE;
   self->file_format = self->format;
   g_hash_table_add (self->written, g_strdup (self->location));
-  if ((self->format != GST_CL_RECORD_CSV || start_csv (self, error)) &&
-      (self->format != GST_CL_RECORD_CVAT || start_cvat (self, error)))
+  if (start_file (self, is_new, error))
     return TRUE;
   close_file (self);
   return FALSE;
@@ -162,7 +183,8 @@ append_csv (GstClReport *self, GString *text, const GstStructure *record)
 {
   static const struct {
     const gchar *field, *column, *noun;
-  } extras[] = { { "events", "type", "events" }, { "camera", "motion", "camera moves" } };
+  } extras[] = { { "events", "type", "events" }, { "camera", "motion", "camera moves" },
+    { "partial", "partial", "partial searches" } };
 
   gst_cl_record_append_csv (text, record, self->columns);
   for (guint i = 0; i < G_N_ELEMENTS (extras) && !self->warned_of_columns; i++) {
@@ -205,6 +227,9 @@ gst_cl_report_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **erro
 {
   GstClReport *self = GST_CL_REPORT (filter);
 
+  if (!self->run)
+    self->run = gst_cl_record_format_now ();
+  self->frame.run = self->append ? self->run : NULL;
   self->pts = GST_BUFFER_PTS (buffer);
   self->frame.stream_time = filter->stream_time;
   self->frame.width = filter->size.width;
@@ -248,6 +273,7 @@ gst_cl_report_stop (GstClMetaFilter *filter)
 
   close_file (self);
   g_clear_pointer (&self->written, g_hash_table_unref);
+  g_clear_pointer (&self->run, g_free);
   self->frame.number = 0;
   self->tracked = FALSE;
 }
@@ -271,7 +297,8 @@ gst_cl_report_class_init (GstClReportClass *klass)
       gst_cl_param_spec_enum ("format", "Format", "The format of the next file that is opened",
           "GstClReportFormat", formats, GST_CL_RECORD_JSONL));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClReport, append),
-      g_param_spec_boolean ("append", "Append", "Add to an existing file instead of replacing it",
+      g_param_spec_boolean ("append", "Append",
+          "Add to an existing file instead of replacing it, and mark what is added as a new run",
           FALSE, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClReport, frame.source),
       g_param_spec_string ("source", "Source", "A name to put on each line, such as the camera's",

@@ -2,8 +2,9 @@
 /* CVAT's labels.txt, which lies beside its MOT rows and names their classes, one a line. */
 #include "gstclclassfile.h"
 
-#include "gstclclassnames.h"
+#include "gstclinput.h"
 #include "gstcllinefile.h"
+#include "gstcllinereader.h"
 
 gchar *
 gst_cl_class_file_get_path (const gchar *report)
@@ -13,17 +14,41 @@ gst_cl_class_file_get_path (const gchar *report)
   return g_build_filename (folder, "labels.txt", NULL);
 }
 
+static gchar *
+read_text (const gchar *path, GError **error)
+{
+  g_autoptr (GBytes) bytes = gst_cl_input_read (path, GST_CL_MIB, error);
+  gsize size = 0;
+  const gchar *data = bytes ? g_bytes_get_data (bytes, &size) : NULL;
+
+  if (size == 0 || g_utf8_validate_len (data, size, NULL))
+    return bytes ? g_strndup (size ? data : "", size) : NULL;
+  (void) GST_CL_BAD_FILE (
+      error, "%s: this is not UTF-8 text; save it as that, with a name on each line", path);
+  return NULL;
+}
+
+/* CVAT has no comments: a name may start with #. */
 gboolean
 gst_cl_class_file_read (const gchar *path, GPtrArray *classes, GError **error)
 {
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return TRUE;
 
-  g_auto (GStrv) names = gst_cl_class_names_load (path, error);
+  g_autofree gchar *text = read_text (path, error);
 
-  for (gchar **name = names; name && *name; name++)
-    g_ptr_array_add (classes, (gpointer) g_intern_string (*name));
-  return names != NULL;
+  if (!text)
+    return FALSE;
+
+  g_auto (GStrv) lines = g_strsplit_set (
+      text + (g_str_has_prefix (text, GST_CL_UTF8_MARK) ? strlen (GST_CL_UTF8_MARK) : 0), "\r\n",
+      -1);
+
+  for (gchar **line = lines; *line; line++) {
+    if (*g_strstrip (*line))
+      g_ptr_array_add (classes, (gpointer) g_intern_string (*line));
+  }
+  return TRUE;
 }
 
 gboolean

@@ -6,6 +6,7 @@
 
 typedef struct {
   gchar separator; /* a space stands for any run of them */
+  gchar decimal_mark; /* the file's, or 0 while none of its numbers has shown it */
   GPtrArray *cells; /* const gchar *, up to the last that is not empty */
   guint written; /* counting the empty ones at the end too */
 
@@ -29,8 +30,18 @@ gst_cl_csv_row_get (const GstClCsvRow *row, guint index)
   return index < row->cells->len ? g_ptr_array_index (row->cells, index) : "";
 }
 
-/* Whether all of @cell is one number, with a decimal point or comma. */
-gboolean gst_cl_cell_to_number (const gchar *cell, gdouble *number);
+typedef enum {
+  GST_CL_CELL_TEXT,
+  GST_CL_CELL_NUMBER,
+  GST_CL_CELL_AMBIGUOUS, /* such as 1,234 while the decimal mark is unknown */
+} GstClCellKind;
+
+/* Reads all of @cell as one number. Points and commas may be decimal marks or part thousands. */
+GstClCellKind gst_cl_csv_row_read_number (
+    const GstClCsvRow *row, const gchar *cell, gdouble *number);
+
+/* Sets the decimal mark if @cell shows it. It must hold a number below 100,000, or none. */
+void gst_cl_csv_row_learn_decimal_mark (GstClCsvRow *row, const gchar *cell);
 
 /* A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first. */
 #define GST_CL_FORMULA_STARTS "=+-@\t\r"

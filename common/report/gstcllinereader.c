@@ -8,10 +8,10 @@
 
 #define MAX_LINE_MIB 16
 #define MAX_UNPACKED_MIB 512
+#define NUMBERS_OF_A_BOX 4
 
 /* The first bytes of gzip, and of UTF-16 in either order. */
 #define PACKED_STARTS "\x1f\xff\xfe"
-#define UTF8_MARK "\xef\xbb\xbf"
 
 GstClLineReader *
 gst_cl_line_reader_new (FILE *file)
@@ -19,6 +19,7 @@ gst_cl_line_reader_new (FILE *file)
   GstClLineReader *reader = g_new0 (GstClLineReader, 1);
 
   reader->text = g_string_new (NULL);
+  reader->comments = g_string_new (NULL);
   reader->file = file;
   reader->seekable = fseeko (file, 0, SEEK_SET) == 0;
   return reader;
@@ -30,6 +31,7 @@ gst_cl_line_reader_free (GstClLineReader *reader)
   fclose (reader->file);
   g_clear_pointer (&reader->unpacked, g_bytes_unref);
   g_string_free (reader->text, TRUE);
+  g_string_free (reader->comments, TRUE);
   g_free (reader);
 }
 
@@ -118,7 +120,7 @@ read_line (GstClLineReader *reader, gchar *first, GError **error)
     reader->next.number += byte == '\n';
 
     /* Files that were joined have a mark in the middle too. */
-    if (text->len == strlen (UTF8_MARK) && g_str_equal (text->str, UTF8_MARK)) {
+    if (text->len == strlen (GST_CL_UTF8_MARK) && g_str_equal (text->str, GST_CL_UTF8_MARK)) {
       g_string_truncate (text, 0);
       *first = 0;
       may_quote = TRUE;
@@ -131,6 +133,18 @@ read_line (GstClLineReader *reader, gchar *first, GError **error)
   return !quoted || GST_CL_BAD_LINE (error, reader->place.number, "a quote is left open");
 }
 
+/* A row may start with # too: with a label such as #plate, or a spreadsheet's #N/A. */
+static gboolean
+is_comment (const gchar *text)
+{
+  const gchar *start = strchr (text, '#');
+  guint numbers = 0;
+
+  for (const gchar *at = start; (at = strpbrk (at, ",;\t")); at++)
+    numbers += g_ascii_isdigit (at[1]) != 0;
+  return !g_ascii_isalpha (start[1]) || numbers < NUMBERS_OF_A_BOX;
+}
+
 gboolean
 gst_cl_line_reader_read (GstClLineReader *reader, GstClLinePlace place, GError **error)
 {
@@ -141,9 +155,14 @@ gst_cl_line_reader_read (GstClLineReader *reader, GstClLinePlace place, GError *
   if (place.offset != reader->next.offset && fseeko (reader->file, place.offset, SEEK_SET) != 0)
     return GST_CL_BAD_FILE (error, "a pipe cannot be read again; to seek back, use a file");
   reader->next = place;
+  g_string_truncate (reader->comments, 0);
   while (read_line (reader, &first, error)) {
-    if (first && first != '#')
+    if (first && (first != '#' || !is_comment (reader->text->str)))
       return TRUE;
+    if (first && reader->comments->len == 0)
+      reader->comments_number = reader->place.number;
+    if (first && reader->comments->len < GST_CL_MIB)
+      g_string_append_printf (reader->comments, "%s\n", strchr (reader->text->str, '#') + 1);
     if (!reader->ended)
       break;
   }

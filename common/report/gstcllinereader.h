@@ -5,6 +5,8 @@
 #include <gst/gst.h>
 #include <stdio.h>
 
+#define GST_CL_UTF8_MARK "\xef\xbb\xbf"
+
 typedef struct {
   goffset offset;
   guint64 number; /* from 1 */
@@ -15,6 +17,8 @@ typedef struct {
   GstClLinePlace place, next;
   gboolean ended; /* it had an end, which the last line may lack */
   gboolean seekable;
+  GString *comments; /* those that were passed on the way to it: each without its #, on a line */
+  guint64 comments_number; /* the line of the first */
 
   /*< private >*/
   FILE *file;

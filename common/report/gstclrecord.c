@@ -4,6 +4,7 @@
 
 #include "gstclcameramotionmeta.h"
 #include "gstcleventmeta.h"
+#include "gstclmark.h"
 #include "gstclobjectmeta.h"
 #include "gstclpointmeta.h"
 
@@ -183,6 +184,27 @@ set_camera (GstStructure *record, GstBuffer *buffer)
   gst_structure_set (record, "camera", GST_TYPE_STRUCTURE, fields, NULL);
 }
 
+static gboolean
+was_searched_partially (GstBuffer *buffer)
+{
+  guint count;
+  const GstClMark *marks = gst_cl_buffer_get_marks (buffer, &count);
+
+  for (guint i = 0; i < count; i++) {
+    if (marks[i].partial)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+gchar *
+gst_cl_record_format_now (void)
+{
+  g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
+
+  return g_date_time_format (now, "%Y-%m-%dT%H:%M:%S.%fZ");
+}
+
 GstStructure *
 gst_cl_record_new (GstBuffer *buffer, const GstClRecordFrame *frame)
 {
@@ -190,17 +212,20 @@ gst_cl_record_new (GstBuffer *buffer, const GstClRecordFrame *frame)
       "pts", GST_TYPE_CLOCK_TIME, GST_BUFFER_PTS (buffer), "stream-time", GST_TYPE_CLOCK_TIME,
       frame->stream_time, NULL);
 
+  if (frame->run)
+    set_text (record, "run", frame->run);
   if (frame->source)
     set_text (record, "source", frame->source);
   if (frame->wall_clock) {
-    g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
-    g_autofree gchar *time = g_date_time_format (now, "%Y-%m-%dT%H:%M:%S.%fZ");
+    g_autofree gchar *time = gst_cl_record_format_now ();
 
     set_text (record, "time", time);
   }
   gst_structure_set (
       record, "width", G_TYPE_INT, frame->width, "height", G_TYPE_INT, frame->height, NULL);
   set_list (record, "searched", gst_cl_buffer_get_searches (buffer), describe_search, buffer);
+  if (was_searched_partially (buffer))
+    gst_structure_set (record, "partial", G_TYPE_BOOLEAN, TRUE, NULL);
   set_list (record, "objects", gst_cl_buffer_get_objects (buffer), describe_object, buffer);
   set_list (record, "points", gst_cl_buffer_get_points (buffer), describe_point, buffer);
   set_events (record, buffer);

@@ -15,10 +15,10 @@
 #define ALL_COLUMNS \
   FIRST_COLUMNS \
   ",stream-time,tentative,zones,landmarks,frame-width,frame-height,type,name,to,seconds,occupancy" \
-  ",motion,correction,cut"
+  ",motion,correction,cut,run,partial"
 
 static const gchar *const frame_columns[] = { "frame", "pts", "source", "time", "searched",
-  "stream-time", "frame-width", "frame-height", NULL };
+  "stream-time", "frame-width", "frame-height", "run", "partial", NULL };
 
 static void
 append_real (GString *text, gdouble number)
@@ -234,11 +234,8 @@ append_cvat_cells (GString *text, const GstClObject *object, GPtrArray *classes)
   g_autofree gchar *line = g_strdelimit (g_utf8_make_valid (object->label, -1), "\r\n", ' ');
   guint index = classes->len;
 
-  /* Its line in labels.txt must be neither blank nor a comment. */
-  if (*g_strstrip (line) == '#')
-    *line = '_';
-
-  const gchar *label = g_intern_string (*line ? line : "object");
+  /* Its line in labels.txt must not be blank. */
+  const gchar *label = g_intern_string (*g_strstrip (line) ? line : "object");
 
   if (!g_ptr_array_find (classes, label, &index))
     g_ptr_array_add (classes, (gpointer) label);

@@ -11,6 +11,9 @@ typedef enum {
   GST_CL_RECORD_CVAT,
 } GstClRecordFormat;
 
+/* MOT has no column for the run. A comment with these words stands before each later one. */
+#define GST_CL_MOT_RUN_COMMENT "clreport run"
+
 void gst_cl_record_append_json (GString *text, const GstStructure *record);
 
 /* The columns of a CSV file that starts with @first_line, or of a new one if that is NULL. */

@@ -5,6 +5,8 @@
 #include "gstcllinereader.h"
 #include "gstclobjectprivate.h"
 
+#include <math.h>
+
 #define OTHER_SIZE "; put clreplay before any scaling or cropping, or scale to the report's size"
 
 static gboolean
@@ -19,26 +21,28 @@ check_size (const GstClReportFrame *frame, gint width, gint height, GError **err
   /* Labellers follow an object a little way out of the picture, but no further. */
   for (guint i = 0; i < frame->objects->len; i++) {
     const GstClReportObject *found = &g_array_index (frame->objects, GstClReportObject, i);
-    const GstClObject *box = &found->object;
 
-    if (box->x - box->width > width || box->y - box->height > height)
+    if (!found->normalized &&
+        (2 * found->left - found->right > width || 2 * found->top - found->bottom > height))
       return GST_CL_BAD_LINE (error, found->line,
-          "the box at %d,%d is far outside these frames of %dx%d, so the report is for another "
+          "the box at %.0f,%.0f is far outside these frames of %dx%d, so the report is for another "
           "size" OTHER_SIZE,
-          box->x, box->y, width, height);
+          found->left, found->top, width, height);
   }
   return TRUE;
 }
 
-/* FALSE if it lies outside. */
+/* Rounds the edges, so that neither moves by more than half a pixel, and cuts them to @limit. FALSE
+ * if the span lies outside. */
 static gboolean
-cut_span (gint *start, gint *length, gint limit)
+place_span (gdouble from, gdouble to, gboolean normalized, gint limit, gint *start, gint *length)
 {
-  const gint end = MIN (*start + *length, limit);
-  const gboolean was_empty = *length == 0;
+  const gdouble scale = normalized ? limit : 1;
+  const gint first = (gint) lround (from * scale), end = (gint) lround (to * scale);
+  const gboolean was_empty = first == end;
 
-  *start = MAX (*start, 0);
-  *length = end - *start;
+  *start = MAX (first, 0);
+  *length = MIN (end, limit) - *start;
   return *length > 0 || (was_empty && *length == 0);
 }
 
@@ -56,8 +60,10 @@ attach_objects (const GArray *list, GstBuffer *buffer, gint width, gint height)
     GstClReportObject *found = &g_array_index (list, GstClReportObject, i);
     GstClObject object = found->object;
 
-    if (!cut_span (&object.x, &object.width, width) ||
-        !cut_span (&object.y, &object.height, height))
+    if (!place_span (
+            found->left, found->right, found->normalized, width, &object.x, &object.width) ||
+        !place_span (
+            found->top, found->bottom, found->normalized, height, &object.y, &object.height))
       continue;
     object.id = object.id != GST_CL_NO_ID && g_hash_table_add (ids, GINT_TO_POINTER (object.id))
         ? first_id + object.id

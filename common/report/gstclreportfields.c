@@ -7,10 +7,13 @@
 
 #include <math.h>
 
+#define MAX_DEPTH 16
+
 /* One of the two, or neither if the value is missing. A string in JSON is read as a cell is. */
 typedef struct {
   JsonNode *node;
   const gchar *text;
+  const GstClCsvRow *row; /* of the cell, if it is one */
 } Value;
 
 static Value
@@ -34,7 +37,7 @@ find (const GstClReportFields *fields, const gchar *name)
   const gchar *cell = gst_cl_csv_row_get (
       fields->csv, GPOINTER_TO_UINT (g_hash_table_lookup (fields->columns, name)) - 1);
 
-  return (Value){ .text = *cell ? cell : NULL };
+  return (Value){ .text = *cell ? cell : NULL, .row = fields->csv };
 }
 
 static gboolean
@@ -48,6 +51,12 @@ gst_cl_report_fields_know (const GstClReportFields *fields, const gchar *name)
 {
   return fields->json ? json_object_has_member (fields->json, name)
                       : g_hash_table_contains (fields->columns, name);
+}
+
+gboolean
+gst_cl_report_fields_have (const GstClReportFields *fields, const gchar *name)
+{
+  return !is_missing (find (fields, name));
 }
 
 void
@@ -71,11 +80,32 @@ gst_cl_report_fields_refuse (
         fields->error, fields->line, "%s is '%.40s', but must be %s", name, text, wanted);
 }
 
+void
+gst_cl_report_fields_fail (const GstClReportFields *fields, const gchar *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree gchar *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  if (!*fields->error)
+    (void) GST_CL_BAD_LINE (fields->error, fields->line, "%s", text);
+}
+
+static GstClCellKind
+read_text_as_number (Value value, gdouble *number)
+{
+  static const GstClCsvRow no_row = { ',' };
+
+  return gst_cl_csv_row_read_number (value.row ? value.row : &no_row, value.text, number);
+}
+
 static gboolean
 to_number (Value value, gdouble *number)
 {
   if (value.text)
-    return gst_cl_cell_to_number (value.text, number);
+    return read_text_as_number (value, number) == GST_CL_CELL_NUMBER;
 
   const GType type = json_node_get_value_type (value.node);
 
@@ -95,7 +125,11 @@ get_number (const GstClReportFields *fields, const gchar *name, gboolean whole, 
   if (is_missing (value))
     return fallback;
   if (!to_number (value, &number)) {
-    gst_cl_report_fields_refuse (fields, name, "a number");
+    gst_cl_report_fields_refuse (fields, name,
+        value.text && read_text_as_number (value, &number) == GST_CL_CELL_AMBIGUOUS
+            ? "a number with one reading. Save the file without thousands separators, and with "
+              "more or fewer than three decimals"
+            : "a number");
   } else if (whole ? gst_cl_number_is_whole (number, least, most)
                    : number >= least && number <= most) {
     return number;
@@ -113,6 +147,33 @@ gst_cl_report_fields_get_number (const GstClReportFields *fields, const gchar *n
     gdouble most, gdouble fallback)
 {
   return get_number (fields, name, FALSE, least, most, fallback);
+}
+
+gdouble
+gst_cl_report_fields_need_number (
+    const GstClReportFields *fields, const gchar *name, gdouble least, gdouble most)
+{
+  const gdouble number = get_number (fields, name, FALSE, least, most, INFINITY);
+
+  if (!isinf (number))
+    return number;
+  gst_cl_report_fields_require (fields, (const gchar *[]){ name, NULL });
+  return least;
+}
+
+gfloat
+gst_cl_report_fields_get_float (const GstClReportFields *fields, const gchar *name, gfloat fallback)
+{
+  return (gfloat) get_number (fields, name, FALSE, -G_MAXFLOAT, G_MAXFLOAT, fallback);
+}
+
+gboolean
+gst_cl_report_fields_is_number (const GstClReportFields *fields, const gchar *name)
+{
+  const Value value = find (fields, name);
+  gdouble number;
+
+  return !is_missing (value) && to_number (value, &number);
 }
 
 gint64
@@ -267,4 +328,55 @@ gst_cl_report_fields_get_object (const GstClReportFields *fields, const gchar *n
 
   return value.node && JSON_NODE_HOLDS_OBJECT (value.node) ? json_node_get_object (value.node)
                                                            : NULL;
+}
+
+/* JSON-GLib recurses without a limit, and takes comments and single quotes that could hide
+ * brackets from this count. */
+static gboolean
+is_plain_and_shallow (const gchar *text)
+{
+  gboolean quoted = FALSE;
+
+  for (gint depth = 0; *text; text++) {
+    if (quoted && *text == '\\' && text[1]) {
+      text++;
+    } else if (*text == '"') {
+      quoted = !quoted;
+    } else if (!quoted) {
+      depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+      if (depth > MAX_DEPTH || strchr ("'/#", *text) ||
+          (depth <= 0 && *text == '}' && text[1 + strspn (text + 1, " \t")]))
+        return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+JsonObject *
+gst_cl_report_parse_object (const gchar *text)
+{
+  g_autoptr (JsonParser) parser = json_parser_new ();
+
+  if (text[strspn (text, " \t")] != '{' || !is_plain_and_shallow (text) ||
+      !json_parser_load_from_data (parser, text, -1, NULL))
+    return NULL;
+  return json_node_dup_object (json_parser_get_root (parser));
+}
+
+JsonObject *
+gst_cl_report_fields_dup_object (const GstClReportFields *fields, const gchar *name)
+{
+  const Value value = find (fields, name);
+  JsonObject *object = NULL;
+
+  if (value.text) {
+    g_autofree gchar *text = g_strdelimit (g_strdup (value.text), "'", '"');
+
+    object = gst_cl_report_parse_object (text);
+  } else if (value.node && JSON_NODE_HOLDS_OBJECT (value.node)) {
+    object = json_node_dup_object (value.node);
+  }
+  if (!object)
+    gst_cl_report_fields_refuse (fields, name, "numbers with names, such as x1, y1, x2 and y2");
+  return object;
 }

@@ -21,6 +21,13 @@ typedef struct {
 /* Whether there is such a key or column, even if it is empty. */
 gboolean gst_cl_report_fields_know (const GstClReportFields *fields, const gchar *name);
 
+/* Whether there is a value; and whether that is a number. */
+gboolean gst_cl_report_fields_have (const GstClReportFields *fields, const gchar *name);
+gboolean gst_cl_report_fields_is_number (const GstClReportFields *fields, const gchar *name);
+
+void gst_cl_report_fields_fail (const GstClReportFields *fields, const gchar *format, ...)
+    G_GNUC_PRINTF (2, 3);
+
 /* Fails unless each of @names, which end with NULL, has a value. */
 void gst_cl_report_fields_require (const GstClReportFields *fields, const gchar *const *names);
 
@@ -29,6 +36,13 @@ void gst_cl_report_fields_refuse (
 
 gdouble gst_cl_report_fields_get_number (const GstClReportFields *fields, const gchar *name,
     gdouble least, gdouble most, gdouble fallback);
+
+gfloat gst_cl_report_fields_get_float (
+    const GstClReportFields *fields, const gchar *name, gfloat fallback);
+
+/* Fails if it is missing. Its fallback is @least. */
+gdouble gst_cl_report_fields_need_number (
+    const GstClReportFields *fields, const gchar *name, gdouble least, gdouble most);
 
 /* @most is at most GST_CL_MAX_WHOLE. */
 gint64 gst_cl_report_fields_get_whole (
@@ -55,3 +69,9 @@ JsonArray *gst_cl_report_fields_get_list (const GstClReportFields *fields, const
 
 /* An object in JSON. Anything else gives NULL, and is no failure. */
 JsonObject *gst_cl_report_fields_get_object (const GstClReportFields *fields, const gchar *name);
+
+/* An object in JSON, or a dictionary as Python prints it into a cell. NULL if it is missing. */
+JsonObject *gst_cl_report_fields_dup_object (const GstClReportFields *fields, const gchar *name);
+
+/* NULL unless @text is one JSON object. */
+JsonObject *gst_cl_report_parse_object (const gchar *text);

@@ -6,29 +6,17 @@
 
 #include <math.h>
 
-/* These keep sums of pixels in an int, and nanoseconds in 63 bits. */
-#define MAX_PIXELS 1e9
+/* This keeps nanoseconds in 63 bits. */
 #define MAX_SECONDS 9e9
-
-#define MAX_ID (1 << 28)
 #define MAX_MEMBERS (1 << 20)
-#define MAX_DEPTH 16
 
 #define REQUIRE(fields, ...) \
   gst_cl_report_fields_require (fields, (const gchar *[]){ __VA_ARGS__, NULL })
 
-static void
-clear_object (gpointer member)
-{
-  GstClReportObject *object = member;
-
-  g_strfreev (object->zones);
-  g_clear_pointer (&object->landmarks, g_array_unref);
-}
-
 void
 gst_cl_report_frame_free (GstClReportFrame *frame)
 {
+  g_free (frame->run_id);
   g_free (frame->source);
   g_clear_pointer (&frame->searched, g_ptr_array_unref);
   g_array_unref (frame->objects);
@@ -55,33 +43,32 @@ add_searched (GstClReportFrame *frame, const gchar *label)
 }
 
 static GstClReportFrame *
-read_frame (const GstClReportFields *fields, gint first_number)
+read_frame (const GstClReportFields *fields, const gchar *frame_column, GstClReportLabels *labels)
 {
   GstClReportFrame *frame = g_new0 (GstClReportFrame, 1);
 
-  REQUIRE (fields, "frame");
+  REQUIRE (fields, frame_column);
   frame->line = fields->line;
-  frame->number =
-      gst_cl_report_fields_get_whole (fields, "frame", first_number, GST_CL_MAX_WHOLE, 1) -
-      first_number;
+  frame->number = gst_cl_report_fields_get_whole (fields, frame_column, 0, GST_CL_MAX_WHOLE, 0);
   frame->pts = get_time (fields, "pts");
   frame->stream_time = get_time (fields, "stream-time");
   frame->width = (gint) gst_cl_report_fields_get_whole (
       fields, fields->json ? "width" : "frame-width", 0, G_MAXINT, 0);
   frame->height = (gint) gst_cl_report_fields_get_whole (
       fields, fields->json ? "height" : "frame-height", 0, G_MAXINT, 0);
-  frame->objects = g_array_new (FALSE, FALSE, sizeof (GstClReportObject));
-  g_array_set_clear_func (frame->objects, clear_object);
+  frame->objects = gst_cl_report_objects_new ();
   frame->points = g_array_new (FALSE, FALSE, sizeof (GstClPoint));
   frame->events = gst_cl_events_new ();
   frame->source = g_strdup (gst_cl_report_fields_get_text (fields, "source", NULL));
 
   g_auto (GStrv) searched = gst_cl_report_fields_get_words (fields, "searched");
 
-  if (gst_cl_report_fields_know (fields, "searched"))
+  if (gst_cl_report_fields_know (fields, "searched")) {
     frame->searched = g_ptr_array_new ();
+    frame->partial = gst_cl_report_fields_get_flag (fields, "partial");
+  }
   for (gchar **label = searched; frame->searched && label && *label; label++)
-    add_searched (frame, g_intern_string (*label));
+    add_searched (frame, gst_cl_report_labels_intern (labels, fields, *label));
   return frame;
 }
 
@@ -104,61 +91,27 @@ finish (GstClReportFrame *frame, const GstClReportFields *fields)
   return frame;
 }
 
-static gfloat
-get_float (const GstClReportFields *fields, const gchar *name, gfloat fallback)
-{
-  return (gfloat) gst_cl_report_fields_get_number (fields, name, -G_MAXFLOAT, G_MAXFLOAT, fallback);
-}
-
-/* The edges are rounded, so that neither moves by more than half a pixel. */
 static void
-read_span (
-    const GstClReportFields *fields, const gchar *from, const gchar *by, gint *start, gint *length)
+read_json_object (
+    GstClReportFrame *frame, const GstClReportFields *fields, GstClReportLabels *labels)
 {
-  const gdouble edge = gst_cl_report_fields_get_number (fields, from, -MAX_PIXELS, MAX_PIXELS, 0);
-
-  *start = (gint) lround (edge);
-  *length = (gint) lround (edge + gst_cl_report_fields_get_number (fields, by, 0, MAX_PIXELS, 0)) -
-      *start;
+  gst_cl_report_objects_read_json (frame->objects, fields, labels);
 }
 
 static void
-read_object (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label)
-{
-  GstClReportObject found = { .line = fields->line };
-  GstClObject *object = &found.object;
-
-  REQUIRE (fields, "x", "y", "width", "height");
-  read_span (fields, "x", "width", &object->x, &object->width);
-  read_span (fields, "y", "height", &object->y, &object->height);
-  object->id = (gint) gst_cl_report_fields_get_whole (fields, "id", -1, MAX_ID, GST_CL_NO_ID);
-  object->parent =
-      (gint) gst_cl_report_fields_get_whole (fields, "parent", -1, MAX_ID, GST_CL_NO_ID);
-  object->track =
-      gst_cl_report_fields_get_whole (fields, "track", -1, GST_CL_MAX_WHOLE, GST_CL_NO_ID);
-  object->label = g_intern_string (gst_cl_report_fields_get_text (fields, "label", label));
-  object->confidence = get_float (fields, "confidence", NAN);
-  object->carried = gst_cl_report_fields_get_flag (fields, "carried");
-  object->tentative = gst_cl_report_fields_get_flag (fields, "tentative");
-  found.zones = gst_cl_report_fields_get_words (fields, "zones");
-  found.landmarks = gst_cl_report_fields_get_pairs (fields, "landmarks");
-  g_array_append_val (frame->objects, found);
-}
-
-static void
-read_point (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label)
+read_point (GstClReportFrame *frame, const GstClReportFields *fields, GstClReportLabels *labels)
 {
   GstClPoint point = { 0 };
 
   REQUIRE (fields, "id");
   point.id = gst_cl_report_fields_get_whole (fields, "id", 0, GST_CL_MAX_WHOLE, 0);
-  point.x = get_float (fields, "x", NAN);
-  point.y = get_float (fields, "y", NAN);
-  point.dx = get_float (fields, "dx", 0);
-  point.dy = get_float (fields, "dy", 0);
+  point.x = gst_cl_report_fields_get_float (fields, "x", NAN);
+  point.y = gst_cl_report_fields_get_float (fields, "y", NAN);
+  point.dx = gst_cl_report_fields_get_float (fields, "dx", 0);
+  point.dy = gst_cl_report_fields_get_float (fields, "dy", 0);
   point.age = (guint) gst_cl_report_fields_get_whole (fields, "age", 0, G_MAXUINT, 0);
-  point.strength = get_float (fields, "strength", 0);
-  point.error = get_float (fields, "error", 0);
+  point.strength = gst_cl_report_fields_get_float (fields, "strength", 0);
+  point.error = gst_cl_report_fields_get_float (fields, "error", 0);
   point.lost = gst_cl_report_fields_get_flag (fields, "lost");
   g_array_append_val (frame->points, point);
 }
@@ -173,7 +126,7 @@ copy_text (GstStructure *event, const GstClReportFields *fields, const gchar *na
 }
 
 static void
-read_event (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label)
+read_event (GstClReportFrame *frame, const GstClReportFields *fields, GstClReportLabels *labels)
 {
   GstStructure *event = gst_structure_new_empty (GST_CL_EVENT);
   const gdouble seconds = gst_cl_report_fields_get_number (fields, "seconds", 0, G_MAXDOUBLE, NAN);
@@ -184,7 +137,7 @@ read_event (GstClReportFrame *frame, const GstClReportFields *fields, const gcha
   copy_text (event, fields, "name");
   gst_structure_set (event, "track", G_TYPE_INT64,
       gst_cl_report_fields_get_whole (fields, "track", 0, GST_CL_MAX_WHOLE, 0), "label",
-      G_TYPE_STRING, gst_cl_report_fields_get_text (fields, "label", label), NULL);
+      G_TYPE_STRING, gst_cl_report_fields_get_text (fields, "label", labels->fallback), NULL);
   copy_text (event, fields, "to");
   if (!isnan (seconds))
     gst_structure_set (event, "seconds", G_TYPE_DOUBLE, seconds, NULL);
@@ -204,53 +157,32 @@ read_camera (GstClReportFrame *frame, const GstClReportFields *fields)
 }
 
 static const struct {
-  const gchar *name, *list;
-  void (*read) (GstClReportFrame *frame, const GstClReportFields *fields, const gchar *label);
+  const gchar *list;
+  void (*read) (
+      GstClReportFrame *frame, const GstClReportFields *fields, GstClReportLabels *labels);
 } kinds[] = {
-  { "object", "objects", read_object },
-  { "point", "points", read_point },
-  { "event", "events", read_event },
+  { "objects", read_json_object },
+  { "points", read_point },
+  { "events", read_event },
 };
-
-/* JSON-GLib recurses without a limit, and takes comments and single quotes that could hide
- * brackets from this count. */
-static gboolean
-is_plain_and_shallow (const gchar *text)
-{
-  gboolean quoted = FALSE;
-
-  for (gint depth = 0; *text; text++) {
-    if (quoted && *text == '\\' && text[1]) {
-      text++;
-    } else if (*text == '"') {
-      quoted = !quoted;
-    } else if (!quoted) {
-      depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
-      if (depth > MAX_DEPTH || strchr ("'/#", *text) ||
-          (depth <= 0 && *text == '}' && text[1 + strspn (text + 1, " \t")]))
-        return FALSE;
-    }
-  }
-  return TRUE;
-}
 
 GstClReportFrame *
 gst_cl_report_frame_from_json (
-    const GString *text, guint64 line, const gchar *label, GError **error)
+    const GString *text, guint64 line, GstClReportLabels *labels, GError **error)
 {
-  g_autoptr (JsonParser) parser = json_parser_new ();
+  g_autoptr (JsonObject) json = gst_cl_report_parse_object (text->str);
 
-  if (text->str[strspn (text->str, " \t")] != '{' || !is_plain_and_shallow (text->str) ||
-      !json_parser_load_from_data (parser, text->str, (gssize) text->len, NULL)) {
+  if (!json) {
     (void) GST_CL_BAD_LINE (
         error, line, "not valid JSON in UTF-8; each line must be one whole object, for one frame");
     return NULL;
   }
 
-  const GstClReportFields fields = { json_node_get_object (json_parser_get_root (parser)),
-    .line = line, .error = error };
-  GstClReportFrame *frame = read_frame (&fields, 0);
+  const GstClReportFields fields = { json, .line = line, .error = error };
+  GstClReportFrame *frame = read_frame (&fields, "frame", labels);
 
+  if (!gst_cl_report_fields_is_number (&fields, "run"))
+    frame->run_id = g_strdup (gst_cl_report_fields_get_text (&fields, "run", NULL));
   if (!*error && !gst_cl_report_fields_know (&fields, "objects"))
     (void) GST_CL_BAD_LINE (error, line, "objects is missing; a frame without any has []");
   for (gsize kind = 0; kind < G_N_ELEMENTS (kinds); kind++) {
@@ -262,7 +194,7 @@ gst_cl_report_frame_from_json (
       if (JSON_NODE_HOLDS_OBJECT (member))
         kinds[kind].read (frame,
             &(GstClReportFields){ json_node_get_object (member), .line = line, .error = error },
-            label);
+            labels);
       else
         gst_cl_report_fields_refuse (&fields, kinds[kind].list, "a list of objects with keys");
     }
@@ -276,57 +208,57 @@ gst_cl_report_frame_from_json (
   return finish (frame, &fields);
 }
 
-GstClReportFrame *
-gst_cl_report_frame_from_csv (const GstClReportFields *row, const gchar *label)
+static gboolean
+has_box (const GstClReportFields *row, const GstClObjectColumns *columns)
 {
-  GstClReportFrame *frame = read_frame (row, 0);
-  const gchar *name = gst_cl_report_fields_get_text (row, "kind", "object");
-  gsize kind = 0;
+  for (guint i = 0; i < G_N_ELEMENTS (columns->box); i++) {
+    if (gst_cl_report_fields_have (row, columns->box[i]))
+      return TRUE;
+  }
+  return FALSE;
+}
 
-  while (kind < G_N_ELEMENTS (kinds) && g_ascii_strcasecmp (name, kinds[kind].name) != 0)
-    kind++;
-  if (kind < G_N_ELEMENTS (kinds))
-    kinds[kind].read (frame, row, label);
-  else if (g_ascii_strcasecmp (name, "camera") == 0)
+/* A row that has no kind, no label and no box says that its frame has no objects. */
+static const gchar *
+get_kind (const GstClReportFields *row, const GstClObjectColumns *columns)
+{
+  const gchar *kind = gst_cl_report_fields_get_text (row, "kind", NULL);
+
+  if (kind)
+    return kind;
+  return has_box (row, columns) || gst_cl_report_fields_have (row, columns->label) ? "object"
+                                                                                   : "none";
+}
+
+GstClReportFrame *
+gst_cl_report_frame_from_csv (const GstClReportFields *row, const gchar *frame_column,
+    const GstClObjectColumns *columns, GstClReportLabels *labels)
+{
+  GstClReportFrame *frame = read_frame (row, frame_column, labels);
+  const gchar *kind = get_kind (row, columns);
+
+  if (g_ascii_strcasecmp (kind, "object") == 0)
+    gst_cl_report_objects_read (frame->objects, row, columns, labels);
+  else if (g_ascii_strcasecmp (kind, "point") == 0)
+    read_point (frame, row, labels);
+  else if (g_ascii_strcasecmp (kind, "event") == 0)
+    read_event (frame, row, labels);
+  else if (g_ascii_strcasecmp (kind, "camera") == 0)
     read_camera (frame, row);
-  else if (g_ascii_strcasecmp (name, "none") != 0 ||
-      !isnan (gst_cl_report_fields_get_number (row, "x", -MAX_PIXELS, MAX_PIXELS, NAN)))
+  else if (g_ascii_strcasecmp (kind, "none") != 0 ||
+      gst_cl_report_fields_have (row, columns->box[0]))
     gst_cl_report_fields_refuse (
         row, "kind", "object for a box, or else point, event, camera or none");
   return finish (frame, row);
 }
 
-/* Rows of ten cells end with a place in the world; those of nine, with a class and a visibility. */
-static const gchar *
-read_class (const GstClReportFields *row, const gchar *label, const GPtrArray *classes)
-{
-  const gint64 class =
-      gst_cl_report_fields_get_whole (row, "class", -1, classes->len ? classes->len : G_MAXINT, -1);
-  g_autofree gchar *number = g_strdup_printf ("%" G_GINT64_FORMAT, class);
-
-  if (class < 1)
-    return label;
-  if (classes->len > 0)
-    return g_ptr_array_index (classes, class - 1);
-  return class == 1 ? label : g_intern_string (number);
-}
-
 GstClReportFrame *
-gst_cl_report_frame_from_mot (
-    const GstClReportFields *row, const gchar *label, const GPtrArray *classes)
+gst_cl_report_frame_from_mot (const GstClReportFields *row, const gchar *frame_column,
+    const GstClObjectColumns *columns, GstClReportLabels *labels)
 {
-  GstClReportFrame *frame = read_frame (row, 1);
-  const gboolean has_class = row->csv->cells->len == 8 || row->csv->cells->len == 9;
+  GstClReportFrame *frame = read_frame (row, frame_column, labels);
 
-  read_object (frame, row, has_class ? read_class (row, label, classes) : label);
-
-  const GstClObject *object = &g_array_index (frame->objects, GstClReportObject, 0).object;
-
-  /* In the truth, and from CVAT, the confidence is a flag: 0 for a box to ignore. */
-  if (object->confidence == 0 &&
-      (object->track != GST_CL_NO_ID ||
-          (has_class && gst_cl_report_fields_get_whole (row, "class", -1, G_MAXINT, -1) > 0)))
-    g_array_set_size (frame->objects, 0);
+  gst_cl_report_objects_read_mot (frame->objects, row, columns, labels);
   return finish (frame, row);
 }
 
@@ -349,6 +281,7 @@ gst_cl_report_frame_merge (GstClReportFrame *frame, GstClReportFrame *row, GErro
   for (guint i = 0; frame->searched && row->searched && i < row->searched->len; i++)
     add_searched (frame, g_ptr_array_index (row->searched, i));
 
+  frame->partial |= row->partial;
   if (!frame->camera)
     frame->camera = g_steal_pointer (&row->camera);
 

@@ -1,140 +1,75 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads a report frame by frame, in the order of their numbers.
- *
- * MOTChallenge sorts its truth by track, and a spreadsheet by anything. So a table is first skimmed
- * for its runs, the stretches in which frame numbers do not fall, and these are then merged. JSON
- * and pipes are not skimmed: they are one run. */
+/* Reads a report frame by frame, in the order of the video. */
 #include "gstclreportreader.h"
 
 #include "gstclclassfile.h"
 #include "gstclinput.h"
-#include "gstclnumbers.h"
-#include "gstclreportrows.h"
+#include "gstclreportjson.h"
+#include "gstclreporttable.h"
 
-#define MAX_RUNS (1 << 20)
-
+/* One more than the highest of each. */
 typedef struct {
-  GstClLinePlace place; /* of its next row */
-  guint64 number; /* the frame in that row, or less if that is not known yet */
-  goffset end;
-} Run;
+  guint64 frames;
+  gint64 tracks;
+} Counts;
 
 struct GstClReportReader {
   gchar *path;
+  GstClReportOptions options;
   GstClReportRows rows;
-  GArray *runs; /* as they start */
-  GSequence *waiting; /* the runs that have rows left, the lowest frame first */
-  GstClReportFrame *held; /* the last row that was parsed, if it was not wanted yet */
-  guint64 first_number, last_number; /* of the frames that were given; the first is 1 higher */
-  gchar *notice;
+  GstClReportTable *table; /* or NULL, for: */
+  GstClReportJson json;
+  gboolean is_empty;
+  gchar *warning;
+
+  guint run; /* of the last frame; 0 before the first */
+  Counts before_run, so_far;
 };
 
-static gint
-compare_runs (gconstpointer first, gconstpointer second, gpointer unused)
-{
-  const Run *a = first, *b = second;
-
-  if (a->number != b->number)
-    return a->number < b->number ? -1 : 1;
-  return (a->end > b->end) - (a->end < b->end);
-}
-
-static void
-end_early (GstClReportReader *reader, const gchar *why)
-{
-  g_free (reader->notice);
-  reader->notice = g_strdup_printf (
-      "%s: line %" G_GUINT64_FORMAT " %s", reader->path, reader->rows.lines->place.number, why);
-}
-
-#define SECOND_RUN "starts a second run, as append=true writes it. Only the first is replayed"
-
-/* What no two rows of clreport's say of one frame. Empty for a row that must stand alone. */
-static gchar *
-get_identity (const GstClReportRows *rows)
-{
-  const gchar *kind = gst_cl_report_rows_peek (rows, "kind");
-  const gchar *id = gst_cl_report_rows_peek (rows, "id");
-
-  if (g_str_equal (kind, "none"))
-    return g_strdup ("");
-  return *kind && *id ? g_strconcat (kind, id, NULL) : NULL;
-}
-
 static gboolean
-repeats (const GstClReportRows *rows, const gchar *first_identity)
+start_table (GstClReportReader *reader, GError **error)
 {
-  g_autofree gchar *identity = get_identity (rows);
-
-  return identity && first_identity &&
-      (!*first_identity || !*identity || g_str_equal (identity, first_identity));
-}
-
-/* Bad rows are left for when their turn comes. */
-static gboolean
-skim (GstClReportReader *reader, GError **error)
-{
-  GstClReportRows *rows = &reader->rows;
-  const gint first_frame = rows->format == GST_CL_RECORD_MOT;
-  g_autofree gchar *first_identity = NULL;
-  gdouble first = -1, last = -1, number;
-
-  for (GstClLinePlace place = rows->first; gst_cl_report_rows_seek (rows, place, error);
-       place = rows->lines->next) {
-    if (!gst_cl_cell_to_number (gst_cl_report_rows_peek (rows, "frame"), &number) ||
-        !gst_cl_number_is_whole (number, first_frame, GST_CL_MAX_WHOLE))
-      continue;
-    if (first < 0) {
-      first = number;
-      first_identity = get_identity (rows);
-    } else if (number < last) {
-      const Run run = { rows->lines->place, (guint64) number - first_frame, G_MAXINT64 };
-
-      g_array_index (reader->runs, Run, reader->runs->len - 1).end = run.place.offset;
-      if (number == first && repeats (rows, first_identity)) {
-        end_early (reader, SECOND_RUN);
-        return TRUE;
-      }
-      if (reader->runs->len == MAX_RUNS)
-        return GST_CL_BAD_LINE (error, run.place.number,
-            "the frames go back more than the limit of %d times; sort the rows by frame", MAX_RUNS);
-      g_array_append_val (reader->runs, run);
-    }
-    last = number;
-  }
-  return !*error;
-}
-
-static gboolean
-read_classes (GstClReportReader *reader, GError **error)
-{
-  g_autofree gchar *path = gst_cl_class_file_get_path (reader->path);
+  g_autofree gchar *class_path = gst_cl_class_file_get_path (reader->path);
   GstClReportRows *rows = &reader->rows;
 
-  /* Only rows with a class have anything to do with that file. */
-  if (rows->format != GST_CL_RECORD_MOT || !gst_cl_report_rows_seek (rows, rows->first, error))
-    return !*error;
-  rows->first = rows->lines->place;
-  return !*gst_cl_report_rows_peek (rows, "class") || *gst_cl_report_rows_peek (rows, "z") ||
-      gst_cl_class_file_read (path, rows->classes, error);
-}
-
-static gboolean
-start (GstClReportReader *reader, GstClLineReader *lines, const gchar *label, GError **error)
-{
-  if (!gst_cl_report_rows_init (&reader->rows, lines, label, error) ||
-      !read_classes (reader, error))
+  if (gst_cl_report_rows_have_mot_class (rows) &&
+      !gst_cl_class_file_read (class_path, rows->labels.classes, error))
     return FALSE;
-  g_array_append_vals (reader->runs, &(Run){ reader->rows.first, 0, G_MAXINT64 }, 1);
-  if (!gst_cl_report_rows_seek (&reader->rows, reader->rows.first, error)) {
-    reader->notice = g_strdup_printf ("%s: it has no rows, so nothing is replayed", reader->path);
+  reader->table = gst_cl_report_table_new (rows, reader->options.run, error);
+  if (!reader->table)
+    return FALSE;
+  if (reader->options.first_frame >= 0 || rows->first_frame >= 0)
+    return TRUE;
+  rows->first_frame = 0;
+  return gst_cl_report_table_has_frame_zero (reader->table) ||
+      GST_CL_BAD_SETTINGS (error,
+          "the column %s may count from 0 or from 1, and no row has frame 0. Set first-frame to 0 "
+          "or 1; or count from 0, and name the column frame_index",
+          rows->frame_column);
+}
+
+static gboolean
+start (GstClReportReader *reader, GstClLineReader *lines, GError **error)
+{
+  GstClReportRows *rows = &reader->rows;
+
+  if (!gst_cl_report_rows_init (rows, lines, reader->options.label, error))
+    return FALSE;
+  if (!gst_cl_report_rows_seek (rows, rows->first, error)) {
+    reader->warning = g_strdup_printf ("%s: it has no rows, so nothing is replayed", reader->path);
+    reader->is_empty = TRUE;
     return !*error;
   }
-  return reader->rows.format == GST_CL_RECORD_JSONL || !lines->seekable || skim (reader, error);
+  rows->first = lines->place;
+  if (rows->format != GST_CL_RECORD_JSONL && !start_table (reader, error))
+    return FALSE;
+  if (reader->options.first_frame >= 0)
+    rows->first_frame = reader->options.first_frame;
+  return TRUE;
 }
 
 static gpointer
-blame (const gchar *path, GError *cause, GError **error)
+fail (const gchar *path, GError *cause, GError **error)
 {
   gst_cl_input_blame (path, &cause);
   g_propagate_error (error, cause);
@@ -143,36 +78,34 @@ blame (const gchar *path, GError *cause, GError **error)
 
 GstClReportReader *
 gst_cl_report_reader_new (
-    GstClLineReader *lines, const gchar *path, const gchar *label, GError **error)
+    GstClLineReader *lines, const gchar *path, const GstClReportOptions *options, GError **error)
 {
   g_autoptr (GstClReportReader) reader = g_new0 (GstClReportReader, 1);
   GError *cause = NULL;
 
   reader->path = g_strdup (path);
-  reader->runs = g_array_new (FALSE, FALSE, sizeof (Run));
-  reader->waiting = g_sequence_new (g_free);
-  if (!start (reader, lines, label, &cause))
-    return blame (path, cause, error);
+  reader->options = *options;
+  if (!start (reader, lines, &cause))
+    return fail (path, cause, error);
   gst_cl_report_reader_rewind (reader);
   return g_steal_pointer (&reader);
 }
 
 GstClReportReader *
-gst_cl_report_reader_open (const gchar *path, const gchar *label, GError **error)
+gst_cl_report_reader_open (const gchar *path, const GstClReportOptions *options, GError **error)
 {
   GstClLineReader *lines = gst_cl_line_reader_open (path, error);
 
-  return lines ? gst_cl_report_reader_new (lines, path, label, error) : NULL;
+  return lines ? gst_cl_report_reader_new (lines, path, options, error) : NULL;
 }
 
 void
 gst_cl_report_reader_free (GstClReportReader *reader)
 {
+  g_clear_pointer (&reader->table, gst_cl_report_table_free);
+  gst_cl_report_json_clear (&reader->json);
   gst_cl_report_rows_clear (&reader->rows);
-  g_array_unref (reader->runs);
-  g_sequence_free (reader->waiting);
-  g_clear_pointer (&reader->held, gst_cl_report_frame_free);
-  g_free (reader->notice);
+  g_free (reader->warning);
   g_free (reader->path);
   g_free (reader);
 }
@@ -180,89 +113,106 @@ gst_cl_report_reader_free (GstClReportReader *reader)
 void
 gst_cl_report_reader_rewind (GstClReportReader *reader)
 {
-  g_sequence_remove_range (
-      g_sequence_get_begin_iter (reader->waiting), g_sequence_get_end_iter (reader->waiting));
-  for (guint i = 0; i < reader->runs->len; i++)
-    g_sequence_insert_sorted (reader->waiting,
-        g_memdup2 (&g_array_index (reader->runs, Run, i), sizeof (Run)), compare_runs, NULL);
-  reader->first_number = reader->last_number = 0;
+  if (reader->table)
+    gst_cl_report_table_rewind (reader->table);
+  else
+    gst_cl_report_json_start (&reader->json, &reader->rows, reader->options.run);
+  reader->run = 0;
+  reader->before_run = reader->so_far = (Counts){ 0 };
 }
 
-/* Makes the next row of @run the held one. FALSE at its end too, without an error. */
-static gboolean
-hold_row (GstClReportReader *reader, Run *run, GError **error)
+static gint64
+renumber_track (GstClReportReader *reader, gint64 track)
 {
-  GstClReportRows *rows = &reader->rows;
+  if (track == GST_CL_NO_ID)
+    return track;
+  track += reader->before_run.tracks;
+  reader->so_far.tracks = MAX (reader->so_far.tracks, track + 1);
+  return track;
+}
 
-  if (!gst_cl_report_rows_seek (rows, run->place, error) || rows->lines->place.offset >= run->end)
-    return FALSE;
-  run->place = rows->lines->place;
-  if (!reader->held || reader->held->line != run->place.number) {
-    g_clear_pointer (&reader->held, gst_cl_report_frame_free);
-    reader->held = gst_cl_report_rows_parse (rows, error);
+static void
+renumber_tracks (GstClReportReader *reader, GstClReportFrame *frame)
+{
+  for (guint i = 0; i < frame->objects->len; i++) {
+    GstClObject *object = &g_array_index (frame->objects, GstClReportObject, i).object;
+
+    object->track = renumber_track (reader, object->track);
   }
-  if (!reader->held) {
-    if (rows->format == GST_CL_RECORD_JSONL && !rows->lines->ended && reader->first_number > 0 &&
-        !g_str_has_suffix (rows->lines->text->str, "]}")) {
-      g_clear_error (error);
-      end_early (reader, "is cut short, and is not replayed");
-    }
-    return FALSE;
+  for (guint i = 0; i < frame->events->len; i++) {
+    GstStructure *event = g_ptr_array_index (frame->events, i);
+    const gint64 track = g_value_get_int64 (gst_structure_get_value (event, "track"));
+
+    gst_structure_set (event, "track", G_TYPE_INT64, renumber_track (reader, track), NULL);
   }
-  if (reader->held->number >= reader->last_number)
-    return TRUE;
-  if (rows->format != GST_CL_RECORD_JSONL || reader->held->number >= reader->first_number)
+}
+
+static gboolean
+renumber (GstClReportReader *reader, GstClReportFrame *frame, GError **error)
+{
+  const guint first_frame = reader->rows.first_frame;
+
+  if (frame->number < first_frame)
+    return GST_CL_BAD_LINE (error, frame->line,
+        "the frame is %" G_GUINT64_FORMAT ", but frames count from %u. If they do not, set "
+        "first-frame",
+        frame->number, first_frame);
+  if (frame->run != reader->run)
+    reader->before_run = reader->so_far;
+  if (reader->before_run.frames > GST_CL_MAX_WHOLE || reader->before_run.tracks > GST_CL_MAX_WHOLE)
     return GST_CL_BAD_LINE (
-        error, run->place.number, "its frame comes too late; sort the lines by frame");
-  end_early (reader, SECOND_RUN);
-  return FALSE;
+        error, frame->line, "the runs have more than the limit of 2^53 frames or tracks");
+  reader->run = frame->run;
+  frame->number += reader->before_run.frames - first_frame;
+  reader->so_far.frames = frame->number + 1;
+  frame->follows_run = reader->before_run.frames > 0;
+  if (frame->follows_run)
+    frame->pts = frame->stream_time = GST_CLOCK_TIME_NONE;
+  renumber_tracks (reader, frame);
+  return TRUE;
 }
 
-/* Takes the held row into @frame, which it starts if that is NULL. */
 static gboolean
-take_row (GstClReportReader *reader, GstClReportFrame **frame, GError **error)
+check_end (GstClReportReader *reader, GError **error)
 {
-  g_autoptr (GstClReportFrame) row = g_steal_pointer (&reader->held);
+  const guint runs =
+      reader->table ? gst_cl_report_table_count_runs (reader->table) : reader->json.runs;
 
-  if (*frame)
-    return gst_cl_report_frame_merge (*frame, row, error);
-  reader->last_number = row->number;
-  if (reader->first_number == 0)
-    reader->first_number = row->number + 1;
-  *frame = g_steal_pointer (&row);
-  return TRUE;
+  if (reader->json.cut_line && !reader->warning)
+    reader->warning =
+        g_strdup_printf ("%s: line %" G_GUINT64_FORMAT " is cut short, and is not replayed",
+            reader->path, reader->json.cut_line);
+  return reader->options.run <= runs ||
+      GST_CL_BAD_SETTINGS (
+          error, "run is %u, but the report has only %u", reader->options.run, runs);
 }
 
 GstClReportFrame *
 gst_cl_report_reader_read (GstClReportReader *reader, GError **error)
 {
-  g_autoptr (GstClReportFrame) frame = NULL;
-  const gboolean json = reader->rows.format == GST_CL_RECORD_JSONL;
+  if (reader->is_empty)
+    return NULL;
+
   GError *cause = NULL;
+  g_autoptr (GstClReportFrame) frame = reader->table
+      ? gst_cl_report_table_read (reader->table, &cause)
+      : gst_cl_report_json_read (&reader->json, &cause);
 
-  while (!cause && !g_sequence_is_empty (reader->waiting)) {
-    GSequenceIter *lowest = g_sequence_get_begin_iter (reader->waiting);
-    Run *run = g_sequence_get (lowest);
+  if (cause || !(frame ? renumber (reader, frame, &cause) : check_end (reader, &cause)))
+    return fail (reader->path, cause, error);
+  return g_steal_pointer (&frame);
+}
 
-    /* A program that writes to a pipe may need this frame to pass before it can go on. */
-    if (frame && (run->number > frame->number || (json && !reader->rows.lines->seekable)))
-      break;
-    if (!hold_row (reader, run, &cause)) {
-      /* A line that cannot be parsed takes nothing from the one before it, and fails next time. */
-      if (cause && frame && json && !reader->held && reader->rows.lines->text->len > 0) {
-        g_clear_error (&cause);
-        break;
-      }
-      if (!cause)
-        g_sequence_remove (lowest);
-    } else if (reader->held->number > run->number) {
-      run->number = reader->held->number;
-      g_sequence_sort_changed (lowest, compare_runs, NULL);
-    } else if (take_row (reader, &frame, &cause)) {
-      run->place = reader->rows.lines->next;
-    }
-  }
-  return cause ? blame (reader->path, cause, error) : g_steal_pointer (&frame);
+const gchar *
+gst_cl_report_reader_get_path (const GstClReportReader *reader)
+{
+  return reader->path;
+}
+
+gboolean
+gst_cl_report_reader_is_pipe (const GstClReportReader *reader)
+{
+  return !reader->rows.lines->seekable;
 }
 
 gboolean
@@ -274,11 +224,17 @@ gst_cl_report_reader_omits_empty_frames (const GstClReportReader *reader)
 const GPtrArray *
 gst_cl_report_reader_get_classes (const GstClReportReader *reader)
 {
-  return reader->rows.classes;
+  return reader->rows.labels.classes;
 }
 
 const gchar *
-gst_cl_report_reader_get_notice (const GstClReportReader *reader)
+gst_cl_report_reader_get_warning (const GstClReportReader *reader)
 {
-  return reader->notice;
+  return reader->warning;
+}
+
+gboolean
+gst_cl_report_reader_is_cut_short (const GstClReportReader *reader)
+{
+  return reader->json.cut_line > 0;
 }

@@ -14,11 +14,12 @@
 #define FIRST_CSV_COLUMNS \
   "frame,pts,source,time,searched,kind,id,label,x,y,width,height,confidence,track,parent," \
   "carried,dx,dy,age,strength,error,lost"
-#define CSV_HEADER \
+#define SECOND_CSV_COLUMNS \
   FIRST_CSV_COLUMNS \
   ",stream-time,tentative,zones,landmarks,frame-width,frame-height,type,name,to," \
-  "seconds,occupancy,motion,correction,cut\n"
-#define END ",64,48,,,,,,,,\n"
+  "seconds,occupancy,motion,correction,cut"
+#define CSV_HEADER SECOND_CSV_COLUMNS ",run,partial\n"
+#define END ",64,48,,,,,,,,,,\n"
 #define EMPTY_LINE(frame, pts) \
   "{\"frame\":" #frame ",\"pts\":" #pts ",\"stream-time\":" #pts \
   ",\"width\":64,\"height\":48,\"searched\":[],\"objects\":[],\"points\":[]}\n"
@@ -145,7 +146,7 @@ GST_START_TEST (rows_are_appended_in_the_columns_that_a_file_has)
 {
   const gchar *files[][2] = {
     { FIRST_CSV_COLUMNS "\n", "0,1.0,,,,none,,,,,,,,,,,,,,,,\n" },
-    { CSV_HEADER, "0,1.0,,,,none,,,,,,,,,,,,,,,,,1.0,,," END },
+    { SECOND_CSV_COLUMNS "\n", "0,1.0,,,,none,,,,,,,,,,,,,,,,,1.0,,,,64,48,,,,,,,,\n" },
     { "\xef\xbb\xbf\"Kind\", Frame,my note,PTS\r\n", "none,0,,1.0\n" },
     { "7,0.7,,,,none,,,,,,,,,,,,,,,,\n", "0,1.0,,,,none,,,,,,,,,,,,,,,,\n" },
     { "frame;pts;source\n", "" },
@@ -259,11 +260,42 @@ GST_END_TEST
 
 GST_START_TEST (appending_keeps_one_header_and_ends_a_torn_line)
 {
-  const gchar *path = scratch_file ("report", CSV_HEADER "5,0.", -1);
+  const gchar *path = scratch_file ("report", "frame,pts,kind\n5,0.", -1);
   g_autoptr (GstHarness) harness = reporter (path, "format=csv append=true");
 
   push (harness, empty_frame (0));
-  assert_file (path, CSV_HEADER "5,0.\n0,0.0,,,,none,,,,,,,,,,,,,,,,,0.0,,," END);
+  assert_file (path, "frame,pts,kind\n5,0.\n0,0.0,none\n");
+}
+GST_END_TEST
+
+GST_START_TEST (appended_runs_are_told_apart_by_their_start)
+{
+#define TIME "\\d{4}-\\d\\d-\\d\\dT[0-9:.]+Z"
+#define RUN(before, after) before "(" TIME ")" after before "\\g{-1}" after
+#define TWO_RUNS(before, after) RUN (before, after) "(?!.*\\1)" RUN (before, after)
+  static const gchar *const formats[][2] = {
+    { "jsonl", "^" TWO_RUNS ("{.*\"run\":\"", "\".*\n") "$" },
+    { "csv", "^" CSV_HEADER TWO_RUNS ("\\d,.*,", ",\n") "$" },
+    { "mot", "^1,3,.*\n2,3,.*\n# clreport run " TIME "\n1,3,.*\n2,3,.*\n$" },
+  };
+  const GstClObject object = { 0, GST_CL_NO_ID, "person", 4, 5, 30, 40, 1.5F, .track = 3 };
+  const gchar *path = scratch_path ("report");
+  g_autofree gchar *settings = g_strdup_printf ("append=true format=%s", formats[__i__][0]);
+
+  for (gint run = 0; run < 2; run++) {
+    g_autoptr (GstHarness) harness = reporter (path, settings);
+
+    for (gint i = 0; i < 2; i++) {
+      GstBuffer *frame = empty_frame (0);
+
+      gst_cl_buffer_set_objects (frame, &object, 1);
+      push (harness, frame);
+    }
+  }
+
+  g_autofree gchar *text = contents_of (path);
+
+  fail_unless (g_regex_match_simple (formats[__i__][1], text, 0, 0), "%s", text);
 }
 GST_END_TEST
 
@@ -353,14 +385,15 @@ GST_START_TEST (a_line_that_fits_only_in_part_is_taken_back)
   scratch_file ("report", earlier, -1);
   harness_set (harness, "clreport", "append", "true");
   getrlimit (RLIMIT_FSIZE, &usual);
-  setrlimit (RLIMIT_FSIZE, &(struct rlimit){ strlen (earlier) + 120, usual.rlim_max });
+  setrlimit (RLIMIT_FSIZE, &(struct rlimit){ strlen (earlier) + 160, usual.rlim_max });
   push (harness, empty_frame (0));
   assert_push_fails (harness, "File too large");
   setrlimit (RLIMIT_FSIZE, &usual);
 
   g_autofree gchar *text = contents_of (path);
 
-  fail_unless_equals_string (text + strlen (earlier), EMPTY_LINE (0, 0.0));
+  fail_unless (g_regex_match_simple (
+      "^{\"frame\":0,.*}\n$", text + strlen (earlier), G_REGEX_DOLLAR_ENDONLY, 0));
 }
 GST_END_TEST
 
@@ -440,6 +473,7 @@ report_suite (void)
   tcase_add_test (tests, labels_and_sources_stay_text);
   tcase_add_test (tests, messages_carry_the_record_with_the_time_in_utc);
   tcase_add_test (tests, appending_keeps_one_header_and_ends_a_torn_line);
+  tcase_add_loop_test (tests, appended_runs_are_told_apart_by_their_start, 0, 3);
   tcase_add_test (tests, a_new_location_rotates_the_file_and_loses_no_line);
   tcase_add_test (tests, the_default_location_is_standard_output);
   tcase_add_test (tests, a_gap_is_not_a_frame);

@@ -15,10 +15,10 @@ read_all (GstClReportReader *reader)
     g_assert (!error && frame->number >= least);
     least = frame->number + 1;
     for (guint i = 0; i < frame->objects->len; i++, count++) {
-      const GstClObject *object = &g_array_index (frame->objects, GstClReportObject, i).object;
+      const GstClReportObject *found = &g_array_index (frame->objects, GstClReportObject, i);
 
-      g_assert (object->width >= 0 && object->height >= 0);
-      g_assert (g_utf8_validate (object->label, -1, NULL));
+      g_assert (found->right >= found->left && found->bottom >= found->top);
+      g_assert (g_utf8_validate (found->object.label, -1, NULL));
     }
     gst_cl_report_frame_free (frame);
   }
@@ -34,9 +34,10 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
     gst_init (NULL, NULL);
   }
 
+  const GstClReportOptions options = { "person", .first_frame = -1, .run = size % 3 };
   g_autoptr (GError) error = NULL;
   g_autoptr (GstClReportReader) reader = gst_cl_report_reader_new (
-      gst_cl_line_reader_new (fmemopen ((gpointer) data, size, "r")), "input", "person", &error);
+      gst_cl_line_reader_new (fmemopen ((gpointer) data, size, "r")), "input", &options, &error);
 
   if (!check_outcome (reader != NULL, error))
     return 0;

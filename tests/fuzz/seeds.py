@@ -184,6 +184,12 @@ def reports() -> list[bytes]:
         b"frame,kind,x,y,width,height,motion,correction\n0,camera,,,," + b",1|0|0|0|1|0|0|0|1" * 2,
         ("\ufefftitle\n" + table.replace(",", ";")).encode(),
         b"# det\n1,-1,4.5,5,9,9,0.9,-1,-1,-1\n2,1,4,5,9,9,1,2,1\n1,2,4,5,9,9,0,1,1\n",
+        b"1,1,4,5,9,9\n# clreport run 1\n1,1,4,5,9,9\n2,1,4,5,9,9\n",
+        b"# frame x1 y1 x2 y2 class_id score\n0 0.1 0.2 0.5 0.5 2 0.9\n",
+        b";frame_id;cx;cy;w;h;name;tracker_id\n0;0;1.234,5;1.234;9;9,5;car;1\n1;1;;;;;;\n",
+        b"frame,name,box\n0,car,\"{'x1': 1, 'y1': 2, 'x2': 3, 'y2': 4}\"\n",
+        b"frame,kind,x,y,width,height,track,run\n0,object,1,2,3,4,1,a\n0,none,,,,,,b\n",
+        b'{"frame":0,"run":"a","objects":[]}\n{"fr\n{"frame":0,"run":"b","objects":[]}\n',
     ]
 
 
