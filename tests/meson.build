@@ -42,6 +42,7 @@ python_tests = {
   'usage/test_manual.py': ['cpu'],
   'usage/test_record.py': ['cpu'],
   'usage/test_release.py': ['cpu'],
+  'usage/test_stored_reports.py': ['cpu'],
 }
 if has_networks
   python_tests += {'parity/test_detect.py': ['cpu'], 'parity/test_network.py': both,
