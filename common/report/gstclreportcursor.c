@@ -20,6 +20,9 @@
 /* Containers round timestamps to as much as a millisecond. */
 #define TIMESTAMP_PRECISION 1e-3
 
+/* Timestamps that are closer than this differ only by rounding. */
+#define SAME_TIME 1e-6
+
 /* In frames: how far a timestamp may be from where a constant rate puts it. */
 #define MAX_JITTER 0.25
 
@@ -31,11 +34,19 @@ typedef struct {
   gdouble segment_time; /* the stream time at which its segment starts */
 } Times;
 
+/* A decoder may give several frames one timestamp, as for B-frames in AVI. Each of them is taken to
+ * lie a frame after the one before it, in the video and in the report alike. */
+typedef struct {
+  gdouble time; /* as it was stated */
+  guint count; /* of the frames just before that had it too */
+} Repeats;
+
 struct GstClReportCursor {
   GstClReportReader *reader;
   GstClReportMatch match;
 
   GstClReportFrame *current, *next; /* the second only if it had to be looked at */
+  Repeats current_repeats, next_repeats, video_repeats;
   gboolean current_used;
   gboolean in_later_run; /* the last frame that was read follows another run */
   guint skips;
@@ -67,7 +78,7 @@ gst_cl_report_cursor_new (void)
   GstClReportCursor *cursor = g_new0 (GstClReportCursor, 1);
 
   cursor->now = (Times){ NAN, NAN, NAN, NAN, NAN, NAN };
-  cursor->first_segment = cursor->first_frame = NAN;
+  cursor->first_segment = cursor->first_frame = cursor->video_repeats.time = NAN;
   return cursor;
 }
 
@@ -77,7 +88,7 @@ drop_frames (GstClReportCursor *cursor)
   g_clear_pointer (&cursor->current, gst_cl_report_frame_free);
   g_clear_pointer (&cursor->next, gst_cl_report_frame_free);
   cursor->in_later_run = FALSE;
-  cursor->latest = NAN;
+  cursor->latest = cursor->next_repeats.time = NAN;
   cursor->skips++;
 }
 
@@ -112,6 +123,7 @@ gst_cl_report_cursor_seek (GstClReportCursor *cursor)
 {
   cursor->sought = cursor->just_sought = TRUE;
   cursor->clock_shift = 0;
+  cursor->video_repeats.time = NAN;
 }
 
 static gboolean
@@ -121,19 +133,28 @@ refuse (const GstClReportCursor *cursor, const gchar *why, GError **error)
       gst_cl_report_reader_get_path (cursor->reader), cursor->current->line, why);
 }
 
-static gboolean
-read_next (GstClReportCursor *cursor, GError **error)
-{
-  if (!cursor->next && !*error)
-    cursor->next = gst_cl_report_reader_read (cursor->reader, error);
-  return cursor->next != NULL;
-}
-
 static gdouble
 time_of (const GstClReportFrame *frame)
 {
   return to_seconds (
       GST_CLOCK_TIME_IS_VALID (frame->stream_time) ? frame->stream_time : frame->pts);
+}
+
+static void
+note_time (Repeats *repeats, gdouble time)
+{
+  *repeats = (Repeats){ time, fabs (time - repeats->time) < SAME_TIME ? repeats->count + 1 : 0 };
+}
+
+static gboolean
+read_next (GstClReportCursor *cursor, GError **error)
+{
+  if (cursor->next || *error)
+    return cursor->next != NULL;
+  cursor->next = gst_cl_report_reader_read (cursor->reader, error);
+  if (cursor->next)
+    note_time (&cursor->next_repeats, time_of (cursor->next));
+  return cursor->next != NULL;
 }
 
 /* FALSE at the report's end too, without an error. */
@@ -148,6 +169,7 @@ advance (GstClReportCursor *cursor, GError **error)
   if (!read_next (cursor, error))
     return FALSE;
   cursor->current = g_steal_pointer (&cursor->next);
+  cursor->current_repeats = cursor->next_repeats;
   cursor->current_used = FALSE;
   cursor->in_later_run = cursor->current->follows_run;
   return TRUE;
@@ -173,9 +195,10 @@ static gdouble
 get_stated_lead (const GstClReportCursor *cursor, const GstClReportFrame *frame)
 {
   const gdouble lead = to_seconds (frame->stream_time) - cursor->now.stream_time;
+  const Repeats *repeats = frame == cursor->next ? &cursor->next_repeats : &cursor->current_repeats;
 
-  return (isnan (lead) ? to_seconds (frame->pts) - cursor->now.pts : lead) -
-      (isnan (cursor->offset) ? 0 : cursor->offset);
+  return (isnan (lead) ? to_seconds (frame->pts) - cursor->now.pts : lead) +
+      repeats->count * get_period (&cursor->now) - (isnan (cursor->offset) ? 0 : cursor->offset);
 }
 
 /* The same, or else by its number at the video's rate. */
@@ -348,16 +371,23 @@ static void
 follow_video (GstClReportCursor *cursor)
 {
   const Times *before = &cursor->before;
+  const guint repeats_before = cursor->just_sought ? 0 : cursor->video_repeats.count;
   Times *now = &cursor->now;
 
   if (!cursor->started)
     start_video (cursor);
   if (cursor->just_sought && now->stream_time <= cursor->first_frame)
     restart_video (cursor);
-  now->pts += cursor->clock_shift;
-  now->stream_time += cursor->clock_shift;
+  note_time (&cursor->video_repeats, now->pts);
+
+  const gdouble shift = cursor->clock_shift + cursor->video_repeats.count * get_period (now);
+
+  now->pts += shift;
+  now->stream_time += shift;
   if (cursor->sought || cursor->match == GST_CL_MATCH_TIME) {
-    if (now->pts < before->pts || now->stream_time < before->stream_time)
+    const gdouble overshoot = repeats_before * get_period (before);
+
+    if (now->pts < before->pts - overshoot || now->stream_time < before->stream_time - overshoot)
       rewind_report (cursor);
   } else if (cursor->match == GST_CL_MATCH_FRAME && !cursor->new_segment && !cursor->just_sought) {
     now->step = now->pts - before->pts;

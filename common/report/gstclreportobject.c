@@ -11,7 +11,7 @@
 #define MAX_PIXELS 1e9
 #define MAX_ID (1 << 28)
 
-/* An interned string is never freed. So many short ones take about 6 MiB. */
+/* An interned string is never freed. So many short ones take about 10 MiB. */
 #define MAX_LABELS 65536
 
 /* How far a box in fractions may reach out of the picture. No box in pixels is that small. */

@@ -326,6 +326,11 @@ GST_START_TEST (boxes_stay_on_their_frames_or_it_is_an_error)
         "+a a@1; +a a@2; +a a@3" },
     { TIMED (0, 0, 1) TIMED (1, 0.2, 2) TIMED (2, 0.2, 3), "", { 0, 1, 2 },
         "+a a@1; +a a@2; +a a@3" },
+    /* A timestamp that repeats, as in AVI with B-frames. */
+    { FIVE_MOT, "", { 0, 0, 2 }, "+a a@1; +a a@2; +a a@3" },
+    { FIVE_TIMED, "", { 0, 0, 2 }, "+a a@1; +a a@2; +a a@3" },
+    { TIMED (0, 0, 1) TIMED (1, 0, 2) TIMED (2, 0.2, 3), "match=time", { 0, 0, 2 },
+        "+a a@1; +a a@2; +a a@3" },
     { FIVE_TIMED, "", { 2, 3, 4 }, "the video starts later than the report" },
     { TIMED (0, 0, 1) TIMED (1, 0.2, 2) TIMED (2, 0.3, 3), "", { 0, 1, 2 },
         "line 2: its time is not" },

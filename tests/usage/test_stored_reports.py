@@ -19,7 +19,9 @@ def replay(run, tmp_path):
     """Puts a report on a video like its own, and returns the report that is written behind it."""
 
     def replay(path, output_format, *settings, frames=FRAMES):
-        video = f"videotestsrc num-buffers={frames} ! video/x-raw,width=128,height=96,framerate=10/1"
+        video = (
+            f"videotestsrc num-buffers={frames} ! video/x-raw,width=128,height=96,framerate=10/1"
+        )
         result = run(
             *f"gst-launch-1.0 {video} ! clreplay".split(),
             f"location={path}",
