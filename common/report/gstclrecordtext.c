@@ -152,6 +152,17 @@ append_csv_cell (GString *text, const gchar *field, const GValue *value)
   }
 }
 
+/* This runs for every cell, so most names are passed by their first letter. */
+static gboolean
+is_frame_column (const gchar *column)
+{
+  for (const gchar *const *name = frame_columns; *name; name++) {
+    if (**name == *column && g_str_equal (*name, column))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 /* @member is an object, a point, an event or the camera; or NULL for a frame without objects and
  * points. */
 static void
@@ -159,7 +170,7 @@ append_csv_row (
     GString *text, const GstStructure *record, const GstStructure *member, GStrv columns)
 {
   for (gchar **column = columns; *column; column++) {
-    const GstStructure *owner = g_strv_contains (frame_columns, *column) ? record : member;
+    const GstStructure *owner = is_frame_column (*column) ? record : member;
     const gchar *field =
         *column + (owner == record && g_str_has_prefix (*column, "frame-") ? strlen ("frame-") : 0);
     const GValue *value = owner ? gst_structure_get_value (owner, field) : NULL;
