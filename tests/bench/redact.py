@@ -1,15 +1,12 @@
 #!/usr/bin/python3
-"""Scores and times gst-clvision-redact on pans over labelled pictures, beside deface.
+"""Scores gst-clvision-redact on pans over labelled pictures, beside deface.
 
 FOLDER has pictures and a gt.txt in the form of WIDER FACE. The pans are joined by cuts."""
 
 import argparse
-import os
 import shlex
-import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -98,13 +95,6 @@ def score(path: Path, truth: list[tuple[Array, Array]]) -> str:
     )
 
 
-def run(command: list[str]) -> tuple[float, float]:
-    """Seconds on the clock, and of the processors."""
-    start, before = time.perf_counter(), sum(os.times()[2:4])
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start, sum(os.times()[2:4]) - before
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -112,29 +102,21 @@ def main() -> None:
     parser.add_argument("--deface", help="also run deface, by this command")
     parser.add_argument("--size", default="640x480", help="of the frames")
     parser.add_argument("--frames", type=int, default=45, help="in each pan")
-    parser.add_argument("--time", type=int, metavar="ROUNDS", help="time instead, each in turn")
-    parser.add_argument("--video", help="time on this, in place of the pans")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name:
-        source, result = arguments.video or f"{name}/pans.mp4", f"{name}/result.mp4"
+        source, result = f"{name}/pans.mp4", f"{name}/result.mp4"
         size = np.array(arguments.size.split("x"), int)
-        if not arguments.video:
-            truth = write_pans(arguments.folder, Path(source), size, arguments.frames)
+        truth = write_pans(arguments.folder, Path(source), size, arguments.frames)
         sides = {"YuNet": ["gst-clvision-redact", source, result]}
         if arguments.centerface:
             sides["CenterFace"] = [*sides["YuNet"], "--model", arguments.centerface]
         if arguments.deface:
             sides["deface"] = [*shlex.split(arguments.deface), source, "-o", result]
 
-        if arguments.time:
-            rounds = [[run(command) for command in sides.values()] for _ in range(arguments.time)]
-            for side, times in zip(sides, zip(*rounds, strict=True), strict=True):
-                clock, processors = map(statistics.median, zip(*times, strict=True))
-                print(f"{side}: {clock:.1f} s, and {processors:.1f} s of the processors")
-            return
         for side, command in sides.items():
-            run([*command, "--replacewith=solid" if side == "deface" else "--mode=fill"])
+            black = "--replacewith=solid" if side == "deface" else "--mode=fill"
+            subprocess.run([*command, black], check=True, capture_output=True)
             print(f"{side}: {score(Path(result), truth)}", flush=True)
 
 

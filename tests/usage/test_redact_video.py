@@ -77,6 +77,22 @@ def test_each_orientation_is_followed(run, tmp_path, swaps, first, second):
     assert np.abs(rgb(tmp_path / "out.mp4") - expected).mean() < 5
 
 
+@slow
+@pytest.mark.parametrize(("yaw", "roll"), [(0, -90), (180, 90)])
+def test_a_matroska_files_pose_is_followed(run, tmp_path, yaw, roll):
+    """Its Projection takes the place of the track's name."""
+    pose = b"\x76\x70\x92\x76\x73\x84" + struct.pack(">f", yaw) + b"\x76\x75\x88" + struct.pack(">d", roll)
+    data = ffmpeg(tmp_path, f"{PICTURE} {H264} -metadata:s title={'n' * 18} -write_crc32 0 -f matroska -")
+    (tmp_path / "plain.mkv").write_bytes(data)
+    data = data.replace(b"\x53\x6e\x92" + b"n" * 18, b"")
+    at = re.search(rb"\xe0.\xb0\x81\xa0", data).start() + 1
+    (tmp_path / "in.mkv").write_bytes(data[:at] + bytes([data[at] + len(pose)]) + pose + data[at + 1 :])
+    replay(run, tmp_path, "in.mkv", "out.mp4")
+
+    expected = np.rot90(rgb(tmp_path / "plain.mkv")[:, :: -1 if yaw else 1], roll // 90)
+    assert np.abs(rgb(tmp_path / "out.mp4") - expected).mean() < 5
+
+
 @pytest.mark.parametrize("codec", ["h264", pytest.param("hevc", marks=slow)])
 def test_an_orientation_in_the_stream_holds_for_every_frame(run, tmp_path, codec):
     stream = ffmpeg(tmp_path, f"{PICTURE} {H264 if codec == 'h264' else HEVC} -f {codec} -")
@@ -295,7 +311,18 @@ def test_a_stream_that_starts_between_key_frames_keeps_what_can_be_shown(run, tm
 
 
 @slow
+def test_a_bare_stream_may_start_in_an_open_group_of_pictures(run, tmp_path):
+    ffmpeg(tmp_path, f"{PICTURE} {HEVC}:keyint=6 whole.mp4")
+    ffmpeg(tmp_path, "-ss 0.7 -i whole.mp4 -c copy in.hevc")
+    replay(run, tmp_path, "in.hevc", "out.mp4")
+    assert count_frames(tmp_path / "out.mp4") == count_frames(tmp_path / "in.hevc")
+
+
+@slow
 def test_what_cannot_be_kept_is_named(run, tmp_path):
+    ffmpeg(tmp_path, f"{PICTURE} {NOISE} {H264} -c:a pcm_alaw in.ts")
+    assert "may be sound" in replay(run, tmp_path, "in.ts", "out.mp4").stderr
+
     ffmpeg(tmp_path, f"{PICTURE} {NOISE} {H264} -c:a pcm_s16le in.avi")
     data = (tmp_path / "in.avi").read_bytes()
     at = data.index(b"strf", data.index(b"auds")) + 8

@@ -2,6 +2,8 @@
 /* Makes the decoded frames of a video alike. */
 #include "canvas.h"
 
+#include "matroska.h"
+
 #include <libavfilter/avfilter.h>
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>
@@ -47,13 +49,16 @@ read_matrix (const gint32 *matrix, gsize size)
 }
 
 Canvas *
-canvas_new (const AVFormatContext *format, const AVStream *stream)
+canvas_new (const gchar *path, const AVFormatContext *format, const AVStream *stream)
 {
   Canvas *self = g_new0 (Canvas, 1);
+  gint32 pose[9];
   gsize size;
   const gint32 *matrix = libav_get_side_data (stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
 
   self->of_container = read_matrix (matrix, size);
+  if (!matrix && g_str_has_prefix (format->iformat->name, "matroska") && matroska_read_orientation (path, pose))
+    self->of_container = read_matrix (pose, sizeof pose);
   self->pixel_shape = stream->sample_aspect_ratio;
   /* In AVI, screen recorders leave the fourth byte of a pixel at 0. */
   self->shows_alpha = !g_str_equal (format->iformat->name, "avi");

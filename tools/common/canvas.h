@@ -6,8 +6,8 @@
 
 typedef struct Canvas Canvas;
 
-/* @stream belongs to @format, and neither is kept. */
-Canvas *canvas_new (const AVFormatContext *format, const AVStream *stream);
+/* For @stream in @format, which is the file at @path. None of them is kept. */
+Canvas *canvas_new (const gchar *path, const AVFormatContext *format, const AVStream *stream);
 void canvas_free (Canvas *canvas);
 
 /* Grows the canvas so that it holds @frame. Call it on a sample of the frames, before any is drawn.

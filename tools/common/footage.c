@@ -66,7 +66,8 @@ check_kind (const AVFormatContext *format, GError **error)
 {
   const gchar *name = format->iformat->name;
 
-  if (g_str_has_prefix (name, "image2") || g_str_has_suffix (name, "_pipe"))
+  /* Only its ending tells a row of JPEGs from a photo with its previews. */
+  if ((g_str_has_prefix (name, "image2") || g_str_has_suffix (name, "_pipe")) && !av_match_ext (format->url, "mjpeg,mjpg"))
     return REFUSE (error, "It is a photo, which cannot become a video");
   /* That demuxer would draw any text. */
   return !g_str_equal (name, "tty") || REFUSE (error, "It is text, and has no video");
@@ -215,7 +216,7 @@ footage_open (const gchar *path, PacketFunc on_packet, gpointer data, GError **e
   if (!(decoder = libav_open_decoder (picture, 1, error)))
     return NULL;
   decoder->skip_loop_filter = AVDISCARD_ALL;
-  self->canvas = canvas_new (format, picture);
+  self->canvas = canvas_new (path, format, picture);
   while (!*error && demuxer_read (self->survey, packet, error)) {
     if (packet->stream_index == picture->index) {
       count_packet (self, packet);
@@ -304,9 +305,10 @@ check_frames (const Footage *self, GError **error)
 {
   const enum AVCodecID codec = self->facts.stream->codecpar->codec_id;
   const gint64 packets = demuxer_get_extent (self->survey, self->facts.stream->index).packets;
-  /* Others may have a packet for each field, or for a frame that is not shown. */
+  /* Others may have a packet for each field, or for a frame that is not shown. Without times,
+   * the frames that need a key frame from before the start cannot be told from the rest. */
   const gboolean can_count =
-      (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && !self->has_fields;
+      (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && !self->has_fields && self->first_key != AV_NOPTS_VALUE;
   const gint64 lost = can_count ? self->facts.frames - self->frames : self->failures;
 
   if (lost > 0 || self->frames == 0)

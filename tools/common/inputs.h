@@ -20,7 +20,7 @@ gboolean inputs_has_ending (const gchar *path, const gchar *endings);
 /* The endings that cameras and recorders give to video. */
 #define VIDEO_ENDINGS \
   "mp4 m4v mov mkv webm avi ts mts m2ts mpg mpeg vob mod tod 3gp 3g2 flv wmv asf ogv dv mxf dav " \
-  "h264 264 h265 265 hevc gif apng"
+  "h264 264 h265 265 hevc mjpeg mjpg gif apng"
 
 /* A key that two paths share if they lead to one file, also to one that does not exist yet. */
 gchar *inputs_identify (const gchar *path);

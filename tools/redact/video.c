@@ -11,6 +11,8 @@
 /* Seconds that a track of sound may lack: containers round their times. */
 #define SOUND_SLACK 0.1
 
+#define MPEG_CLOCK_BITS 33
+
 typedef struct {
   gboolean was_met;
   Sound *sound; /* NULL if the stream is left out */
@@ -50,6 +52,19 @@ stream_at (const Video *self, guint index)
   return &g_array_index (self->streams, Stream, index);
 }
 
+/* A recorder's MPEG stream may have sound that names no codec. MP4 always tells what a track is. */
+static void
+warn_of_loss (const Video *self, const AVStream *source)
+{
+  const AVCodecParameters *codec = source->codecpar;
+
+  if (codec->codec_type == AVMEDIA_TYPE_SUBTITLE)
+    progress_warn ("%s: Its subtitles are left out", self->job->input);
+  else if (codec->codec_type != AVMEDIA_TYPE_VIDEO && source->pts_wrap_bits == MPEG_CLOCK_BITS &&
+      (codec->codec_id == AV_CODEC_ID_NONE || codec->codec_id == AV_CODEC_ID_BIN_DATA))
+    progress_warn ("%s: A stream of an unknown kind is left out. It may be sound", self->job->input);
+}
+
 static gboolean
 survey_packet (const AVStream *source, const AVPacket *packet, gpointer data, GError **error)
 {
@@ -58,6 +73,8 @@ survey_packet (const AVStream *source, const AVPacket *packet, gpointer data, GE
 
   if (!stream->was_met && source->codecpar->codec_type == AVMEDIA_TYPE_AUDIO)
     stream->sound = sound_new (source, &stream->refusal);
+  else if (!stream->was_met)
+    warn_of_loss (self, source);
   stream->was_met = TRUE;
   if (stream->sound)
     sound_survey (stream->sound, packet);
