@@ -25,10 +25,14 @@ class Cost(NamedTuple):
 def measure(command: list[str]) -> Cost:
     start = time.perf_counter()
     silence = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_WRONLY, 0) for n in (1, 2)]
-    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=silence), 0)
+    _, status, usage = os.wait4(
+        os.posix_spawnp(command[0], command, os.environ, file_actions=silence), 0
+    )
     if status:
         raise SystemExit(f"This failed: {shlex.join(command)}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(
+        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    )
 
 
 def make_input(video: str, size: str, frames: int, folder: Path) -> Path:
@@ -44,9 +48,13 @@ def make_input(video: str, size: str, frames: int, folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video")
-    parser.add_argument("--sizes", nargs="+", default=["photo", "1280x720", "3840x2160", "7680x4320"])
+    parser.add_argument(
+        "--sizes", nargs="+", default=["photo", "1280x720", "3840x2160", "7680x4320"]
+    )
     parser.add_argument("--frames", type=int, default=60)
-    parser.add_argument("--rounds", type=int, default=3, help="each command runs in turn, after one to warm up")
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="each command runs in turn, after one to warm up"
+    )
     parser.add_argument("--centerface", help="also run ours with this model")
     parser.add_argument("--deface", help="also run deface, by this command")
     parser.add_argument("--other", help="also run another build of ours, by this command")

@@ -81,12 +81,21 @@ def test_each_orientation_is_followed(run, tmp_path, swaps, first, second):
 @pytest.mark.parametrize(("yaw", "roll"), [(0, -90), (180, 90)])
 def test_a_matroska_files_pose_is_followed(run, tmp_path, yaw, roll):
     """Its Projection takes the place of the track's name."""
-    pose = b"\x76\x70\x92\x76\x73\x84" + struct.pack(">f", yaw) + b"\x76\x75\x88" + struct.pack(">d", roll)
-    data = ffmpeg(tmp_path, f"{PICTURE} {H264} -metadata:s title={'n' * 18} -write_crc32 0 -f matroska -")
+    pose = (
+        b"\x76\x70\x92\x76\x73\x84"
+        + struct.pack(">f", yaw)
+        + b"\x76\x75\x88"
+        + struct.pack(">d", roll)
+    )
+    data = ffmpeg(
+        tmp_path, f"{PICTURE} {H264} -metadata:s title={'n' * 18} -write_crc32 0 -f matroska -"
+    )
     (tmp_path / "plain.mkv").write_bytes(data)
     data = data.replace(b"\x53\x6e\x92" + b"n" * 18, b"")
     at = re.search(rb"\xe0.\xb0\x81\xa0", data).start() + 1
-    (tmp_path / "in.mkv").write_bytes(data[:at] + bytes([data[at] + len(pose)]) + pose + data[at + 1 :])
+    (tmp_path / "in.mkv").write_bytes(
+        data[:at] + bytes([data[at] + len(pose)]) + pose + data[at + 1 :]
+    )
     replay(run, tmp_path, "in.mkv", "out.mp4")
 
     expected = np.rot90(rgb(tmp_path / "plain.mkv")[:, :: -1 if yaw else 1], roll // 90)

@@ -57,7 +57,8 @@ canvas_new (const gchar *path, const AVFormatContext *format, const AVStream *st
   const gint32 *matrix = libav_get_side_data (stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
 
   self->of_container = read_matrix (matrix, size);
-  if (!matrix && g_str_has_prefix (format->iformat->name, "matroska") && matroska_read_orientation (path, pose))
+  if (!matrix && g_str_has_prefix (format->iformat->name, "matroska") &&
+      matroska_read_orientation (path, pose))
     self->of_container = read_matrix (pose, sizeof pose);
   self->pixel_shape = stream->sample_aspect_ratio;
   /* In AVI, screen recorders leave the fourth byte of a pixel at 0. */

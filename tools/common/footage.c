@@ -67,7 +67,8 @@ check_kind (const AVFormatContext *format, GError **error)
   const gchar *name = format->iformat->name;
 
   /* Only its ending tells a row of JPEGs from a photo with its previews. */
-  if ((g_str_has_prefix (name, "image2") || g_str_has_suffix (name, "_pipe")) && !av_match_ext (format->url, "mjpeg,mjpg"))
+  if ((g_str_has_prefix (name, "image2") || g_str_has_suffix (name, "_pipe")) &&
+      !av_match_ext (format->url, "mjpeg,mjpg"))
     return REFUSE (error, "It is a photo, which cannot become a video");
   /* That demuxer would draw any text. */
   return !g_str_equal (name, "tty") || REFUSE (error, "It is text, and has no video");
@@ -307,8 +308,8 @@ check_frames (const Footage *self, GError **error)
   const gint64 packets = demuxer_get_extent (self->survey, self->facts.stream->index).packets;
   /* Others may have a packet for each field, or for a frame that is not shown. Without times,
    * the frames that need a key frame from before the start cannot be told from the rest. */
-  const gboolean can_count =
-      (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && !self->has_fields && self->first_key != AV_NOPTS_VALUE;
+  const gboolean can_count = (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) &&
+      !self->has_fields && self->first_key != AV_NOPTS_VALUE;
   const gint64 lost = can_count ? self->facts.frames - self->frames : self->failures;
 
   if (lost > 0 || self->frames == 0)

@@ -17,7 +17,8 @@ enum {
   POSE_ROLL = 0x7675, /* anticlockwise, in degrees */
 };
 
-/* The first bit that is set gives the length of a number. It is part of an ID, but not of a size. */
+/* The first bit that is set gives the length of a number. It is part of an ID, but not of a size.
+ */
 static gboolean
 read_number (GstByteReader *reader, gboolean is_id, guint64 *number)
 {
@@ -53,7 +54,8 @@ matroska_read_orientation (const gchar *path, gint32 matrix[9])
   guint64 id, size;
 
   if (file)
-    gst_byte_reader_init (&reader, (guint8 *) g_mapped_file_get_contents (file), MIN (g_mapped_file_get_length (file), G_MAXINT));
+    gst_byte_reader_init (&reader, (guint8 *) g_mapped_file_get_contents (file),
+        MIN (g_mapped_file_get_length (file), G_MAXINT));
   while (read_number (&reader, TRUE, &id) && read_number (&reader, FALSE, &size) && id != CLUSTER) {
     const guint8 *data;
 

@@ -7,6 +7,8 @@
  * channel element. */
 #include "aac.h"
 
+#include <libavutil/intreadwrite.h>
+
 #define ID_BITS 3
 #define ADTS_HEADER 7 /* bytes, and 2 more with a checksum */
 #define OBJECT_TYPE_LC 2
@@ -70,7 +72,7 @@ aac_new (const AVCodecContext *decoder)
   /* An AudioSpecificConfig. */
   judge->extradata_size = 2;
   judge->extradata = libav_need (av_mallocz (2 + AV_INPUT_BUFFER_PADDING_SIZE));
-  GST_WRITE_UINT16_BE (judge->extradata, OBJECT_TYPE_LC << 11 | index << 7 | channels << 3);
+  AV_WB16 (judge->extradata, OBJECT_TYPE_LC << 11 | index << 7 | channels << 3);
   if (avcodec_open2 (judge, NULL, NULL) < 0)
     return NULL;
   aac.judge = g_steal_pointer (&judge);
@@ -103,7 +105,7 @@ peek (Bits bits, gsize at, guint count)
 {
   return at >= bits.end
       ? 0
-      : (GST_READ_UINT16_BE (bits.data + at / 8) >> (16 - at % 8 - count)) & ((1U << count) - 1);
+      : (AV_RB16 (bits.data + at / 8) >> (16 - at % 8 - count)) & ((1U << count) - 1);
 }
 
 /* The place after all fill and data elements at @at. */
@@ -136,10 +138,9 @@ find_elements (const AVPacket *packet)
 {
   Bits bits = { packet->data, 8 * (gsize) packet->size };
 
-  if (packet->size > ADTS_HEADER && GST_READ_UINT16_BE (bits.data) >> 4 == 0xfff) {
+  if (packet->size > ADTS_HEADER && AV_RB16 (bits.data) >> 4 == 0xfff) {
     const gsize header = bits.data[1] & 1 ? ADTS_HEADER : ADTS_HEADER + 2;
-    const gsize length =
-        MIN (GST_READ_UINT32_BE (bits.data + 3) >> 13 & 0x1fff, (guint) packet->size);
+    const gsize length = MIN (AV_RB32 (bits.data + 3) >> 13 & 0x1fff, (guint) packet->size);
 
     bits = (Bits){ bits.data + header, length > header ? 8 * (length - header) : 0 };
   }
@@ -164,7 +165,7 @@ make_packet (Bits bits, gsize first, gsize end)
 
   for (gsize i = 0; i < count / 8; i++)
     data[i] = peek (bits, first + 8 * i, 8);
-  GST_WRITE_UINT16_BE (data + count / 8,
+  AV_WB16 (data + count / 8,
       (peek (bits, end - rest, rest) << ID_BITS | ID_END) << (16 - rest - ID_BITS));
   packet->flags = AV_PKT_FLAG_KEY;
   return packet;

@@ -314,7 +314,12 @@ write_png (const Still *self, VipsTarget *target)
   if (self->profile)
     vips_image_set_blob_copy (image, VIPS_META_ICC_NAME, g_bytes_get_data (self->profile, NULL),
         g_bytes_get_size (self->profile));
-  return vips_pngsave_target (image, target, "strip", self->profile == NULL, NULL);
+#if VIPS_MAJOR_VERSION > 8 || VIPS_MINOR_VERSION >= 15
+  /* These versions would make up Exif. */
+  return vips_pngsave_target (image, target, "keep", VIPS_FOREIGN_KEEP_ICC, NULL);
+#else
+  return vips_pngsave_target (image, target, NULL);
+#endif
 }
 
 gboolean

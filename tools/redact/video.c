@@ -62,7 +62,8 @@ warn_of_loss (const Video *self, const AVStream *source)
     progress_warn ("%s: Its subtitles are left out", self->job->input);
   else if (codec->codec_type != AVMEDIA_TYPE_VIDEO && source->pts_wrap_bits == MPEG_CLOCK_BITS &&
       (codec->codec_id == AV_CODEC_ID_NONE || codec->codec_id == AV_CODEC_ID_BIN_DATA))
-    progress_warn ("%s: A stream of an unknown kind is left out. It may be sound", self->job->input);
+    progress_warn (
+        "%s: A stream of an unknown kind is left out. It may be sound", self->job->input);
 }
 
 static gboolean
