@@ -1,5 +1,7 @@
+subdir('math')
+
 # The installed library: context, memory and metas.
-library_include = include_directories('cl', 'include', 'meta')
+library_include = [include_directories('cl', 'include', 'meta'), math_include]
 library_deps = [gst_dep, gst_video_dep, opencl_dep, math_dep]
 private_args = ['-DGST_CL_PRIVATE_API']
 
@@ -11,7 +13,8 @@ endif
 
 # Hidden, and so linked into both the library and the plugin.
 support = static_library('gstclsupport', 'cl/gstclprivate.c', 'cl/gstclstatus.c',
-  c_args: private_args, dependencies: library_deps, gnu_symbol_visibility: 'hidden')
+  'meta/gstcllabels.c', 'meta/gstclpicturehistory.c', math_sources,
+  include_directories: library_include, c_args: private_args, dependencies: library_deps, gnu_symbol_visibility: 'hidden')
 
 public_headers = files(
   'cl/gstclapi.h',
@@ -36,7 +39,6 @@ library_sources = files(
   'meta/gstclcropmeta.c',
   'meta/gstcldescriptormeta.c',
   'meta/gstcleventmeta.c',
-  'meta/gstclmark.c',
   'meta/gstclmaskmeta.c',
   'meta/gstclmetachange.c',
   'meta/gstclmetaprivate.c',

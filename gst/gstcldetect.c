@@ -9,12 +9,13 @@
  * ## Example launch line
  * |[
  * gst-launch-1.0 filesrc location=street.mp4 ! decodebin ! videoconvert \
- *     ! cldetect model=yolox_nano.onnx labels="<person,car>" ! cloverlay ! videoconvert !
- * autovideosink
+ *     ! cldetect model=yolox_nano.onnx labels=person,car ! cloverlay \
+ *     ! videoconvert ! autovideosink
  * ]|
  */
 #include "gstclclassnames.h"
 #include "gstcldetector.h"
+#include "gstcllabels.h"
 #include "gstclnetsearch.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_detect_debug);
@@ -34,6 +35,7 @@ struct _GstClDetect {
   GstClNetSearch *search;
   GStrv names; /* from the file, or NULL */
   GPtrArray *labels; /* those that are searched for, each once */
+  GStrv classes; /* under the object lock */
 };
 
 G_DEFINE_TYPE (GstClDetect, gst_cl_detect, GST_TYPE_CL_DETECTOR)
@@ -65,14 +67,6 @@ load_model (GstClDetect *self, GError **error)
 }
 
 static gboolean
-has_word (const gchar *const *words, const gchar *word)
-{
-  while (*words && g_ascii_strcasecmp (*words, word) != 0)
-    words++;
-  return *words != NULL;
-}
-
-static gboolean
 check_names (const GstClDetect *self, GStrv names, GError **error)
 {
   if ((gint) g_strv_length (names) != self->model->n_classes) {
@@ -82,7 +76,8 @@ check_names (const GstClDetect *self, GStrv names, GError **error)
     return FALSE;
   }
   for (const gchar *const *label = self->wanted; *label; label++) {
-    if (has_word ((const gchar *const *) names, *label))
+    if (g_str_equal (*label, GST_CL_ANY_LABEL) ||
+        gst_cl_labels_contain ((const gchar *const *) names, *label))
       continue;
 
     g_autofree gchar *all = g_strjoinv (", ", names);
@@ -92,6 +87,18 @@ check_names (const GstClDetect *self, GStrv names, GError **error)
     return FALSE;
   }
   return TRUE;
+}
+
+static void
+publish_classes (GstClDetect *self, GStrv names)
+{
+  if (self->classes && g_strv_equal ((const gchar **) self->classes, (const gchar **) names))
+    return;
+  GST_OBJECT_LOCK (self);
+  g_strfreev (self->classes);
+  self->classes = g_strdupv (names);
+  GST_OBJECT_UNLOCK (self);
+  g_object_notify (G_OBJECT (self), "classes");
 }
 
 static gboolean
@@ -114,9 +121,10 @@ gst_cl_detect_configure (GstClFilter *filter, GError **error)
 
   if (!check_names (self, names, error))
     return FALSE;
+  publish_classes (self, names);
   g_ptr_array_set_size (self->labels, 0);
   for (guint i = 0; names[i]; i++) {
-    if (self->wanted[0] && !has_word (self->wanted, names[i]))
+    if (!gst_cl_labels_select (self->wanted, names[i]))
       continue;
     by_class[i] = g_intern_string (names[i]);
     if (!g_ptr_array_find (self->labels, by_class[i], NULL))
@@ -152,8 +160,17 @@ static void
 gst_cl_detect_finalize (GObject *object)
 {
   g_ptr_array_unref (GST_CL_DETECT (object)->labels);
+  g_strfreev (GST_CL_DETECT (object)->classes);
 
   G_OBJECT_CLASS (gst_cl_detect_parent_class)->finalize (object);
+}
+
+static void
+read_classes (GstElement *element, GValue *value)
+{
+  GST_OBJECT_LOCK (element);
+  g_value_set_boxed (value, GST_CL_DETECT (element)->classes);
+  GST_OBJECT_UNLOCK (element);
 }
 
 static void
@@ -166,6 +183,13 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
     { GST_CL_FAMILY_YOLOX, "YOLOX", "yolox" },
     { GST_CL_FAMILY_YOLOV5, "YOLOv5", "yolov5" },
     { GST_CL_FAMILY_YOLOV8, "YOLOv8 or YOLO11", "yolov8" },
+    { 0 },
+  };
+  static const GEnumValue efforts[] = {
+    { GST_CL_SEARCH_EFFORT_AUTO, "Thorough if clredact hides what is found, else single", "auto" },
+    { GST_CL_SEARCH_EFFORT_SINGLE, "One pass of the network", "single" },
+    { GST_CL_SEARCH_EFFORT_THOROUGH,
+        "Also mirrored and at other sizes, with a second look at doubtful objects", "thorough" },
     { 0 },
   };
 
@@ -192,8 +216,8 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
           "dropped; negative: what is usual for the family",
           -1, 1, -1, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, wanted),
-      gst_cl_param_spec_words (
-          "labels", "Labels", "The classes to keep, such as <person,car> (empty: all)"));
+      gst_cl_param_spec_labels (
+          "labels", "Labels", "The classes to keep, such as person,car (empty: all)"));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, names_path),
       g_param_spec_string ("names", "Names",
           "A file with the name of a class on each line. Empty: the model's own, else COCO's for "
@@ -205,6 +229,13 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
           "The longer side at which the picture is searched; 0: the model's, or for faces the "
           "picture's own, up to 1920",
           0, GST_CL_CONVERT_MAX_SIDE, 0, GST_CL_SETTING));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, options.effort),
+      gst_cl_param_spec_enum ("search", "Search", "How much work goes into each search",
+          "GstClDetectSearch", efforts, GST_CL_SEARCH_EFFORT_AUTO));
+  gst_cl_settings_install_read_only (klass, read_classes,
+      g_param_spec_boxed ("classes", "Classes",
+          "The names of the model's classes, once the element has started", G_TYPE_STRV,
+          GST_CL_READ_ONLY));
 
   gst_cl_element_class_describe (klass, "OpenCL neural detector", "Filter/Analyzer/Video",
       "Finds faces and other objects with YuNet, CenterFace or a YOLO",

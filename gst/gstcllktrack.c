@@ -210,14 +210,14 @@ gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   g_array_set_size (self->motions, 0);
   if (!request_points (self, error))
     return FALSE;
-  if (self->follow.label)
+  if (self->follow.labels[0])
     gst_cl_follower_enqueue (self->follower, filter->queue, &followed, self->motions);
   gst_cl_flow_enqueue (&self->flow, filter->queue, &self->previous, &self->current, &self->limits,
       (GstClMotion *) self->motions->data, self->motions->len);
   if (self->points.count == 0)
     gst_cl_point_tracks_search (self->point_tracks, filter->queue, &self->rules, &self->current);
   if (gst_cl_flow_collect (&self->flow, filter->queue, (GstClMotion *) self->motions->data)) {
-    if (self->follow.label)
+    if (self->follow.labels[0])
       gst_cl_follower_collect (self->follower, filter->queue, &followed, self->motions);
     update_points (self, *buffer);
   }
@@ -337,10 +337,9 @@ install_object_settings (GstClLkTrackClass *klass)
 {
   const GstClTrackRules defaults = GST_CL_DEFAULT_TRACK_RULES;
 
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClLkTrack, follow.label),
-      g_param_spec_string ("follow", "Follow",
-          "The label of the upstream objects to give tracks, or * for all; empty for none", NULL,
-          GST_CL_SETTING));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClLkTrack, follow.labels),
+      gst_cl_param_spec_labels ("follow", "Follow",
+          "The upstream objects to give tracks, such as car,bus, or * for all (empty: none)"));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClLkTrack, follow.confirm),
       g_param_spec_double ("confirm", "Confirm",
           "Seconds from an object's first detection until another may give it a track; 0: the "
@@ -384,4 +383,5 @@ gst_cl_lk_track_class_init (GstClLkTrackClass *klass)
 static void
 gst_cl_lk_track_init (GstClLkTrack *self)
 {
+  self->parent.label_check.field = &self->follow.labels;
 }

@@ -14,10 +14,10 @@
  * ]|
  */
 #include "gstclinput.h"
-#include "gstclmark.h"
 #include "gstclmetafilter.h"
 #include "gstclreportattach.h"
 #include "gstclreportcursor.h"
+#include "gstclsearchrecord.h"
 
 #include <math.h>
 
@@ -94,12 +94,13 @@ record_search (
 {
   const guint serial = GPOINTER_TO_UINT (g_hash_table_lookup (self->serials, label)) + searched;
   const guint lost = self->omitted + gst_cl_report_cursor_count_skips (self->cursor);
-  const GstClMark mark = { self, label, .searched = searched, .partial = partial,
+  /* A later frame of the report may bring a label that none had so far. */
+  const GstClSearchRecord record = { self, label, .finds_others = TRUE, .searched = searched, .partial = partial,
     .serial = serial + lost };
 
   if (g_hash_table_contains (self->serials, label))
     g_hash_table_insert (self->serials, label, GUINT_TO_POINTER (serial));
-  gst_cl_buffer_add_mark (buffer, &mark);
+  gst_cl_buffer_add_search_record (buffer, &record);
 }
 
 static gint

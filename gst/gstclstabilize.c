@@ -13,7 +13,6 @@
  * ]|
  */
 #include "gstclcameramotionmeta.h"
-#include "gstcldelay.h"
 #include "gstclegomotion.h"
 #include "gstclgeometry.h"
 #include "gstclviewpath.h"
@@ -34,8 +33,7 @@ struct _GstClStabilize {
   GstClMotionModel motion;
 
   GstClEgoMotion *ego_motion;
-  GstClViewPath *path;
-  GstClDelay delay; /* a frame for each of the path */
+  GstClViewPath *path; /* of the frames that are held back */
 };
 
 G_DEFINE_TYPE (GstClStabilize, gst_cl_stabilize, GST_TYPE_CL_GEOMETRY)
@@ -100,7 +98,6 @@ gst_cl_stabilize_process (
     GST_DEBUG_OBJECT (
         self, "a shot starts at %" GST_TIME_FORMAT, GST_TIME_ARGS (GST_BUFFER_PTS (*buffer)));
   gst_cl_view_path_push (self->path, continues ? &step : NULL);
-  gst_cl_delay_take (filter, buffer, frame);
   return TRUE;
 }
 
@@ -109,7 +106,6 @@ gst_cl_stabilize_flush (GstClFilter *filter)
 {
   GstClStabilize *self = GST_CL_STABILIZE (filter);
 
-  gst_cl_delay_drop (&self->delay);
   if (self->path) {
     gst_cl_view_path_drop (self->path);
     gst_cl_ego_motion_reset (self->ego_motion);
@@ -124,7 +120,6 @@ gst_cl_stabilize_stop (GstClFilter *filter)
   gst_cl_stabilize_flush (filter);
   g_clear_pointer (&self->ego_motion, gst_cl_ego_motion_free);
   g_clear_pointer (&self->path, gst_cl_view_path_free);
-  self->delay.announced_latency = 0;
   GST_CL_FILTER_CLASS (gst_cl_stabilize_parent_class)->stop (filter);
 }
 
@@ -140,9 +135,9 @@ gst_cl_stabilize_class_init (GstClStabilizeClass *klass)
 {
   GstClFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
-  gst_cl_delay_install (klass, G_STRUCT_OFFSET (GstClStabilize, delay), steady);
   filter_class->configure = gst_cl_stabilize_configure;
   filter_class->process = gst_cl_stabilize_process;
+  filter_class->finish = steady;
   filter_class->flush = gst_cl_stabilize_flush;
   filter_class->stop = gst_cl_stabilize_stop;
 
@@ -150,7 +145,7 @@ gst_cl_stabilize_class_init (GstClStabilizeClass *klass)
       g_param_spec_int ("smoothing", "Smoothing",
           "Frames that the view takes to catch up with the camera; 0 only crops", 0, MAX_FRAMES, 15,
           GST_CL_SETTING));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClStabilize, delay.lookahead),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClFilter, delay.lookahead),
       g_param_spec_int ("lookahead", "Lookahead",
           "Frames to hold back, so as to see the camera's moves coming", 0, GST_CL_MAX_LOOKAHEAD, 0,
           GST_CL_SETTING));

@@ -15,6 +15,7 @@
  * ]|
  */
 #include "gstcleventmeta.h"
+#include "gstcllabels.h"
 #include "gstclmetafilter.h"
 #include "gstclorientation.h"
 #include "gstcloutlinemeta.h"
@@ -74,16 +75,6 @@ gst_cl_zones_configure (GstClMetaFilter *filter, GError **error)
 }
 
 static gboolean
-is_counted (const GstClZones *self, const GstClObject *object)
-{
-  const gchar *const *label = self->labels;
-
-  while (*label && g_ascii_strcasecmp (*label, object->label) != 0)
-    label++;
-  return *label || label == self->labels;
-}
-
-static gboolean
 is_our_name (const GstClZones *self, const gchar *name)
 {
   for (guint i = 0; i < self->borders->len; i++) {
@@ -103,7 +94,7 @@ check_tracker (GstClZones *self, GstBuffer *buffer, const GArray *objects)
   for (guint i = 0; !self->tracker_seen && i < objects->len; i++) {
     const GstClObject *object = &g_array_index (objects, GstClObject, i);
 
-    if (is_counted (self, object)) {
+    if (gst_cl_labels_select (self->labels, object->label)) {
       self->tracker_seen = object->track != GST_CL_NO_ID || object->tentative;
       stray = object;
     }
@@ -164,9 +155,9 @@ attach_events (GstClZones *self, GstBuffer *buffer)
   for (guint i = events->len; i-- > 0;) {
     const GstStructure *event = g_ptr_array_index (events, i);
     const gchar *name = gst_structure_get_string (event, "name");
-    const GstClObject object = { .label = gst_structure_get_string (event, "label") };
 
-    if (is_counted (self, &object) && (!name || is_our_name (self, name)))
+    if (gst_cl_labels_select (self->labels, gst_structure_get_string (event, "label")) &&
+        (!name || is_our_name (self, name)))
       g_ptr_array_remove_index (events, i);
   }
   post_events (self);
@@ -221,7 +212,7 @@ gst_cl_zones_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **error
   for (guint i = 0; i < objects->len; i++) {
     const GstClObject *object = &g_array_index (objects, GstClObject, i);
 
-    if (object->track != GST_CL_NO_ID && is_counted (self, object))
+    if (object->track != GST_CL_NO_ID && gst_cl_labels_select (self->labels, object->label))
       watch_object (self, buffer, object, (GstClPosition){ turn.m[3], turn.m[4] });
   }
   gst_cl_visitors_end_frame (self->visitors, gst_cl_buffer_get_hidden_tracks (buffer));
@@ -327,8 +318,8 @@ gst_cl_zones_class_init (GstClZonesClass *klass)
       g_param_spec_string ("zones", "Zones",
           "Named polygons, in pixels: till=x1,y1,x2,y2,x3,y3;yard=...", NULL, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, labels),
-      gst_cl_param_spec_words (
-          "labels", "Labels", "The objects to count, such as <car,bus> (empty: all)"));
+      gst_cl_param_spec_labels (
+          "labels", "Labels", "The objects to count, such as car,bus (empty: all)"));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, anchor),
       gst_cl_param_spec_enum ("anchor", "Anchor", "The point of an upright box that is followed",
           "GstClZonesAnchor", anchors, ANCHOR_BOTTOM));
@@ -364,6 +355,7 @@ gst_cl_zones_class_init (GstClZonesClass *klass)
 static void
 gst_cl_zones_init (GstClZones *self)
 {
+  self->parent.label_check.field = &self->labels;
   self->tally = gst_cl_tally_new ();
   self->events = gst_cl_events_new ();
 }

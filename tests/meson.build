@@ -63,6 +63,9 @@ slow_python_tests = {
   'usage/test_devices.py': ['cpu'],
   'usage/test_record.py': ['cpu'],
 }
+if has_redact_command
+  python_tests += {'usage/test_redact_vision.py': ['cpu']}
+endif
 foreach part : has_redact_command ? ['command', 'leaks', 'photo', 'video'] : []
   python_tests += {f'usage/test_redact_@part@.py': ['cpu']}
   slow_python_tests += {f'usage/test_redact_@part@.py': ['cpu']}

@@ -20,6 +20,17 @@
 /* With more patches than this, as in rain, the picture is searched whole. */
 #define MAX_PATCHES 64
 
+/* Face networks do not know a face that fills a large picture, so a copy of this side is searched
+ * too. Only its large and sure boxes count: the search at full size knows the others better. */
+#define OVERVIEW_SIDE 192
+#define OVERVIEW_LEAST_BOX 300
+#define OVERVIEW_LEAST_CONFIDENCE 0.6
+
+/* A still that had to be shrunk is searched again at up to this side. That is done in tiles, which
+ * need no more memory than the first search. They overlap by the size of a face that it finds. */
+#define DETAIL_SIDE 4096
+#define TILE_OVERLAP 128
+
 typedef struct {
   GstClSize picture;
   gint most_side, good_side;
@@ -124,13 +135,21 @@ add_patches (GArray *crops, const GstClForeground *foreground, Scaling scaling)
   return FALSE;
 }
 
+gdouble
+gst_cl_crops_get_whole_scale (GstClSize picture, GstClCropRules rules)
+{
+  const gdouble fit = (gdouble) rules.side / MAX (picture.width, picture.height);
+
+  return rules.enlarges ? fit : MIN (fit, 1);
+}
+
 GArray *
 gst_cl_crops_choose (
     const GstClSearchRequest *request, const GstClForeground *foreground, GstClCropRules rules)
 {
   const GstClSize picture = request->view.upright;
-  const gdouble fit = (gdouble) rules.side / MAX (picture.width, picture.height);
-  const Scaling scaling = { picture, rules.side, GOOD_SIDE, rules.enlarges ? fit : MIN (fit, 1) };
+  const Scaling scaling = { picture, rules.side, GOOD_SIDE,
+    gst_cl_crops_get_whole_scale (picture, rules) };
   GArray *crops = g_array_new (FALSE, FALSE, sizeof (GstClCrop));
 
   if (foreground && !request->within && add_patches (crops, foreground, scaling))
@@ -148,4 +167,72 @@ gst_cl_crops_choose (
     }
   }
   return crops;
+}
+
+/* Along one axis of @length, in the picture's pixels. */
+typedef struct {
+  gint count, side, length;
+} Tiling;
+
+static Tiling
+tile_axis (gint length, gdouble scale, gint most_side)
+{
+  const gdouble count = ceil (MAX (length * scale - TILE_OVERLAP, 1) / (most_side - TILE_OVERLAP));
+
+  return (Tiling){ (gint) count, (gint) ((length + (count - 1) * TILE_OVERLAP / scale) / count),
+    length };
+}
+
+static gint
+tile_start (Tiling tiling, gint index)
+{
+  return index * (tiling.length - tiling.side) / MAX (tiling.count - 1, 1);
+}
+
+static void
+add_tiles (GArray *crops, GstClCrop whole, gint most_side)
+{
+  const gdouble scale = MIN ((gdouble) DETAIL_SIDE / longer_side (whole.box), 1);
+  const Tiling across = tile_axis (whole.box.w, scale, most_side);
+  const Tiling down = tile_axis (whole.box.h, scale, most_side);
+
+  for (gint i = 0; i < across.count * down.count; i++) {
+    const GstClCrop tile = { { tile_start (across, i % across.count),
+                                 tile_start (down, i / across.count), across.side, down.side },
+      whole.region, scale, whole.mirrored };
+
+    g_array_append_val (crops, tile);
+  }
+}
+
+void
+gst_cl_crops_augment (
+    GArray *crops, const GstClSearchRequest *request, GstClCropRules rules, gboolean mirrored)
+{
+  for (guint i = crops->len; i-- > 0;) {
+    GstClCrop crop = g_array_index (crops, GstClCrop, i);
+    const gboolean is_whole =
+        gst_cl_size_equal ((GstClSize){ crop.box.w, crop.box.h }, request->view.upright);
+
+    g_array_index (crops, GstClCrop, i).mirrored = mirrored;
+    crop.mirrored = !mirrored;
+    if (request->is_still && is_whole && !rules.enlarges && crop.scale < 1)
+      add_tiles (crops, crop, rules.side);
+    else if (request->is_still)
+      g_array_append_val (crops, crop);
+
+    if (rules.finds_faces && longer_side (crop.box) >= OVERVIEW_LEAST_BOX &&
+        crop.scale * longer_side (crop.box) > OVERVIEW_SIDE) {
+      crop.scale = (gdouble) OVERVIEW_SIDE / longer_side (crop.box);
+      crop.purpose = GST_CL_CROP_OVERVIEW;
+      g_array_append_val (crops, crop);
+    }
+  }
+}
+
+gboolean
+gst_cl_crop_accepts (const GstClCrop *crop, gdouble side, gdouble confidence)
+{
+  return crop->purpose != GST_CL_CROP_OVERVIEW ||
+      (side >= OVERVIEW_LEAST_BOX && confidence >= OVERVIEW_LEAST_CONFIDENCE);
 }

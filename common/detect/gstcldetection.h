@@ -14,6 +14,8 @@ typedef struct {
   gboolean within; /* they are other objects; else the one region is the whole picture */
   GstClPlane mask; /* over the frame as it lies; if it has no memory, everything is searched */
   gdouble moving; /* the least share of foreground in a box */
+  gboolean is_redacted; /* what is found will be hidden, so a miss costs more than time */
+  gboolean is_still; /* the picture does not follow from the last, as far as is known */
 } GstClSearchRequest;
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
   GstVideoRectangle box; /* inside its region */
   gfloat confidence;
   guint region;
+  gboolean unverified;
   guint n_landmarks;
   gfloat landmarks[GST_CL_MAX_LANDMARKS][2];
 } GstClDetection;

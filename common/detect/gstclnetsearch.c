@@ -3,7 +3,8 @@
  * join one list on the device, and the host decodes those and drops the ones that overlap. */
 #include "gstclnetsearch.h"
 
-#include "gstclcrops.h"
+#include "gstclbox.h"
+#include "gstclverifier.h"
 
 #include <math.h>
 
@@ -31,12 +32,15 @@ struct GstClNetSearch {
   GstClQueue *queue;
   const GstClNetModel *model;
   gdouble threshold, overlap;
+  GstClSearchEffort effort;
   GstClCropRules rules;
   const gchar **labels;
 
   GHashTable *variants; /* by width << 16 | height */
   GstClArray arena, wanted, candidates;
   GstClForeground foreground;
+  GstClVerifier *verifier;
+  gboolean mirrored; /* a thorough search does that to every other frame */
 
   /* The search under way. */
   const GstClSearchRequest *request;
@@ -58,6 +62,7 @@ gst_cl_net_search_new (GstClQueue *queue, const GstClNetModel *model)
   self->labels = g_new0 (const gchar *, model->n_classes);
   self->variants = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) gst_cl_shared_release);
   self->runs = g_array_new (FALSE, FALSE, sizeof (Run));
+  self->verifier = gst_cl_verifier_new ();
   return self;
 }
 
@@ -65,6 +70,7 @@ void
 gst_cl_net_search_free (GstClNetSearch *self)
 {
   g_array_unref (self->runs);
+  gst_cl_verifier_free (self->verifier);
   g_hash_table_unref (self->variants);
   gst_cl_foreground_clear (&self->foreground);
   gst_cl_array_clear (&self->arena);
@@ -95,6 +101,8 @@ gst_cl_net_search_configure (GstClNetSearch *self, const GstClNetOptions *option
   self->rules = options->size               ? (GstClCropRules){ options->size, TRUE }
       : facts->finds_faces && !model->fixed ? (GstClCropRules){ FACE_SIDE, FALSE }
                                             : (GstClCropRules){ own_side, TRUE };
+  self->rules.finds_faces = facts->finds_faces;
+  self->effort = options->effort;
   for (gint i = 0; i < model->n_classes; i++)
     wanted[i] = (self->labels[i] = labels[i]) != NULL;
   gst_cl_array_write (&self->wanted, self->queue, wanted, model->n_classes);
@@ -123,8 +131,8 @@ static gboolean
 add_run (GstClNetSearch *self, GstClCrop crop)
 {
   const GstClSize picture = self->request->view.upright, most = self->model->size;
-  const gint step =
-      crop.box.w == picture.width && crop.box.h == picture.height ? SIDE_STEP : 2 * SIDE_STEP;
+  const gboolean is_whole = crop.box.w == picture.width && crop.box.h == picture.height;
+  const gint step = is_whole || crop.purpose != GST_CL_CROP_SEARCH ? SIDE_STEP : 2 * SIDE_STEP;
 
   if (self->model->fixed)
     crop.scale = MIN (
@@ -142,7 +150,7 @@ add_run (GstClNetSearch *self, GstClCrop crop)
 }
 
 static void
-enqueue_run (GstClNetSearch *self, guint index)
+enqueue_run (GstClNetSearch *self, guint index, gdouble threshold)
 {
   const Run *run = &g_array_index (self->runs, Run, index);
   const GstClNetVariant *variant = run->variant;
@@ -153,15 +161,20 @@ enqueue_run (GstClNetSearch *self, guint index)
   const GstClGrid grid = gst_cl_queue_is_gpu (self->queue)
       ? gst_cl_grid (cells->head.levels[0].cells, cells->n_levels, 64, 1)
       : gst_cl_grid (gst_cl_queue_get_compute_units (self->queue), cells->n_levels, 1, 1);
+  GstClView view = self->request->view;
+  GstVideoRectangle box = run->crop.box;
 
-  gst_cl_convert (self->queue, self->request->frame, &self->request->view, run->crop.box, &picture);
+  if (run->crop.mirrored) {
+    view = gst_cl_view_mirror (&view);
+    box.x = view.upright.width - box.x - box.w;
+  }
+  gst_cl_convert (self->queue, self->request->frame, &view, box, &picture);
   gst_cl_net_plan_enqueue (
       &variant->plan, self->queue, &self->arena, g_atomic_int_get (&under_way));
   gst_cl_queue_run (self->queue, gst_cl_queue_load (self->queue, "heads.cl", NULL), "select_cells",
       grid, GST_CL_ARRAY (&self->arena), GST_CL_ARRAY (&variant->head),
-      GST_CL_ARRAY (&self->wanted),
-      GST_CL_FLOAT (gst_cl_cells_get_least_score (cells, self->threshold)), GST_CL_INT (index),
-      GST_CL_ARRAY (&self->candidates), GST_CL_INT (self->capacity));
+      GST_CL_ARRAY (&self->wanted), GST_CL_FLOAT (gst_cl_cells_get_least_score (cells, threshold)),
+      GST_CL_INT (index), GST_CL_ARRAY (&self->candidates), GST_CL_INT (self->capacity));
 }
 
 static gboolean
@@ -176,6 +189,20 @@ refuse (GstClNetSearch *self, const gchar *excess, gint limit, const gchar *cure
   gst_cl_queue_fail (self->queue,
       g_error_new (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
           "The search has too many %s: the limit is %d. %s", excess, limit, cure));
+}
+
+static gboolean
+is_thorough (const GstClNetSearch *self)
+{
+  return self->effort == GST_CL_SEARCH_EFFORT_AUTO ? self->request->is_redacted
+                                                   : self->effort == GST_CL_SEARCH_EFFORT_THOROUGH;
+}
+
+static void
+add_runs (GstClNetSearch *self, const GArray *crops)
+{
+  for (guint i = 0; i < crops->len && add_run (self, g_array_index (crops, GstClCrop, i)); i++)
+    continue;
 }
 
 static void
@@ -199,23 +226,19 @@ plan_runs (GstClNetSearch *self)
   }
   if (g_hash_table_size (self->variants) > MAX_VARIANTS)
     g_hash_table_remove_all (self->variants);
-  for (guint i = 0; i < crops->len && add_run (self, g_array_index (crops, GstClCrop, i)); i++)
-    continue;
+  if (is_thorough (self)) {
+    self->mirrored = !self->mirrored && !request->is_still;
+    gst_cl_crops_augment (crops, request, self->rules, self->mirrored);
+  }
+  add_runs (self, crops);
 }
 
-void
-gst_cl_net_search_enqueue (GstClNetSearch *self, const GstClSearchRequest *request)
+static void
+enqueue_runs (GstClNetSearch *self, gdouble threshold)
 {
   gsize arena_size = 0;
   gint64 cells = 0;
 
-  g_atomic_int_inc (&under_way);
-  self->request = request;
-  g_array_set_size (self->runs, 0);
-  plan_runs (self);
-  /* Likewise, a first frame with nothing to search has a corner searched, for no region. */
-  if (self->runs->len == 0 && !self->arena.memory)
-    add_run (self, (GstClCrop){ { 0, 0, 1, 1 }, G_MAXUINT, 1 });
   if (self->runs->len == 0)
     return;
 
@@ -232,7 +255,7 @@ gst_cl_net_search_enqueue (GstClNetSearch *self, const GstClSearchRequest *reque
       &self->candidates, self->queue, (1 + self->capacity) * sizeof (GstClCandidate));
   gst_cl_array_zero (&self->candidates, self->queue, sizeof (cl_int));
   for (guint i = 0; i < self->runs->len; i++)
-    enqueue_run (self, i);
+    enqueue_run (self, i, threshold);
 
   /* One read serves unless there are suddenly far more candidates than last time. */
   self->candidates_read = MIN (2 * self->candidates_expected + FEW_CANDIDATES, self->capacity);
@@ -240,14 +263,45 @@ gst_cl_net_search_enqueue (GstClNetSearch *self, const GstClSearchRequest *reque
       (1 + self->candidates_read) * sizeof (GstClCandidate));
 }
 
+void
+gst_cl_net_search_enqueue (GstClNetSearch *self, const GstClSearchRequest *request)
+{
+  g_atomic_int_inc (&under_way);
+  self->request = request;
+  g_array_set_size (self->runs, 0);
+  plan_runs (self);
+  /* Likewise, a first frame with nothing to search has a corner searched, for no region. */
+  if (self->runs->len == 0 && !self->arena.memory)
+    add_run (self, (GstClCrop){ { 0, 0, 1, 1 }, G_MAXUINT, 1 });
+  enqueue_runs (self, self->threshold);
+}
+
 typedef struct {
-  GstClDecoded box; /* in the upright picture */
+  GstClDecoded decoded; /* in the upright picture */
+  GstClBox box; /* the same */
   GstClCandidate raw;
+  const GstClCrop *crop;
   guint region;
   gboolean cut;
+  GstClBox extent; /* what the crop shows of the box, joined with other views of the object */
 } Found;
 
-/* FALSE for a box that is no box, or lies in the padding. */
+/* Landmarks are a face's: the eyes, the nose and the corners of the mouth. */
+static void
+mirror (GstClDecoded *box, gfloat width)
+{
+  static const guint partners[GST_CL_MAX_LANDMARKS] = { 1, 0, 2, 4, 3 };
+  const GstClDecoded old = *box;
+
+  box->left = width - old.right;
+  box->right = width - old.left;
+  for (guint i = 0; i < box->n_landmarks; i++) {
+    box->landmarks[i][0] = width - old.landmarks[partners[i]][0];
+    box->landmarks[i][1] = old.landmarks[partners[i]][1];
+  }
+}
+
+/* FALSE for a box that is no box, lies in the padding, or does not count. */
 static gboolean
 decode (const GstClNetSearch *self, const GstClCandidate *raw, Found *found)
 {
@@ -262,10 +316,14 @@ decode (const GstClNetSearch *self, const GstClCandidate *raw, Found *found)
       MAX (box.left, 0) >= MIN (box.right, used.width) ||
       MAX (box.top, 0) >= MIN (box.bottom, used.height))
     return FALSE;
-  found->cut = !self->request->within &&
+  if (run->crop.mirrored)
+    mirror (&box, (gfloat) used.width);
+
+  const gboolean cut = !self->request->within &&
       ((crop.x > 0 && box.left < CUT_MARGIN) || (crop.y > 0 && box.top < CUT_MARGIN) ||
           (crop.x + crop.w < picture.width && box.right > used.width - CUT_MARGIN) ||
           (crop.y + crop.h < picture.height && box.bottom > used.height - CUT_MARGIN));
+
   box.left = crop.x + box.left * across;
   box.right = crop.x + box.right * across;
   box.top = crop.y + box.top * down;
@@ -274,8 +332,12 @@ decode (const GstClNetSearch *self, const GstClCandidate *raw, Found *found)
     box.landmarks[i][0] = crop.x + box.landmarks[i][0] * across;
     box.landmarks[i][1] = crop.y + box.landmarks[i][1] * down;
   }
-  *found = (Found){ box, *raw, run->crop.region, found->cut };
-  return TRUE;
+  *found = (Found){ box, gst_cl_box_from_edges (box.left, box.top, box.right, box.bottom), *raw,
+    &run->crop, run->crop.region, cut,
+    gst_cl_box_from_edges (MAX (box.left, crop.x), MAX (box.top, crop.y),
+        MIN (box.right, crop.x + crop.w), MIN (box.bottom, crop.y + crop.h)) };
+  return gst_cl_crop_accepts (
+      &run->crop, MAX (found->extent.width, found->extent.height), box.confidence);
 }
 
 /* Rivals stand together, the best first. The order of the list on the device is chance. */
@@ -295,71 +357,27 @@ compare_found (gconstpointer first, gconstpointer second)
   return 0;
 }
 
-static gfloat
-area_of (const GstClDecoded *box)
-{
-  return (box->right - box->left) * (box->bottom - box->top);
-}
-
 /* Another crop may have seen the whole of what this one cut. */
 static gboolean
 is_suppressed (const GstClNetSearch *self, const Found *found, const Found *better)
 {
-  const GstClDecoded *a = &found->box, *b = &better->box;
-  const gfloat width = MIN (a->right, b->right) - MAX (a->left, b->left);
-  const gfloat height = MIN (a->bottom, b->bottom) - MAX (a->top, b->top);
-
-  if (width <= 0 || height <= 0)
-    return FALSE;
-  return width * height >
-      self->overlap * (found->cut ? area_of (a) : area_of (a) + area_of (b) - width * height);
+  return self->overlap < (found->cut ? gst_cl_box_share_inside (&found->box, &better->box)
+                                     : gst_cl_box_iou (&found->box, &better->box));
 }
 
+/* Non-maximum suppression. In a thorough search, a box grows around the best that each other view
+ * has of its object. */
 static void
-report (const GstClNetSearch *self, const Found *found, GArray *detections)
+suppress (const GstClNetSearch *self, GArray *all)
 {
-  const GstVideoRectangle crop = g_array_index (self->runs, Run, found->raw.run).crop.box;
-  const GstClDecoded *box = &found->box;
-  const gint left = (gint) lroundf (MAX (box->left, crop.x)),
-             top = (gint) lroundf (MAX (box->top, crop.y));
-  GstClDetection detection = { self->labels[found->raw.best_class],
-    { left, top, (gint) lroundf (MIN (box->right, crop.x + crop.w)) - left,
-        (gint) lroundf (MIN (box->bottom, crop.y + crop.h)) - top },
-    box->confidence, found->region, box->n_landmarks };
-
-  memcpy (detection.landmarks, box->landmarks, sizeof box->landmarks);
-  if (!follows_motion (self->request) ||
-      gst_cl_foreground_get_share (&self->foreground, detection.box) >= self->request->moving)
-    g_array_append_val (detections, detection);
-}
-
-void
-gst_cl_net_search_collect (GstClNetSearch *self, GArray *detections)
-{
-  const GstClCandidate *list =
-      self->runs->len ? gst_cl_queue_collect (self->queue, self->read) : NULL;
-  const gint count = list ? list->run : 0;
-  g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (Found));
-  Found found;
-
-  g_atomic_int_add (&under_way, -1);
-  if (count > MAX_CANDIDATES) {
-    refuse (self, "cells that pass", MAX_CANDIDATES, "Raise threshold");
-    return;
-  }
-  self->candidates_expected = count;
-  if (count > self->candidates_read)
-    list = gst_cl_queue_fetch (self->queue, self->candidates.memory, 0, (1 + count) * sizeof *list);
-  for (gint i = 1; list && i <= count; i++) {
-    if (decode (self, &list[i], &found))
-      g_array_append_val (all, found);
-  }
-  g_array_sort (all, compare_found);
-
-  /* Those that are kept gather at the start of the array. */
   Found *boxes = (Found *) all->data;
+  g_autofree guint *views = g_new0 (guint, all->len + 1); /* a bit for each that has joined */
+  guint kept = 0;
 
-  for (guint i = 0, rivals = 0, kept = 0; i < all->len; i++) {
+  g_array_sort (all, compare_found);
+  for (guint i = 0, rivals = 0; i < all->len; i++) {
+    const guint view = 1U << (2 * boxes[i].crop->purpose + boxes[i].crop->mirrored);
+
     if (boxes[i].region != boxes[rivals].region ||
         boxes[i].raw.best_class != boxes[rivals].raw.best_class)
       rivals = kept;
@@ -368,9 +386,76 @@ gst_cl_net_search_collect (GstClNetSearch *self, GArray *detections)
 
     while (rival < kept && !is_suppressed (self, &boxes[i], &boxes[rival]))
       rival++;
-    if (rival == kept) {
+    if (rival == kept)
       boxes[kept++] = boxes[i];
-      report (self, &boxes[i], detections);
-    }
+    else if (!(views[rival] & view))
+      boxes[rival].extent = gst_cl_box_join (&boxes[rival].extent, &boxes[i].extent);
+    views[rival] |= view;
   }
+  g_array_set_size (all, kept);
+}
+
+static void
+report (const GstClNetSearch *self, const Found *found, GArray *detections)
+{
+  const GstClBox *box = &found->extent;
+  const gint left = (gint) lround (box->x - box->width / 2);
+  const gint top = (gint) lround (box->y - box->height / 2);
+  GstClDetection detection = { self->labels[found->raw.best_class],
+    { left, top, (gint) lround (box->x + box->width / 2) - left,
+        (gint) lround (box->y + box->height / 2) - top },
+    found->decoded.confidence, found->region, .n_landmarks = found->decoded.n_landmarks };
+
+  memcpy (detection.landmarks, found->decoded.landmarks, sizeof detection.landmarks);
+  if (!follows_motion (self->request) ||
+      gst_cl_foreground_get_share (&self->foreground, detection.box) >= self->request->moving)
+    g_array_append_val (detections, detection);
+}
+
+static void
+collect_runs (GstClNetSearch *self, GArray *detections)
+{
+  const GstClCandidate *list =
+      self->runs->len ? gst_cl_queue_collect (self->queue, self->read) : NULL;
+  const gint count = list ? list->run : 0;
+  g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (Found));
+  Found found;
+
+  if (count > MAX_CANDIDATES) {
+    refuse (self, "cells that pass", MAX_CANDIDATES, "Raise threshold");
+    return;
+  }
+  self->candidates_expected = MAX (count, self->candidates_expected / 2);
+  if (count > self->candidates_read)
+    list = gst_cl_queue_fetch (self->queue, self->candidates.memory, 0, (1 + count) * sizeof *list);
+  for (gint i = 1; list && i <= count; i++) {
+    if (decode (self, &list[i], &found))
+      g_array_append_val (all, found);
+  }
+  suppress (self, all);
+  for (guint i = 0; i < all->len; i++)
+    report (self, &g_array_index (all, Found, i), detections);
+}
+
+static void
+verify (GstClNetSearch *self, GArray *detections)
+{
+  g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (GstClDetection));
+  g_autoptr (GArray) crops = gst_cl_verifier_choose (
+      self->verifier, self->request, detections, self->rules, self->mirrored);
+
+  g_array_set_size (self->runs, 0);
+  add_runs (self, crops);
+  enqueue_runs (self, gst_cl_verifier_get_threshold (self->threshold));
+  collect_runs (self, found);
+  gst_cl_verifier_judge (self->verifier, detections, crops, found, self->threshold);
+}
+
+void
+gst_cl_net_search_collect (GstClNetSearch *self, GArray *detections)
+{
+  collect_runs (self, detections);
+  if (is_thorough (self))
+    verify (self, detections);
+  g_atomic_int_add (&under_way, -1);
 }

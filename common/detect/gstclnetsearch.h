@@ -6,7 +6,14 @@
 
 typedef struct GstClNetSearch GstClNetSearch;
 
+typedef enum {
+  GST_CL_SEARCH_EFFORT_AUTO, /* thorough for what is redacted */
+  GST_CL_SEARCH_EFFORT_SINGLE,
+  GST_CL_SEARCH_EFFORT_THOROUGH,
+} GstClSearchEffort;
+
 typedef struct {
+  GstClSearchEffort effort;
   gdouble threshold, overlap; /* negative: the family's */
   gint size; /* the longer side at which the picture is searched; 0: what suits the model */
 } GstClNetOptions;

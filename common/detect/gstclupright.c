@@ -2,12 +2,6 @@
 /* The picture that window detectors search. */
 #include "gstclupright.h"
 
-static GstClMatrix
-shift (gdouble by)
-{
-  return (GstClMatrix){ { 1, 0, by, 0, 1, by, 0, 0, 1 } };
-}
-
 /* The queue keeps the memory until it is submitted. */
 static void
 create (GstClFrame *frame, GstClQueue *queue, GstVideoFormat format, GstClSize size)
@@ -34,9 +28,8 @@ gst_cl_upright_make (GstClUpright *self, GstClQueue *queue, const GstClView *vie
     stretched ? GST_CL_INTERPOLATION_LINEAR : GST_CL_INTERPOLATION_NEAREST, GST_CL_BORDER_REPLICATE
   };
   /* A mapping takes the centres of pixels. */
-  g_autoptr (GstClMapping) mapping = gst_cl_mapping_new_matrix (GST_CL_MAPPING_AFFINE,
-      gst_cl_matrix_multiply (shift (-0.5), gst_cl_matrix_multiply (view->to_frame, shift (0.5))),
-      TRUE, view->upright);
+  g_autoptr (GstClMapping) mapping = gst_cl_mapping_new_matrix (
+      GST_CL_MAPPING_AFFINE, gst_cl_matrix_for_centers (view->to_frame), TRUE, view->upright);
   GstClFrame first_plane = *frame, turned_mask;
 
   gst_video_info_set_format (&first_plane.info, format, view->frame.width, view->frame.height);

@@ -2,11 +2,11 @@
 /* Moves a frame's metadata to its warped picture. */
 #include "gstclwarpmeta.h"
 
-#include "gstclmark.h"
 #include "gstclobjectprivate.h"
 #include "gstcloriginmeta.h"
 #include "gstcloutlinemeta.h"
 #include "gstclpointmeta.h"
+#include "gstclsearchrecord.h"
 
 /* The border is looked for at so many steps along each side of the output. One of a few pixels
  * shows no object. */
@@ -205,25 +205,22 @@ shows_border (const GstClMapping *mapping, GstClSize source)
 }
 
 void
-gst_cl_warp_meta_move_marks (
+gst_cl_warp_meta_move_search_records (
     GstBuffer *buffer, const GstClMapping *mapping, GstClSize source, gboolean repeats)
 {
   guint count;
-  GstClMark *marks = gst_cl_buffer_get_marks (buffer, &count);
+  GstClSearchRecord *records = gst_cl_buffer_get_search_records (buffer, &count);
   const gboolean has_copies = count > 0 && repeats && shows_border (mapping, source);
-  const guintptr identity = (guintptr) mapping;
+  const GstClMatrix matrix = gst_cl_matrix_for_edges (mapping->to_output);
 
   for (guint i = 0; i < count; i++) {
-    GstClMark *mark = &marks[i];
+    GstClPictureHistory *history = &records[i].history;
 
     if (gst_cl_mapping_is_matrix (mapping))
-      gst_cl_mark_change_view (mark, &mapping->to_source, sizeof mapping->to_source);
+      gst_cl_picture_history_add_matrix (history, source, mapping->size, matrix);
     else
-      gst_cl_mark_change_view (mark, &identity, sizeof identity);
-    mark->misplaced |=
-        has_copies || mark->reshaping > 0 || !gst_cl_mark_fits (mark, source.width, source.height);
-    mark->width = mapping->size.width;
-    mark->height = mapping->size.height;
+      gst_cl_picture_history_add_mapping (history, source, mapping->size, (guintptr) mapping);
+    history->misplaced |= has_copies;
   }
 }
 

@@ -9,9 +9,9 @@
  * among them. */
 void gst_cl_warp_meta_move (GstBuffer *from, GstBuffer *to, GstClForwardMap *forward);
 
-/* Tells the search marks of a frame of @source size that @mapping has made it into @buffer.
+/* Tells the search records of a frame of @source size that @mapping has made it into @buffer.
  * @repeats: the border shows the picture again, where its objects have no boxes. */
-void gst_cl_warp_meta_move_marks (
+void gst_cl_warp_meta_move_search_records (
     GstBuffer *buffer, const GstClMapping *mapping, GstClSize source, gboolean repeats);
 
 /* Lets applications map positions in @buffer back through @mapping. */

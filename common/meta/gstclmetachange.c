@@ -73,6 +73,10 @@ parse_matrix (const GstVideoMetaTransformMatrix *source, GstClMetaChange *change
   }
   change->upright = across[0] > 0 && down[1] > 0;
   change->whole = fills (from, source->in_info) && fills (to, source->out_info);
+  change->is_flip = change->whole && fabsf (across[0] + across[1]) == 1 &&
+      fabsf (down[0] + down[1]) == 1 && source->in_info->finfo == source->out_info->finfo &&
+      gst_video_colorimetry_is_equal (
+          &source->in_info->colorimetry, &source->out_info->colorimetry);
   change->kept = *from;
   return TRUE;
 }

@@ -3,10 +3,10 @@
 #include "gstclobjectmeta.h"
 
 #include "gstclanalytics.h"
-#include "gstclmark.h"
 #include "gstclmetaprivate.h"
 #include "gstclobjectprivate.h"
 #include "gstclregionmeta.h"
+#include "gstclsearchrecord.h"
 
 /* What a GstClObject, which programs copy by value, has no room for. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
   GstMeta meta;
   GArray *objects; /* GstClObject, or NULL */
   GHashTable *details; /* by id, or NULL */
-  GArray *marks; /* GstClMark, or NULL */
+  GArray *records; /* GstClSearchRecord, or NULL */
   GArray *hidden; /* GstClTrackName, or NULL before any tracker */
 } GstClObjectMeta;
 
@@ -45,7 +45,7 @@ free_meta (GstMeta *meta, GstBuffer *buffer)
   GstClObjectMeta *self = (GstClObjectMeta *) meta;
 
   g_clear_pointer (&self->objects, g_array_unref);
-  g_clear_pointer (&self->marks, g_array_unref);
+  g_clear_pointer (&self->records, g_array_unref);
   g_clear_pointer (&self->hidden, g_array_unref);
   g_clear_pointer (&self->details, g_hash_table_unref);
 }
@@ -137,9 +137,10 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
   GstClObjectMeta *copy = gst_cl_meta_ensure (to, &object_meta_type);
 
   free_meta (&copy->meta, to);
-  copy->marks = gst_cl_meta_copy_array (source->marks, sizeof (GstClMark));
-  for (guint i = 0; i < copy->marks->len; i++)
-    gst_cl_mark_move (&g_array_index (copy->marks, GstClMark, i), &change);
+  copy->records = gst_cl_meta_copy_array (source->records, sizeof (GstClSearchRecord));
+  for (guint i = 0; i < copy->records->len; i++)
+    gst_cl_picture_history_add_change (
+        &g_array_index (copy->records, GstClSearchRecord, i).history, &change, to);
   copy->hidden = source->hidden ? g_array_copy (source->hidden) : NULL;
   if (!source->objects)
     return TRUE;
@@ -327,22 +328,24 @@ gst_cl_buffer_get_hidden_tracks (GstBuffer *buffer)
 }
 
 void
-gst_cl_buffer_add_mark (GstBuffer *buffer, const GstClMark *mark)
+gst_cl_buffer_add_search_record (GstBuffer *buffer, const GstClSearchRecord *record)
 {
   GstClObjectMeta *meta = gst_cl_meta_ensure (buffer, &object_meta_type);
 
-  if (!meta->marks)
-    meta->marks = g_array_new (FALSE, FALSE, sizeof *mark);
-  g_array_append_vals (meta->marks, mark, 1);
+  if (!meta->records)
+    meta->records = g_array_new (FALSE, FALSE, sizeof *record);
+  g_array_append_vals (meta->records, record, 1);
+  g_array_index (meta->records, GstClSearchRecord, meta->records->len - 1).history =
+      gst_cl_picture_history_new (record->history.size);
 }
 
-GstClMark *
-gst_cl_buffer_get_marks (GstBuffer *buffer, guint *count)
+GstClSearchRecord *
+gst_cl_buffer_get_search_records (GstBuffer *buffer, guint *count)
 {
-  const GArray *marks = find_meta (buffer) ? find_meta (buffer)->marks : NULL;
+  const GArray *records = find_meta (buffer) ? find_meta (buffer)->records : NULL;
 
-  *count = marks ? marks->len : 0;
-  return marks ? (GstClMark *) marks->data : NULL;
+  *count = records ? records->len : 0;
+  return records ? (GstClSearchRecord *) records->data : NULL;
 }
 
 /**
@@ -361,18 +364,19 @@ gst_cl_buffer_get_searches (GstBuffer *buffer)
   g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
 
   guint count;
-  const GstClMark *marks = gst_cl_buffer_get_marks (buffer, &count);
+  const GstClSearchRecord *records = gst_cl_buffer_get_search_records (buffer, &count);
   GArray *searches = g_array_sized_new (FALSE, TRUE, sizeof (GstClSearch), count);
 
   for (guint i = 0; i < count; i++) {
     guint at = 0;
 
-    while (at < searches->len && g_array_index (searches, GstClSearch, at).label != marks[i].label)
+    while (
+        at < searches->len && g_array_index (searches, GstClSearch, at).label != records[i].label)
       at++;
     if (at == searches->len)
-      g_array_append_vals (searches, &(GstClSearch){ marks[i].label }, 1);
-    g_array_index (searches, GstClSearch, at).searched |= marks[i].searched;
-    g_array_index (searches, GstClSearch, at).serial += marks[i].serial;
+      g_array_append_vals (searches, &(GstClSearch){ records[i].label }, 1);
+    g_array_index (searches, GstClSearch, at).searched |= records[i].searched;
+    g_array_index (searches, GstClSearch, at).serial += records[i].serial;
   }
   return searches;
 }
@@ -393,14 +397,16 @@ gst_cl_buffer_mark_search (GstBuffer *buffer, const gchar *label, gboolean searc
   g_return_if_fail (gst_buffer_is_writable (buffer));
   g_return_if_fail (label != NULL);
 
-  GstClMark mark = { .label = g_intern_string (label), .searched = searched, .serial = serial };
+  GstClSearchRecord record = {
+    .label = g_intern_string (label), .searched = searched, .serial = serial
+  };
   guint count, earlier = 0;
-  const GstClMark *marks = gst_cl_buffer_get_marks (buffer, &count);
+  const GstClSearchRecord *records = gst_cl_buffer_get_search_records (buffer, &count);
 
   for (guint i = 0; i < count; i++)
-    earlier += marks[i].label == mark.label;
-  mark.detector = GUINT_TO_POINTER (earlier);
-  gst_cl_buffer_add_mark (buffer, &mark);
+    earlier += records[i].label == record.label;
+  record.detector = GUINT_TO_POINTER (earlier);
+  gst_cl_buffer_add_search_record (buffer, &record);
 }
 
 static GstBuffer *

@@ -26,8 +26,9 @@ G_BEGIN_DECLS
  * @carried: no detector saw the object in this frame: a tracker moved its box here
  * @tentative: a tracker follows the object, but has not yet confirmed it with a track
  * @track: the same in every frame that shows this object, or %GST_CL_NO_ID
+ * @unverified: the detector took a second look at the object, and did not find it again
  */
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): the layout is released */
   gint id;
   gint parent;
   const gchar *label;
@@ -36,9 +37,10 @@ typedef struct {
   gboolean carried;
   gboolean tentative;
   gint64 track;
+  gboolean unverified;
 
   /*< private >*/
-  gpointer _gst_reserved[GST_PADDING];
+  gpointer _gst_reserved[GST_PADDING - 1];
 } GstClObject;
 
 /**

@@ -2,7 +2,16 @@
 /* What only the plugin says of a frame's objects. Not installed. */
 #pragma once
 
+#include "gstclbox.h"
 #include "gstclobjectmeta.h"
+
+/* At least a pixel each way. */
+static inline GstClBox
+gst_cl_box_of (const GstClObject *object)
+{
+  return (GstClBox){ object->x + object->width / 2.0, object->y + object->height / 2.0,
+    MAX (object->width, 1.0), MAX (object->height, 1.0) };
+}
 
 /* The id that gst_cl_buffer_set_objects() would give to the first that has none. */
 static inline gint

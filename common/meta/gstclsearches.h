@@ -2,6 +2,7 @@
 /* Tells an object that a detector missed from one that it did not look for. */
 #pragma once
 
+#include "gstcllabels.h"
 #include "gstclobjectmeta.h"
 
 /* The one of a frame's @searches for @label, in any letter case; or NULL. */
@@ -9,7 +10,7 @@ static inline const GstClSearch *
 gst_cl_find_search (const GArray *searches, const gchar *label)
 {
   for (guint i = 0; i < searches->len; i++) {
-    if (g_ascii_strcasecmp (g_array_index (searches, GstClSearch, i).label, label) == 0)
+    if (gst_cl_label_equal (g_array_index (searches, GstClSearch, i).label, label))
       return &g_array_index (searches, GstClSearch, i);
   }
   return NULL;

@@ -61,6 +61,15 @@ gst_cl_view_new (GstClSize frame, GstVideoOrientationMethod turn, gdouble pixel_
   return view;
 }
 
+GstClView
+gst_cl_view_mirror (const GstClView *view)
+{
+  const GstClMatrix mirror = { { -1, 0, view->upright.width, 0, 1, 0, 0, 0, 1 } };
+
+  return (GstClView){ view->frame, view->upright, gst_cl_matrix_multiply (mirror, view->to_upright),
+    gst_cl_matrix_multiply (view->to_frame, mirror) };
+}
+
 gboolean
 gst_cl_view_is_plain (const GstClView *view)
 {

@@ -13,6 +13,9 @@ typedef struct {
 /* @turn is what makes the frame upright. Stretching only adds pixels, up to GST_CL_MAX_SIDE. */
 GstClView gst_cl_view_new (GstClSize frame, GstVideoOrientationMethod turn, gdouble pixel_aspect);
 
+/* The same, with left and right of the upright picture exchanged. */
+GstClView gst_cl_view_mirror (const GstClView *view);
+
 gboolean gst_cl_view_is_plain (const GstClView *view);
 
 /* Upright pixels for each of the frame's, down the upright picture. */

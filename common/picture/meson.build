@@ -4,7 +4,6 @@ family_sources = files(
   'gstclframe.c',
   'gstclgray.c',
   'gstclimport.c',
-  'gstclmatrix.c',
   'gstclview.c',
 )
 family_include = include_directories('.', '../../kernels/picture')

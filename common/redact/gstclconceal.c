@@ -7,6 +7,9 @@
 /* Pixels. Smaller cells would hide nothing, and could miss every chroma sample. */
 #define MIN_CELL_SIDE 4
 
+/* Pixels. A box that matrices have moved may pass a whole number by this much. */
+#define ROUNDING 1e-6
+
 void
 gst_cl_covers_add (GArray *covers, const GstVideoInfo *info, gdouble x, gdouble y, gdouble width,
     gdouble height, gdouble strength)
@@ -14,7 +17,8 @@ gst_cl_covers_add (GArray *covers, const GstVideoInfo *info, gdouble x, gdouble 
   const gdouble side = MAX (strength * MAX (width, height), MIN_CELL_SIDE);
   GstClCover cover;
 
-  if (!gst_cl_area_clip (&cover.area, gst_cl_size_of (info), x, y, width, height))
+  if (!gst_cl_area_clip (&cover.area, gst_cl_size_of (info), x + ROUNDING, y + ROUNDING,
+          width - 2 * ROUNDING, height - 2 * ROUNDING))
     return;
   cover.columns = MAX ((gint) lround ((cover.area.right - cover.area.left) / side), 1);
   cover.rows = MAX ((gint) lround ((cover.area.bottom - cover.area.top) / side), 1);

@@ -1,7 +1,8 @@
 family_sources = files(
   'gstclconceal.c',
+  'gstclcoverage.c',
   'gstclcoverplan.c',
-  'gstcllastseen.c',
-  'gstclvouching.c',
+  'gstclheldobjects.c',
+  'gstclkepttracks.c',
 )
 family_include = include_directories('.', '../../kernels/redact')

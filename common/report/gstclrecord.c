@@ -4,7 +4,7 @@
 
 #include "gstclcameramotionmeta.h"
 #include "gstcleventmeta.h"
-#include "gstclmark.h"
+#include "gstclsearchrecord.h"
 #include "gstclobjectmeta.h"
 #include "gstclpointmeta.h"
 
@@ -106,6 +106,8 @@ describe_object (GValue *list, gconstpointer member, GstBuffer *buffer)
     gst_structure_set (fields, "carried", G_TYPE_BOOLEAN, TRUE, NULL);
   if (object->tentative)
     gst_structure_set (fields, "tentative", G_TYPE_BOOLEAN, TRUE, NULL);
+  if (object->unverified)
+    gst_structure_set (fields, "unverified", G_TYPE_BOOLEAN, TRUE, NULL);
   set_details (fields, buffer, object->id);
   append_structure (list, fields);
 }
@@ -188,10 +190,10 @@ static gboolean
 was_searched_partially (GstBuffer *buffer)
 {
   guint count;
-  const GstClMark *marks = gst_cl_buffer_get_marks (buffer, &count);
+  const GstClSearchRecord *records = gst_cl_buffer_get_search_records (buffer, &count);
 
   for (guint i = 0; i < count; i++) {
-    if (marks[i].partial)
+    if (records[i].partial)
       return TRUE;
   }
   return FALSE;

@@ -186,6 +186,7 @@ append_object (GArray *objects, const GstClReportFields *fields, const GstClObje
   object->confidence = gst_cl_report_fields_get_float (fields, columns->confidence, NAN);
   object->carried = gst_cl_report_fields_get_flag (fields, "carried");
   object->tentative = gst_cl_report_fields_get_flag (fields, "tentative");
+  object->unverified = gst_cl_report_fields_get_flag (fields, "unverified");
   found.zones = gst_cl_report_fields_get_words (fields, "zones");
   found.landmarks = gst_cl_report_fields_get_pairs (fields, "landmarks");
   g_array_append_val (objects, found);

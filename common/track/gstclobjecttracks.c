@@ -55,17 +55,13 @@ track_at (const GstClObjectTracks *tracks, guint index)
 static gboolean
 is_followed (const GstClObjectTracks *tracks, const gchar *label)
 {
-  const gchar *wanted = tracks->rules.label;
-
-  return wanted &&
-      (label == wanted || g_str_equal (wanted, "*") || g_ascii_strcasecmp (label, wanted) == 0);
+  return gst_cl_labels_contain (tracks->rules.labels, label);
 }
 
 void
 gst_cl_object_tracks_set_rules (GstClObjectTracks *tracks, const GstClTrackRules *rules)
 {
   tracks->rules = *rules;
-  tracks->rules.label = g_intern_string (rules->label);
   for (guint i = tracks->tracks->len; i-- > 0;) {
     if (!is_followed (tracks, track_at (tracks, i)->label))
       g_array_remove_index (tracks->tracks, i);
@@ -203,6 +199,7 @@ take (GstClObjectTracks *tracks, GstClTrack *track, const GstClCandidate *candid
   GstClObject *object = candidate->object;
 
   track->confidence = object->confidence;
+  track->unverified = object->unverified;
   if (track->id == GST_CL_NO_ID && !candidate->twin &&
       gst_cl_track_is_proven (track, &tracks->rules))
     track->id = tracks->next_id++;
@@ -287,7 +284,8 @@ static gboolean
 go_without (GstClObjectTracks *tracks, GstClTrack *track, GstClSize size, GArray *objects)
 {
   GstClObject object = { GST_CL_NO_ID, GST_CL_NO_ID, track->label, .confidence = track->confidence,
-    .carried = TRUE, .tentative = track->id == GST_CL_NO_ID, .track = track->id };
+    .carried = TRUE, .tentative = track->id == GST_CL_NO_ID, .track = track->id,
+    .unverified = track->unverified };
   const GstClBox *box;
 
   if (!gst_cl_track_go_without (

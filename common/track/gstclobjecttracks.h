@@ -27,7 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClObjectTracks, gst_cl_object_tracks_free)
 /* Ends all tracks. Their ids are not given again. */
 void gst_cl_object_tracks_reset (GstClObjectTracks *tracks);
 
-/* Takes a copy. The tracks of labels that are no longer followed end. */
+/* Takes a copy, but not of the list of labels. The tracks of labels that are no longer followed
+ * end. */
 void gst_cl_object_tracks_set_rules (GstClObjectTracks *tracks, const GstClTrackRules *rules);
 
 gboolean gst_cl_object_tracks_follows (const GstClObjectTracks *tracks, const GstClObject *object);

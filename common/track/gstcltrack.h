@@ -4,10 +4,11 @@
 
 #include "gstclboxfilter.h"
 #include "gstcllooks.h"
+#include "gstclobjectprivate.h"
 
 /* Times are seconds. */
 typedef struct {
-  const gchar *label; /* of the objects to follow, in any letter case; "*" for all, NULL for none */
+  const gchar *const *labels; /* of the objects to follow */
   gdouble confirm; /* from an object's first detection until another may give it a track */
   gdouble carry; /* from its last detection until a missed object's box is no longer given */
   gdouble forget; /* from its last detection until a missed object's track ends */
@@ -28,6 +29,7 @@ typedef struct {
   gint64 id; /* GST_CL_NO_ID until it is confirmed */
   const gchar *label; /* interned */
   gfloat confidence; /* of its last detection */
+  gboolean unverified; /* likewise */
 
   /* Two guesses since that: flow has kept hold of it, or it went straight on. Flow follows a turn,
    * but stays with whatever the object slides behind. */

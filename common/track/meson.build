@@ -1,9 +1,7 @@
 family_sources = files(
-  'gstclassignment.c',
   'gstclborder.c',
   'gstclboxfilter.c',
   'gstclboxflow.c',
-  'gstclboxgrid.c',
   'gstclcandidates.c',
   'gstclfollower.c',
   'gstclhabits.c',

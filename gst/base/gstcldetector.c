@@ -2,9 +2,10 @@
 /* The base of everything that yields labelled boxes. */
 #include "gstcldetector.h"
 
-#include "gstclmark.h"
 #include "gstclobjectprivate.h"
+#include "gstclredaction.h"
 #include "gstclsearches.h"
+#include "gstclsearchrecord.h"
 
 G_DEFINE_ABSTRACT_TYPE (GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
 
@@ -33,41 +34,34 @@ choose_regions (GstClDetector *self, GstClSearchRequest *request, const GArray *
     add_region (
         request, parents, &(GstClObject){ GST_CL_NO_ID, .width = G_MAXINT, .height = G_MAXINT });
   for (guint i = 0; request->within && i < objects->len; i++) {
-    if (g_ascii_strcasecmp (g_array_index (objects, GstClObject, i).label, self->within) == 0)
+    if (gst_cl_labels_contain (self->within, g_array_index (objects, GstClObject, i).label))
       add_region (request, parents, &g_array_index (objects, GstClObject, i));
   }
   return parents;
 }
 
-/* For a frame without parents. Other plugins' detectors leave no mark, so it may be right that none
- * of ours looks for them. */
+/* Returns whether a detector of the parents has skipped the frame. Other plugins' detectors leave
+ * no record, and are taken to search every frame. */
 static gboolean
-parents_were_skipped (GstClDetector *self, GstBuffer *buffer)
+note_parent_searches (GstClDetector *self, GstBuffer *buffer)
 {
   g_autoptr (GArray) searches = gst_cl_buffer_get_searches (buffer);
+  gboolean skipped = FALSE;
 
-  if (searches->len > 0 && !gst_cl_find_search (searches, self->within) &&
-      !self->warned_of_parents) {
-    self->warned_of_parents = TRUE;
-    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
-        ("within is \"%s\", but the detector upstream looks for \"%s\". Unless another plugin "
-         "finds those objects, nothing is searched",
-            self->within, g_array_index (searches, GstClSearch, 0).label),
-        (NULL));
+  for (guint i = 0; i < searches->len; i++) {
+    const GstClSearch *search = &g_array_index (searches, GstClSearch, i);
+    gpointer serial = GUINT_TO_POINTER (search->serial);
+
+    if (!gst_cl_labels_contain (self->within, search->label))
+      continue;
+    if (search->searched)
+      g_hash_table_insert (self->parent_serials, (gpointer) search->label, serial);
+    skipped |= !search->searched;
+    /* That detector is blind, or its last search was lost, so the parents could be anywhere. Then
+     * our own last search is not valid either, which a new serial tells clredact. */
+    self->searches += g_hash_table_lookup (self->parent_serials, search->label) != serial;
   }
-  return !gst_cl_was_searched (searches, self->within);
-}
-
-/* Whether the parents could be anywhere: their detector is blind, or its last search was lost. */
-static gboolean
-parents_are_unknown (GstClDetector *self, GstBuffer *buffer)
-{
-  g_autoptr (GArray) searches = gst_cl_buffer_get_searches (buffer);
-  const GstClSearch *search = gst_cl_find_search (searches, self->within);
-
-  if (search && search->searched)
-    self->parents_serial = search->serial;
-  return search && search->serial != self->parents_serial;
+  return skipped;
 }
 
 static void
@@ -143,7 +137,7 @@ attach (GstBuffer *buffer, GArray *objects, GArray *detections, const GArray *pa
     const GstClDetection *found = &g_array_index (detections, GstClDetection, i);
     const GstClObject object = { GST_CL_NO_ID, g_array_index (parents, gint, found->region),
       found->label, found->box.x, found->box.y, found->box.w, found->box.h, found->confidence,
-      .track = GST_CL_NO_ID };
+      .track = GST_CL_NO_ID, .unverified = found->unverified };
 
     g_array_append_val (objects, object);
   }
@@ -160,24 +154,48 @@ attach (GstBuffer *buffer, GArray *objects, GArray *detections, const GArray *pa
 static gboolean
 searches_within_motion (const GstClDetector *self)
 {
-  return self->within && g_ascii_strcasecmp (self->within, "motion") == 0;
+  return gst_cl_labels_contain (self->within, "motion");
 }
 
 static void
-mark (GstClDetector *self, GstBuffer *buffer, const GstClSearchRequest *request, gboolean searched)
+add_records (
+    GstClDetector *self, GstBuffer *buffer, const GstClSearchRequest *request, gboolean searched)
 {
   self->searches += searched;
 
-  GstClMark mark = { self, .within = request->within ? g_intern_string (self->within) : NULL,
+  GstClSearchRecord record = { self, .within = request->within ? self->within_text : NULL,
     .searched = searched,
     .partial = request->moving > 0 || (request->within && searches_within_motion (self)),
-    .serial = self->searches, .width = request->view.frame.width,
-    .height = request->view.frame.height };
+    .serial = self->searches, .history.size = request->view.frame };
 
   for (const gchar *const *label = self->labels; *label; label++) {
-    mark.label = g_intern_string (*label);
-    gst_cl_buffer_add_mark (buffer, &mark);
+    record.label = g_intern_string (*label);
+    gst_cl_buffer_add_search_record (buffer, &record);
   }
+}
+
+static void
+talk_to_downstream (GstClDetector *self)
+{
+  GstBaseTransform *transform = GST_BASE_TRANSFORM (self);
+
+  if (!self->is_listed)
+    gst_pad_push_event (
+        transform->srcpad, gst_cl_detector_list_extend (transform->sinkpad, self, self->labels));
+  self->is_listed = TRUE;
+  if (g_atomic_int_compare_and_exchange (&self->knows_downstream, FALSE, TRUE))
+    self->is_redacted = gst_cl_redaction_ask (transform->srcpad, self->labels);
+}
+
+static gboolean
+is_still (GstClDetector *self, const GstBuffer *buffer)
+{
+  const gboolean still = !self->has_last_frame ||
+      gst_cl_are_stills (self->last_pts, GST_BUFFER_PTS (buffer), &self->parent.in_info);
+
+  self->has_last_frame = TRUE;
+  self->last_pts = GST_BUFFER_PTS (buffer);
+  return still;
 }
 
 static GstClView
@@ -197,27 +215,27 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   GstClDetector *self = GST_CL_DETECTOR (filter);
   const GstClDetectorClass *klass = GST_CL_DETECTOR_GET_CLASS (self);
 
+  talk_to_downstream (self);
   if (!self->labels[0])
     return TRUE;
 
   g_autoptr (GArray) regions = g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle));
-  const gboolean search_all = g_atomic_int_get (&self->must_search_all);
   GstClSearchRequest request = { frame, get_view (self), regions,
-    self->within && !(search_all && searches_within_motion (self)) };
+    self->within[0] && !(self->is_redacted && searches_within_motion (self)),
+    .is_redacted = self->is_redacted, .is_still = is_still (self, *buffer) };
   g_autoptr (GArray) objects = gst_cl_buffer_get_objects (*buffer);
   g_autoptr (GArray) parents = choose_regions (self, &request, objects);
+  const gboolean parents_were_skipped = request.within && note_parent_searches (self, *buffer);
 
-  /* Then our own last search vouches for nothing either, which a new serial tells clredact. */
-  self->searches += request.within && parents_are_unknown (self, *buffer);
   self->frames_to_skip = MIN (self->frames_to_skip, self->interval - 1);
   /* If nobody has looked for the parents, the search is put off, not found empty. */
-  if (self->frames_to_skip > 0 || (parents->len == 0 && parents_were_skipped (self, *buffer))) {
+  if (self->frames_to_skip > 0 || (parents->len == 0 && parents_were_skipped)) {
     self->frames_to_skip -= self->frames_to_skip > 0;
-    mark (self, *buffer, &request, FALSE);
+    add_records (self, *buffer, &request, FALSE);
     return TRUE;
   }
   self->frames_to_skip = self->interval - 1;
-  if (!search_all)
+  if (!self->is_redacted)
     choose_mask (self, &request, *buffer);
 
   g_autoptr (GArray) detections = g_array_new (FALSE, FALSE, sizeof (GstClDetection));
@@ -226,28 +244,62 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   klass->collect (self, detections);
   move_to_frame (self, &request.view, detections);
   attach (*buffer, objects, detections, parents);
-  mark (self, *buffer, &request, TRUE);
+  add_records (self, *buffer, &request, TRUE);
   return TRUE;
 }
 
-GStrv
-gst_cl_detector_dup_labels (GstClDetector *self)
+/* For any thread. What we search within is redacted if our own objects are. */
+static gboolean
+redacts_parents (GstClDetector *self, GstQuery *query)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  g_auto (GStrv) within = gst_cl_settings_dup_labels (self, "within");
 
-  return self->shared_labels ? g_strdupv (self->shared_labels) : g_new0 (gchar *, 1);
+  if (!within[0] || !gst_cl_redaction_query_selects (query, (const gchar *const *) within))
+    return FALSE;
+
+  GST_OBJECT_LOCK (self);
+  g_auto (GStrv) labels = g_strdupv (self->shared_labels);
+  GST_OBJECT_UNLOCK (self);
+
+  return labels &&
+      gst_cl_redaction_ask (GST_BASE_TRANSFORM_SRC_PAD (self), (const gchar *const *) labels);
 }
 
-void
-gst_cl_detector_search_all (GstClDetector *self)
+static gboolean
+gst_cl_detector_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
-  g_atomic_int_set (&self->must_search_all, TRUE);
+  return (GST_QUERY_TYPE (query) == GST_QUERY_CUSTOM &&
+             redacts_parents (GST_CL_DETECTOR (transform), query)) ||
+      GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->query (transform, direction, query);
+}
+
+static gboolean
+gst_cl_detector_src_event (GstBaseTransform *transform, GstEvent *event)
+{
+  if (gst_cl_redaction_event_changes_answer (event))
+    g_atomic_int_set (&GST_CL_DETECTOR (transform)->knows_downstream, FALSE);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->src_event (transform, event);
+}
+
+static gboolean
+gst_cl_detector_sink_event (GstBaseTransform *transform, GstEvent *event)
+{
+  if (gst_cl_event_is_detector_list (event))
+    GST_CL_DETECTOR (transform)->is_listed = FALSE;
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->sink_event (transform, event);
 }
 
 static gboolean
 gst_cl_detector_configure (GstClFilter *filter, GError **error)
 {
   GstClDetector *self = GST_CL_DETECTOR (filter);
+  g_autofree gchar *within = gst_cl_labels_to_string (self->within);
+
+  self->within_text = g_intern_string (within);
+  self->is_listed = FALSE;
+  g_atomic_int_set (&self->knows_downstream, FALSE);
+  if (gst_cl_settings_changed (self, &self->within) && self->has_last_frame)
+    gst_pad_push_event (GST_BASE_TRANSFORM_SINK_PAD (self), gst_cl_redaction_event_new_changed ());
 
   GST_OBJECT_LOCK (self);
   g_strfreev (self->shared_labels);
@@ -262,30 +314,25 @@ gst_cl_detector_configure (GstClFilter *filter, GError **error)
 }
 
 static void
-gst_cl_detector_flush (GstClFilter *filter)
-{
-  GST_CL_DETECTOR (filter)->frames_to_skip = 0;
-  GST_CL_DETECTOR (filter)->warned_of_mask = FALSE;
-  GST_CL_DETECTOR (filter)->warned_of_parents = FALSE;
-}
-
-static void
 gst_cl_detector_jump (GstClFilter *filter)
 {
   GST_CL_DETECTOR (filter)->frames_to_skip = 0;
+  GST_CL_DETECTOR (filter)->has_last_frame = FALSE;
 }
 
-static gboolean
-gst_cl_detector_start (GstBaseTransform *transform)
+static void
+gst_cl_detector_flush (GstClFilter *filter)
 {
-  g_atomic_int_set (&GST_CL_DETECTOR (transform)->must_search_all, FALSE);
-  return GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->start (transform);
+  gst_cl_detector_jump (filter);
+  GST_CL_DETECTOR (filter)->warned_of_mask = FALSE;
+  GST_CL_DETECTOR (filter)->is_listed = FALSE;
 }
 
 static void
 gst_cl_detector_finalize (GObject *object)
 {
   g_strfreev (GST_CL_DETECTOR (object)->shared_labels);
+  g_hash_table_unref (GST_CL_DETECTOR (object)->parent_serials);
 
   G_OBJECT_CLASS (gst_cl_detector_parent_class)->finalize (object);
 }
@@ -296,7 +343,9 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
   GstClFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = gst_cl_detector_finalize;
-  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cl_detector_start;
+  GST_BASE_TRANSFORM_CLASS (klass)->query = gst_cl_detector_query;
+  GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_detector_sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_cl_detector_src_event;
   filter_class->configure = gst_cl_detector_configure;
   filter_class->process = gst_cl_detector_process;
   filter_class->flush = gst_cl_detector_flush;
@@ -312,9 +361,8 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
           "clmotion or clgmg; 0: search everywhere",
           0, 1, 0, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetector, within),
-      g_param_spec_string ("within", "Within",
-          "Search only inside upstream objects with this label, which become the parents", NULL,
-          GST_CL_SETTING));
+      gst_cl_param_spec_labels ("within", "Within",
+          "Search only inside these upstream objects, such as car,bus, which become the parents"));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetector, orientation),
       g_param_spec_enum ("orientation", "Orientation",
           "The turn that makes the picture upright for the search; auto: as the stream's "
@@ -329,4 +377,6 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
 static void
 gst_cl_detector_init (GstClDetector *self)
 {
+  self->parent.label_check.field = &self->within;
+  self->parent_serials = g_hash_table_new (NULL, NULL);
 }

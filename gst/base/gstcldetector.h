@@ -9,7 +9,6 @@
 #define GST_TYPE_CL_DETECTOR (gst_cl_detector_get_type ())
 #define GST_CL_DETECTOR(object) \
   G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_CL_DETECTOR, GstClDetector)
-#define GST_IS_CL_DETECTOR(object) G_TYPE_CHECK_INSTANCE_TYPE (object, GST_TYPE_CL_DETECTOR)
 #define GST_CL_DETECTOR_CLASS(klass) \
   G_TYPE_CHECK_CLASS_CAST (klass, GST_TYPE_CL_DETECTOR, GstClDetectorClass)
 #define GST_CL_DETECTOR_GET_CLASS(object) \
@@ -26,14 +25,19 @@ typedef struct {
   const gchar *const *labels;
 
   /*< private >*/
-  const gchar *within;
+  const gchar *const *within;
   guint interval;
   gdouble moving;
   GstVideoOrientationMethod orientation;
   guint frames_to_skip, searches;
-  guint parents_serial; /* of the last search for the parents that came here */
-  gboolean warned_of_mask, warned_of_parents;
-  gint must_search_all; /* atomic */
+  GHashTable *parent_serials; /* for each label of parents, of its last search that came here */
+  const gchar *within_text; /* interned */
+  gboolean has_last_frame; /* since the stream last jumped */
+  GstClockTime last_pts;
+  gboolean warned_of_mask;
+  gboolean is_listed; /* in the event that tells downstream of the detectors */
+  gboolean is_redacted; /* something downstream is, by its objects */
+  gint knows_downstream; /* atomic */
   GStrv shared_labels; /* under the object lock */
 } GstClDetector;
 
@@ -49,10 +53,3 @@ typedef struct {
 
 GType gst_cl_detector_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClDetector, gst_object_unref)
-
-/* These two are for any thread. */
-GStrv gst_cl_detector_dup_labels (GstClDetector *detector);
-
-/* Until it is next started, it searches what stands still too, whatever `moving` and `within` say.
- */
-void gst_cl_detector_search_all (GstClDetector *detector);

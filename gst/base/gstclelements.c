@@ -2,18 +2,38 @@
 /* What all the plugin's elements share. */
 #include "gstclelements.h"
 
+#include "gstclsearchrecord.h"
+
 /* Timestamps that move by less, such as frame numbers, tell no time. */
 #define LEAST_FRAME_TIME (100 * GST_USECOND)
+
+/* 0 if they tell no time. */
+static gdouble
+seconds_by_timestamps (GstClockTime before, GstClockTime after)
+{
+  const GstClockTime step = MAX (before, after) - MIN (before, after);
+
+  return GST_CLOCK_TIME_IS_VALID (before) && GST_CLOCK_TIME_IS_VALID (after) &&
+          step >= LEAST_FRAME_TIME
+      ? (gdouble) step / GST_SECOND
+      : 0;
+}
 
 gdouble
 gst_cl_seconds_between (GstClockTime before, GstClockTime after, gint fps_n, gint fps_d)
 {
-  const GstClockTime step = MAX (before, after) - MIN (before, after);
+  const gdouble seconds = seconds_by_timestamps (before, after);
 
-  if (GST_CLOCK_TIME_IS_VALID (before) && GST_CLOCK_TIME_IS_VALID (after) &&
-      step >= LEAST_FRAME_TIME)
-    return (gdouble) step / GST_SECOND;
+  if (seconds > 0)
+    return seconds;
   return fps_n > 0 ? (gdouble) fps_d / fps_n : 1.0 / GST_CL_ASSUMED_FRAME_RATE;
+}
+
+gboolean
+gst_cl_are_stills (GstClockTime before, GstClockTime after, const GstVideoInfo *info)
+{
+  return (info->fps_n == 0 && seconds_by_timestamps (before, after) == 0) ||
+      gst_cl_seconds_between (before, after, info->fps_n, info->fps_d) >= 1;
 }
 
 static void
@@ -35,6 +55,21 @@ gst_cl_element_class_describe (gpointer element_class, const gchar *name,
       element_class, name, classification, description, "The gst-clvision authors");
   add_pad (element_class, "sink", GST_PAD_SINK, sink_caps);
   add_pad (element_class, "src", GST_PAD_SRC, source_caps);
+}
+
+void
+gst_cl_element_check_borders (gpointer element, GstBuffer *frame, gboolean *warned)
+{
+  guint count;
+  const GstClSearchRecord *records = gst_cl_buffer_get_search_records (frame, &count);
+
+  if (*warned || count == 0 || records[0].history.reshaping == 0)
+    return;
+  *warned = TRUE;
+  GST_ELEMENT_WARNING (element, STREAM, FAILED,
+      ("A scaler after the detector has changed the shape of the picture. Unless it has "
+       "add-borders=false, the boxes are not on their objects. Scale before the detector"),
+      (NULL));
 }
 
 void

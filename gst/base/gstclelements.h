@@ -25,6 +25,10 @@ GST_ELEMENT_REGISTER_DECLARE (clzones);
 /* The seconds between two frames, above 0: by their timestamps, else by the frame rate. */
 gdouble gst_cl_seconds_between (GstClockTime before, GstClockTime after, gint fps_n, gint fps_d);
 
+/* Whether two frames are separate pictures: they lie a second apart, or nothing tells their times.
+ */
+gboolean gst_cl_are_stills (GstClockTime before, GstClockTime after, const GstVideoInfo *info);
+
 #define GST_CL_CAPS_SIZE \
   "width = (int) [ 1, " G_STRINGIFY (GST_CL_MAX_SIDE) " ], height = (int) [ 1, " G_STRINGIFY ( \
       GST_CL_MAX_SIDE) " ], framerate = (fraction) [ 0, max ]"
@@ -40,6 +44,10 @@ gdouble gst_cl_seconds_between (GstClockTime before, GstClockTime after, gint fp
 void gst_cl_element_class_describe (gpointer element_class, const gchar *name,
     const gchar *classification, const gchar *description, const gchar *sink_caps,
     const gchar *source_caps);
+
+/* Warns, unless it has @warned, if a scaler that may have added borders has stretched the boxes of
+ * @frame. Before GStreamer 1.28, scalers do not tell. */
+void gst_cl_element_check_borders (gpointer element, GstBuffer *frame, gboolean *warned);
 
 /* The one path from a GError, in one of GStreamer's domains, to the bus. */
 void gst_cl_element_post_error (gpointer element, const GError *error);

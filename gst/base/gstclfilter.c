@@ -109,7 +109,11 @@ configure (GstClFilter *self, GError **error)
   if (!gst_cl_settings_are_pending (self))
     return TRUE;
   self->prepared = FALSE;
-  return gst_cl_settings_apply (self, error) && check_ignore (self, error) &&
+
+  const gboolean applied = gst_cl_settings_apply (self, error);
+
+  gst_cl_label_check_configure (&self->label_check, self);
+  return applied && check_ignore (self, error) &&
       (!klass->configure || klass->configure (self, error));
 }
 
@@ -121,9 +125,13 @@ gst_cl_filter_stop (GstBaseTransform *transform)
   g_autoptr (GstStructure) stats = get_stats (self);
 
   GST_INFO_OBJECT (self, "%" GST_PTR_FORMAT, stats);
+  gst_cl_delay_drop (&self->delay);
+  self->delay.announced_latency = 0;
+  self->warned_of_borders = FALSE;
   if (klass->stop)
     klass->stop (self);
   gst_cl_areas_clear (&self->ignored);
+  gst_cl_label_check_stop (&self->label_check);
   set_queue (self, NULL);
   return TRUE;
 }
@@ -185,7 +193,12 @@ gst_cl_filter_query (GstBaseTransform *transform, GstPadDirection direction, Gst
     if (gst_cl_sharing_answer (query, context))
       return TRUE;
   }
-  return GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)->query (transform, direction, query);
+  if (!GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)->query (transform, direction, query))
+    return FALSE;
+  if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC &&
+      GST_CL_FILTER_GET_CLASS (transform)->finish)
+    gst_cl_delay_add_latency (transform->sinkpad, query);
+  return TRUE;
 }
 
 static GstClNeeds
@@ -238,6 +251,55 @@ gst_cl_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *ou
       MAX (self->in_info.size, self->out_info.size) <= G_MAXINT;
 }
 
+static void
+flush (GstClFilter *self)
+{
+  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+
+  gst_cl_delay_drop (&self->delay);
+  if (klass->flush)
+    klass->flush (self);
+}
+
+static gboolean
+submit (GstClFilter *self)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (gst_cl_queue_submit (self->queue, &error))
+    return TRUE;
+  gst_cl_element_post_error (self, error);
+  flush (self);
+  return FALSE;
+}
+
+/* The oldest frame that is held back, finished; NULL after posting an error. */
+static GstBuffer *
+release_frame (GstClFilter *self)
+{
+  g_autoptr (GstBuffer) buffer = g_queue_pop_head (&self->delay.frames);
+  GstClFrame frame;
+
+  gst_cl_frame_open (&frame, self->queue, buffer, &self->in_info);
+  GST_CL_FILTER_GET_CLASS (self)->finish (self, &buffer, &frame);
+  return submit (self) ? g_steal_pointer (&buffer) : NULL;
+}
+
+static GstFlowReturn
+drain (GstClFilter *self)
+{
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  while (self->delay.frames.length > 0 && flow == GST_FLOW_OK) {
+    GstBuffer *buffer = release_frame (self);
+
+    flow = buffer ? gst_pad_push (GST_BASE_TRANSFORM_SRC_PAD (self), buffer) : GST_FLOW_ERROR;
+  }
+  if (flow != GST_FLOW_OK)
+    flush (self);
+  return flow;
+}
+
 static gboolean
 gst_cl_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
@@ -246,12 +308,16 @@ gst_cl_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
   const GstEventType type = GST_EVENT_TYPE (event);
   g_autoptr (GError) error = NULL;
 
+  if (self->delay.frames.length > 0 && gst_cl_delay_must_drain (transform->sinkpad, event))
+    drain (self);
   /* Nothing else may ever wait for the last frames, and so learn that they failed. */
   if (type == GST_EVENT_EOS && self->queue && !gst_cl_queue_finish (self->queue, &error))
     gst_cl_element_post_error (self, error);
+  if (type == GST_EVENT_EOS)
+    gst_cl_label_check_end_of_stream (&self->label_check, self);
   gst_cl_orientation_handle_event (&self->orientation, event);
-  if (klass->flush && (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START))
-    klass->flush (self);
+  if (type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START)
+    flush (self);
   if (klass->jump && type == GST_EVENT_SEGMENT)
     klass->jump (self);
   return GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)->sink_event (transform, event);
@@ -277,6 +343,18 @@ gst_cl_filter_submit_input_buffer (GstBaseTransform *transform, gboolean discont
       ->submit_input_buffer (transform, discont, input);
 }
 
+static void
+finish_or_hold (GstClFilter *self, GstBuffer **buffer, GstClFrame *frame)
+{
+  gst_cl_delay_announce (&self->delay, GST_BASE_TRANSFORM_SINK_PAD (self));
+  if (self->delay.lookahead == 0 && self->delay.frames.length == 0) {
+    GST_CL_FILTER_GET_CLASS (self)->finish (self, buffer, frame);
+  } else {
+    gst_cl_delay_hold (&self->delay, self->queue, *buffer, frame);
+    gst_clear_buffer (buffer);
+  }
+}
+
 static gboolean
 process (GstClFilter *self, GstBuffer **buffer, GError **error)
 {
@@ -290,9 +368,14 @@ process (GstClFilter *self, GstBuffer **buffer, GError **error)
       return FALSE;
     self->prepared = TRUE;
   }
+  if (!klass->expects_borders)
+    gst_cl_element_check_borders (self, *buffer, &self->warned_of_borders);
   gst_cl_frame_open (&frame, self->queue, *buffer, &self->in_info);
-  if (!klass->process (self, buffer, &frame, error))
+  if (!gst_cl_label_check_frame (&self->label_check, self, *buffer, error) ||
+      !klass->process (self, buffer, &frame, error))
     return FALSE;
+  if (klass->finish)
+    finish_or_hold (self, buffer, &frame);
 
   if (*buffer && gst_cl_frame_needs_meta (*buffer, &self->out_info)) {
     if (!g_atomic_int_get (&self->downstream_known))
@@ -302,21 +385,10 @@ process (GstClFilter *self, GstBuffer **buffer, GError **error)
   return TRUE;
 }
 
-/* GstBaseTransform's own pools and copies know nothing of residency, so frames bypass them. */
-static GstFlowReturn
-gst_cl_filter_generate_output (GstBaseTransform *transform, GstBuffer **output)
+static gboolean
+take_frame (GstClFilter *self, GstBuffer *input, GstBuffer **output)
 {
-  GstClFilter *self = GST_CL_FILTER (transform);
-  GstBuffer *input = g_steal_pointer (&transform->queued_buf);
-  g_autoptr (GError) error = NULL;
-
-  *output = NULL;
-  if (!input)
-    return GST_FLOW_OK;
-  if (GST_BUFFER_FLAG_IS_SET (input, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (input) == 0) {
-    *output = input;
-    return GST_FLOW_OK;
-  }
+  GError *error = NULL;
 
   gst_cl_queue_begin (self->queue);
 
@@ -324,17 +396,37 @@ gst_cl_filter_generate_output (GstBaseTransform *transform, GstBuffer **output)
 
   /* Failing the queue keeps a broken element from running on, should more frames come. */
   if (buffer && !process (self, &buffer, &error))
-    gst_cl_queue_fail (self->queue, g_steal_pointer (&error));
-  if (!gst_cl_queue_submit (self->queue, &error)) {
-    gst_cl_element_post_error (self, error);
-    return GST_FLOW_ERROR;
-  }
+    gst_cl_queue_fail (self->queue, error);
+  if (!submit (self))
+    return FALSE;
 
   GST_OBJECT_LOCK (self);
   self->frames++;
   GST_OBJECT_UNLOCK (self);
   *output = g_steal_pointer (&buffer);
-  return GST_FLOW_OK;
+  return TRUE;
+}
+
+/* GstBaseTransform's own pools and copies know nothing of residency, so frames bypass them. This is
+ * called for each input until it gives nothing, so a lookahead that has shrunk catches up. */
+static GstFlowReturn
+gst_cl_filter_generate_output (GstBaseTransform *transform, GstBuffer **output)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  GstBuffer *input = g_steal_pointer (&transform->queued_buf);
+
+  *output = NULL;
+  if (input && GST_BUFFER_FLAG_IS_SET (input, GST_BUFFER_FLAG_GAP) &&
+      gst_buffer_get_size (input) == 0) {
+    *output = input;
+    return drain (self);
+  }
+  if (input && !take_frame (self, input, output))
+    return GST_FLOW_ERROR;
+  if (self->delay.frames.length <= (guint) self->delay.lookahead)
+    return GST_FLOW_OK;
+  *output = release_frame (self);
+  return *output ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 static void

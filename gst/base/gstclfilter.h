@@ -3,8 +3,9 @@
 #pragma once
 
 #include "gstclareas.h"
-#include "gstclelements.h"
+#include "gstcldelay.h"
 #include "gstclimport.h"
+#include "gstcllabelcheck.h"
 #include "gstclorientation.h"
 #include "gstclsettings.h"
 
@@ -24,11 +25,13 @@ typedef struct {
   GstClQueue *queue;
   GstVideoInfo in_info, out_info;
   GstClAreas ignored; /* for a class that has installed `ignore` */
+  GstClLabelCheck label_check;
+  GstClDelay delay; /* a class with @finish installs its `lookahead` */
 
   /*< private >*/
   const gchar *device;
   GstClNumbers ignore;
-  gboolean prepared;
+  gboolean prepared, warned_of_borders;
   GstClOrientation orientation;
   gboolean downstream_takes_meta;
   gint downstream_known; /* atomic */
@@ -53,7 +56,12 @@ typedef struct {
    * it with another, or with NULL to send nothing. The queue is submitted afterwards. */
   gboolean (*process) (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error);
 
-  /* A flush or a new stream: the next frame does not follow from the last. */
+  /* For an element that looks ahead. Each frame comes here after process(), in order, once
+   * `lookahead` more have been processed or none can follow. It may be replaced by another. */
+  void (*finish) (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame);
+
+  /* A flush, a new stream or a frame that could not leave: the next frame does not follow from the
+   * last, and those that waited to be finished are gone. */
   void (*flush) (GstClFilter *filter);
 
   /* A new segment, which is all that a seek without a flush sends. */
@@ -61,6 +69,9 @@ typedef struct {
 
   /* Frees what the functions above made. Also called after a start that failed. */
   void (*stop) (GstClFilter *filter);
+
+  /* It allows for borders that a scaler may have added without saying so. */
+  gboolean expects_borders;
 
   /* For caps other than video/x-raw. */
   gboolean (*parse_caps) (GstClFilter *filter, const GstCaps *caps, GstVideoInfo *info);

@@ -161,7 +161,7 @@ gst_cl_geometry_warp (GstClGeometry *self, GstBuffer **buffer, const GstClFrame 
     *buffer = gst_cl_frame_create (&output, filter->queue, &filter->out_info);
     gst_cl_sampler_warp_frame (&self->sampler, filter->queue, &self->sampling, frame, &output);
     gst_cl_warp_meta_move (input, *buffer, self->forward);
-    gst_cl_warp_meta_move_marks (*buffer, self->sampler.mapping,
+    gst_cl_warp_meta_move_search_records (*buffer, self->sampler.mapping,
         gst_cl_geometry_get_input_size (self),
         self->sampling.border != GST_CL_BORDER_CONSTANT &&
             self->sampling.border != GST_CL_BORDER_REPLICATE);

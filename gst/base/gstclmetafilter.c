@@ -15,8 +15,11 @@ configure (GstClMetaFilter *self, GError **error)
 {
   if (!self->configured)
     gst_cl_settings_touch_all (self);
-  self->configured = !gst_cl_settings_are_pending (self) ||
-      (gst_cl_settings_apply (self, error) && class_of (self)->configure (self, error));
+  if (!gst_cl_settings_are_pending (self))
+    return TRUE;
+  self->configured =
+      gst_cl_settings_apply (self, error) && class_of (self)->configure (self, error);
+  gst_cl_label_check_configure (&self->label_check, self);
   return self->configured;
 }
 
@@ -31,7 +34,10 @@ gst_cl_meta_filter_transform_ip (GstBaseTransform *transform, GstBuffer *buffer)
   self->stream_time = transform->segment.format == GST_FORMAT_TIME
       ? gst_segment_to_stream_time (&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
       : GST_CLOCK_TIME_NONE;
-  if (configure (self, &error) && class_of (self)->process (self, buffer, &error))
+  gst_cl_element_check_borders (self, buffer, &self->warned_of_borders);
+  if (configure (self, &error) &&
+      gst_cl_label_check_frame (&self->label_check, self, buffer, &error) &&
+      class_of (self)->process (self, buffer, &error))
     return GST_FLOW_OK;
   gst_cl_element_post_error (self, error);
   return GST_FLOW_ERROR;
@@ -51,12 +57,21 @@ gst_cl_meta_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCap
 }
 
 static gboolean
+gst_cl_meta_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
+{
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+    gst_cl_label_check_end_of_stream (&GST_CL_META_FILTER (transform)->label_check, transform);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_meta_filter_parent_class)->sink_event (transform, event);
+}
+
+static gboolean
 gst_cl_meta_filter_stop (GstBaseTransform *transform)
 {
   GstClMetaFilter *self = GST_CL_META_FILTER (transform);
 
   class_of (self)->stop (self);
-  self->configured = FALSE;
+  gst_cl_label_check_stop (&self->label_check);
+  self->configured = self->warned_of_borders = FALSE;
   return TRUE;
 }
 
@@ -66,6 +81,7 @@ gst_cl_meta_filter_class_init (GstClMetaFilterClass *klass)
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   transform_class->stop = gst_cl_meta_filter_stop;
+  transform_class->sink_event = gst_cl_meta_filter_sink_event;
   transform_class->set_caps = gst_cl_meta_filter_set_caps;
   transform_class->transform_ip = gst_cl_meta_filter_transform_ip;
   gst_type_mark_as_plugin_api (GST_TYPE_CL_META_FILTER, 0);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gstclelements.h"
+#include "gstcllabelcheck.h"
 #include "gstclsettings.h"
 
 #include <gst/base/gstbasetransform.h>
@@ -21,9 +22,10 @@ typedef struct {
   GstClSize size;
   gint fps_n, fps_d; /* 0 / 1 if the caps state no rate */
   GstClockTime stream_time; /* of the current frame */
+  GstClLabelCheck label_check;
 
   /*< private >*/
-  gboolean configured;
+  gboolean configured, warned_of_borders;
 } GstClMetaFilter;
 
 /* A failure ends the stream with a bus error. */

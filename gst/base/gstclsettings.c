@@ -2,6 +2,8 @@
 /* Properties that any thread may set, and that take effect between two frames. */
 #include "gstclsettings.h"
 
+#include "gstcllabels.h"
+
 /* A value is requested when it is set, released when the call that set it ends, and then applied.
  */
 typedef struct {
@@ -10,7 +12,7 @@ typedef struct {
   guint64 requested_order, released_order, applied_order;
   gboolean pending, changed;
   gdouble *numbers;
-  GStrv words;
+  GStrv labels;
 } Setting;
 
 /* Guarded by the element's object lock. */
@@ -25,6 +27,7 @@ typedef struct {
 #define OFFSET g_quark_from_static_string ("gst-cl-setting-offset")
 #define READER g_quark_from_static_string ("gst-cl-setting-reader")
 #define GROUP g_quark_from_static_string ("gst-cl-setting-group")
+#define LABELS g_quark_from_static_string ("gst-cl-setting-labels")
 
 static void
 setting_free (Setting *setting)
@@ -33,7 +36,7 @@ setting_free (Setting *setting)
   g_value_unset (&setting->released);
   g_value_unset (&setting->applied);
   g_free (setting->numbers);
-  g_strfreev (setting->words);
+  g_strfreev (setting->labels);
   g_free (setting);
 }
 
@@ -155,9 +158,12 @@ gst_cl_param_spec_numbers (const gchar *name, const gchar *nick, const gchar *bl
 }
 
 GParamSpec *
-gst_cl_param_spec_words (const gchar *name, const gchar *nick, const gchar *blurb)
+gst_cl_param_spec_labels (const gchar *name, const gchar *nick, const gchar *blurb)
 {
-  return gst_param_spec_array (name, nick, blurb, NULL, GST_CL_SETTING);
+  GParamSpec *spec = g_param_spec_string (name, nick, blurb, NULL, GST_CL_SETTING);
+
+  g_param_spec_set_qdata (spec, LABELS, GINT_TO_POINTER (TRUE));
+  return spec;
 }
 
 GParamSpec *
@@ -179,8 +185,9 @@ suits (GstClFieldType field, GParamSpec *spec)
   if (G_TYPE_IS_ENUM (type))
     return field == GST_CL_FIELD_INT || field == GST_CL_FIELD_UINT;
   if (type == GST_TYPE_ARRAY)
-    return field ==
-        (g_param_spec_get_qdata (spec, GROUP) ? GST_CL_FIELD_NUMBERS : GST_CL_FIELD_WORDS);
+    return field == GST_CL_FIELD_NUMBERS;
+  if (g_param_spec_get_qdata (spec, LABELS))
+    return field == GST_CL_FIELD_LABELS;
   return (field == GST_CL_FIELD_INT && (type == G_TYPE_INT || type == G_TYPE_BOOLEAN)) ||
       (field == GST_CL_FIELD_UINT && type == G_TYPE_UINT) ||
       (field == GST_CL_FIELD_DOUBLE && type == G_TYPE_DOUBLE) ||
@@ -266,21 +273,20 @@ store_numbers (Setting *setting, GstClNumbers *field, GError **error)
   return TRUE;
 }
 
-static void
-store_words (Setting *setting, GStrv *field)
+static gboolean
+store_labels (Setting *setting, GStrv *field, GError **error)
 {
-  const guint count = gst_value_array_get_size (&setting->applied);
+  GStrv labels = gst_cl_labels_parse (g_value_get_string (&setting->applied));
 
-  g_strfreev (setting->words);
-  *field = setting->words = g_new0 (gchar *, count + 1);
-  for (guint i = 0; i < count; i++) {
-    const GValue *member = gst_value_array_get_value (&setting->applied, i);
-    /* gst-launch makes a number of a word such as 7. */
-    gchar *word =
-        G_VALUE_HOLDS_STRING (member) ? g_value_dup_string (member) : gst_value_serialize (member);
-
-    setting->words[i] = word ? word : g_strdup ("");
+  if (!labels) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+        "%s has a quote or a bracket that is not closed; write a list such as car,bus",
+        setting->spec->name);
+    return FALSE;
   }
+  g_strfreev (setting->labels);
+  *field = setting->labels = labels;
+  return TRUE;
 }
 
 static gboolean
@@ -290,10 +296,10 @@ store (Setting *setting, gpointer field, GError **error)
 
   if (g_param_spec_get_qdata (setting->spec, GROUP))
     return store_numbers (setting, field, error);
+  if (g_param_spec_get_qdata (setting->spec, LABELS))
+    return store_labels (setting, field, error);
 
-  if (GST_VALUE_HOLDS_ARRAY (value)) {
-    store_words (setting, field);
-  } else if (G_VALUE_HOLDS_BOOLEAN (value)) {
+  if (G_VALUE_HOLDS_BOOLEAN (value)) {
     *(gboolean *) field = g_value_get_boolean (value);
   } else if (G_VALUE_HOLDS_INT (value)) {
     *(gint *) field = g_value_get_int (value);
@@ -352,6 +358,18 @@ gst_cl_settings_order (gpointer element, gconstpointer field)
   g_autoptr (GMutexLocker) locker = lock (element);
 
   return find_field (element, field)->applied_order;
+}
+
+GStrv
+gst_cl_settings_dup_labels (gpointer element, const gchar *property)
+{
+  g_autofree gchar *text = NULL;
+
+  g_object_get (element, property, &text, NULL);
+
+  GStrv labels = gst_cl_labels_parse (text);
+
+  return labels ? labels : g_new0 (gchar *, 1);
 }
 
 const gchar *

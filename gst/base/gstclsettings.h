@@ -9,7 +9,7 @@
  *   string                             const gchar *; NULL if empty
  *   a boxed sample                     GstSample *, which the settings own
  *   gst_cl_param_spec_numbers()        GstClNumbers
- *   gst_cl_param_spec_words()          const gchar *const *, which ends with NULL
+ *   gst_cl_param_spec_labels()         const gchar *const *, which ends with NULL
  *
  * A field of any other type does not compile, and one that does not suit its property is refused
  * when the class is made. */
@@ -29,7 +29,7 @@ typedef enum {
   GST_CL_FIELD_TEXT,
   GST_CL_FIELD_SAMPLE,
   GST_CL_FIELD_NUMBERS,
-  GST_CL_FIELD_WORDS,
+  GST_CL_FIELD_LABELS,
 } GstClFieldType;
 
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
       const gchar *: GST_CL_FIELD_TEXT, \
       GstSample *: GST_CL_FIELD_SAMPLE, \
       GstClNumbers: GST_CL_FIELD_NUMBERS, \
-      const gchar *const *: GST_CL_FIELD_WORDS) })
+      const gchar *const *: GST_CL_FIELD_LABELS) })
 /* clang-format on */
 
 /* The flags of every setting. Add GST_PARAM_CONTROLLABLE where it makes sense. */
@@ -57,8 +57,8 @@ typedef struct {
 GParamSpec *gst_cl_param_spec_numbers (
     const gchar *name, const gchar *nick, const gchar *blurb, guint group);
 
-/* A GstValueArray of strings. */
-GParamSpec *gst_cl_param_spec_words (const gchar *name, const gchar *nick, const gchar *blurb);
+/* A string that gst_cl_labels_parse() reads. */
+GParamSpec *gst_cl_param_spec_labels (const gchar *name, const gchar *nick, const gchar *blurb);
 
 /* One of @values, which must be static. This registers them as @type_name, so call it once. */
 GParamSpec *gst_cl_param_spec_enum (const gchar *name, const gchar *nick, const gchar *blurb,
@@ -77,7 +77,7 @@ void gst_cl_settings_touch_all (gpointer element);
 
 gboolean gst_cl_settings_are_pending (gpointer element);
 
-/* Updates the fields. Fails on a list that does not hold the right count of numbers. */
+/* Updates the fields. Fails on a list that cannot be read, or has the wrong count of numbers. */
 gboolean gst_cl_settings_apply (gpointer element, GError **error);
 
 /* Whether the last apply found the property of @field set, even to the same value. */
@@ -85,5 +85,8 @@ gboolean gst_cl_settings_changed (gpointer element, gconstpointer field);
 
 /* 0 if that property had never been set by the last apply; else higher for one set later. */
 guint64 gst_cl_settings_order (gpointer element, gconstpointer field);
+
+/* For any thread: a list of labels as it was last set. Empty if it cannot be read. */
+GStrv gst_cl_settings_dup_labels (gpointer element, const gchar *property);
 
 const gchar *gst_cl_settings_name (gpointer element, gconstpointer field);

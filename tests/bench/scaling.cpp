@@ -177,11 +177,12 @@ track_boxes (int count, int frames)
   const std::vector<GstClLook> looks (4 * count);
   g_autoptr (GstClObjectTracks) tracks = gst_cl_object_tracks_new ();
   g_autoptr (GArray) searches = g_array_new (FALSE, FALSE, sizeof (GstClSearch));
+  static const gchar *const all[] = { "*", nullptr };
   GstClTrackRules rules = GST_CL_DEFAULT_TRACK_RULES;
   std::vector<double> seconds;
   cv::RNG random (1);
 
-  rules.label = "*";
+  rules.labels = all;
   gst_cl_object_tracks_set_rules (tracks, &rules);
   for (int number = 0; number < settling + frames; number++) {
     g_autoptr (GArray) objects = crowd_at (count, number, { side, side }, random);

@@ -114,6 +114,15 @@ GST_START_TEST (the_way_between_two_detections_is_covered)
 }
 GST_END_TEST
 
+/* It is last found in frame 3, and has gone two and a half of its sizes by frame 12. */
+GST_START_TEST (a_cover_ends_when_a_fast_object_must_be_far_away)
+{
+  const Film film = film_of ("xxxx............", 20, 6, 0);
+
+  assert_hides (&film, "xxxxxxxxxxxx....", 60);
+}
+GST_END_TEST
+
 GST_START_TEST (covers_end_at_a_cut)
 {
   const Film before = film_of ("...x....|.......", 100, 0, 2);
@@ -141,6 +150,7 @@ covers_suite (void)
   tcase_add_test (tests, one_detection_in_a_pan_covers_the_whole_way_and_nothing_else);
   tcase_add_test (tests, an_object_is_covered_as_it_walks_in_and_out);
   tcase_add_test (tests, the_way_between_two_detections_is_covered);
+  tcase_add_test (tests, a_cover_ends_when_a_fast_object_must_be_far_away);
   tcase_add_test (tests, covers_end_at_a_cut);
   tcase_add_test (tests, a_flash_is_no_cut);
   return suite;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where cldetect looks, and what it calls things. The parity tests check its networks. */
 #include "elements.h"
-#include "gstclframe.h"
+#include "gstclverifier.h"
 
 #define OBJECT(objects, index) (&g_array_index (objects, GstClObject, index))
 
@@ -168,6 +168,72 @@ GST_START_TEST (too_many_cells_that_pass_are_refused)
 }
 GST_END_TEST
 
+/* Enlarged, a cell is many cells, so this detector never finds an object again. */
+GST_START_TEST (weak_objects_get_a_second_look_if_they_are_to_be_redacted)
+{
+  static const struct {
+    const gchar *rest;
+    gboolean looks;
+  } cases[] = { { "", FALSE }, { "search=thorough", TRUE }, { "! tee ! queue ! clredact", TRUE },
+    { "search=single ! clredact", FALSE }, { "! clhog ! clredact labels=person", FALSE },
+    { "! clhog within=2 ! clredact labels=person", TRUE } };
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_BGR, 64, 40);
+  g_autoptr (GstHarness) harness = harness_new (&info, "cldetect model=%s size=64 threshold=0.4 %s",
+      write_color_detector (), cases[__i__].rest);
+
+  /* The second frame is searched in the mirror. */
+  for (guint i = 0; i < 2; i++) {
+    GstBuffer *frame = frame_filled (&info, 0);
+
+    paint (frame, &info, (GstVideoRectangle){ 8, 0, 8, 8 }, RED);
+    paint (frame, &info, (GstVideoRectangle){ 16, 24, 8, 4 }, RED);
+
+    g_autoptr (GstBuffer) output = harness_process (harness, frame);
+    g_autoptr (GArray) objects = gst_cl_buffer_get_objects (output);
+
+    fail_unless_equals_int (objects->len, 2);
+    fail_unless (OBJECT (objects, 0)->x == 8 && OBJECT (objects, 1)->x == 16);
+    fail_if (OBJECT (objects, 0)->unverified);
+    fail_unless_equals_int (OBJECT (objects, 1)->unverified, cases[__i__].looks);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (only_a_large_weak_object_that_leaves_no_trace_is_removed)
+{
+  /* The side and confidence of each, and its confidence at the second look. */
+  static const gfloat cases[][3] = { { 20, 0.5F, 0.6F }, { 20, 0.5F, 0 }, { 300, 0.5F, 0.6F },
+    { 300, 0.5F, 0.35F }, { 300, 0.9F, 0 }, { 300, 0.5F, 0 } };
+  const GstClSearchRequest request = { .view.upright = { 1920, 1080 } };
+  const GstClCropRules rules = { 1920, .finds_faces = TRUE };
+  g_autoptr (GArray) list = g_array_new (FALSE, FALSE, sizeof (GstClDetection));
+  g_autoptr (GArray) again = g_array_new (FALSE, FALSE, sizeof (GstClDetection));
+  GstClVerifier *verifier = gst_cl_verifier_new ();
+
+  for (gint i = 0; i < (gint) G_N_ELEMENTS (cases); i++) {
+    GstClDetection found = { "face", { 300 * i, 0, (gint) cases[i][0], (gint) cases[i][0] },
+      cases[i][1], i };
+
+    g_array_append_val (list, found);
+    found.confidence = cases[i][2];
+    g_array_append_vals (again, &found, found.confidence > 0);
+  }
+
+  g_autoptr (GArray) crops = gst_cl_verifier_choose (verifier, &request, list, rules, FALSE);
+
+  gst_cl_verifier_judge (verifier, list, crops, again, 0.4);
+  fail_unless_equals_int (list->len, 5);
+  for (guint i = 0; i < list->len; i++)
+    fail_unless_equals_int (g_array_index (list, GstClDetection, i).unverified, i != 0 && i != 2);
+
+  /* Those that passed are not looked at again. */
+  g_autoptr (GArray) later = gst_cl_verifier_choose (verifier, &request, list, rules, TRUE);
+
+  fail_unless_equals_int (later->len, 1 + 2 + 2);
+  gst_cl_verifier_free (verifier);
+}
+GST_END_TEST
+
 static Suite *
 detect_suite (void)
 {
@@ -180,6 +246,8 @@ detect_suite (void)
   tcase_add_test (tests, within_enlarges_each_parent_and_looks_nowhere_else);
   tcase_add_test (tests, a_sudden_crowd_is_found_whole);
   tcase_add_test (tests, too_many_cells_that_pass_are_refused);
+  tcase_add_loop_test (tests, weak_objects_get_a_second_look_if_they_are_to_be_redacted, 0, 6);
+  tcase_add_test (tests, only_a_large_weak_object_that_leaves_no_trace_is_removed);
   return suite;
 }
 

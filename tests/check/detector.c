@@ -107,7 +107,6 @@ GST_END_TEST
 GST_START_TEST (a_search_that_is_not_what_was_asked_for_warns_once)
 {
   const gchar *cases[][2] = { { "clhog moving=0.3", "clgmg" },
-    { "clhog ! clhog within=people", "looks for \"person\"" },
     { "clhog scale-factor=1.01", "largest objects" },
     { "clhog max-height=60", "nothing is searched" }, { "clhog ! clhog within=Person", NULL },
     { "clhog scale-factor=1.01 max-height=150", NULL } };
@@ -344,6 +343,22 @@ GST_START_TEST (grouping_is_that_of_trying_every_pair)
 }
 GST_END_TEST
 
+/* From GStreamer 1.28 on, a scaler tells of its borders. */
+GST_START_TEST (boxes_behind_a_scalers_borders_are_in_place_or_warned_of)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 64, 128);
+  g_autoptr (GstHarness) harness = harness_new (&info,
+      "clhog min-neighbors=0 hit-threshold=-99 ! videoscale "
+      "! video/x-raw,width=256,height=128,pixel-aspect-ratio=1/1 ! %s",
+      __i__ ? "clreport location=/dev/null" : "cllktrack follow=person");
+  g_autoptr (GstBuffer) output = harness_process (harness, frame_of_noise (&info, 3));
+  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (output);
+  g_autoptr (GstMessage) warning = harness_pop_message (harness, GST_MESSAGE_WARNING);
+
+  fail_unless_equals_int (warning != NULL, OBJECT (objects, 0)->width > 64);
+}
+GST_END_TEST
+
 static Suite *
 detector_suite (void)
 {
@@ -351,13 +366,14 @@ detector_suite (void)
   Suite *suite = suite_with_case ("detector", &tests);
 
   tcase_add_loop_test (tests, moving_keeps_exactly_the_hits_over_foreground, 0, 4);
-  tcase_add_loop_test (tests, a_search_that_is_not_what_was_asked_for_warns_once, 0, 6);
+  tcase_add_loop_test (tests, a_search_that_is_not_what_was_asked_for_warns_once, 0, 5);
   tcase_add_loop_test (tests, min_height_reaches_what_fills_the_frame_at_any_scale_factor, 0, 2);
   tcase_add_test (tests, too_many_scales_over_all_regions_are_refused);
   tcase_add_loop_test (tests, within_searches_each_parent_as_a_picture_of_its_own, 0, 2);
   tcase_add_test (tests, interval_marks_the_frames_that_it_skips);
   tcase_add_loop_test (tests, ignore_and_the_heights_drop_what_they_say, 0, 2);
   tcase_add_loop_test (tests, grouping_is_that_of_trying_every_pair, 0, 6);
+  tcase_add_loop_test (tests, boxes_behind_a_scalers_borders_are_in_place_or_warned_of, 0, 2);
   return suite;
 }
 

@@ -83,7 +83,7 @@ workload_of (const gchar *element)
     { "cllktrack", "max-points=20 follow=*", { "min-distance", "3" }, "ignore=<10,30,20,40>" },
     { "clmotion", "min-area=4", { "sensitivity", "0.8" }, "ignore=<10,30,20,40>" },
     { "cloverlay", "", { "thickness", "5" } },
-    { "clredact", "require-detector=false labels=\"<thing>\"", { "margin", "0.5" } },
+    { "clredact", "require-detector=false labels=\"<thing>\"", { "margin", "0.5" }, "hold=0" },
     { "clremap", "", { "border-color", "0xff3060c0" }, NULL, "calibration", CALIBRATION_TEXT },
     { "clstabilize", "lookahead=0", { "tripod", "true" } },
     { "clwarp", "angle=3", { "shift-x", "2.5" }, "shift-x=7 shift-y=-3" },

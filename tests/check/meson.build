@@ -13,6 +13,7 @@ device_tests = [
   'frames',
   'gmg',
   'hog',
+  'labels',
   'layouts',
   'lktrack',
   'lookahead',
@@ -50,7 +51,7 @@ slow_tests = ['antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faults-cpu', 'fau
 
 # These test what the host does around kernels that other suites check. They need no small device,
 # and the sanitizers see all their code in the GPU's shape.
-host_tests = ['closed', 'detector', 'follow', 'lktrack', 'lookahead', 'meta', 'queues',
+host_tests = ['closed', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
   'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
 # The others run a third time, as on a small GPU that shares the host's memory: these always, and

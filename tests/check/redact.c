@@ -95,7 +95,8 @@ GST_START_TEST (boxes_past_the_edge_are_covered_at_any_size_in_any_mode)
   const GstClObject faces[] = { face (-5, -5, 6, 6), face (5, 7, 2000000000, 2000000000),
     face (-90, 0, 9, 9), face (3, 3, 0, 0) };
   GstVideoInfo info = video_info (GST_VIDEO_FORMAT_NV12, 8, 8);
-  g_autoptr (GstHarness) harness = harness_new (&info, "clredact margin=0 mode=%s", modes[__i__]);
+  g_autoptr (GstHarness) harness =
+      harness_new (&info, "clredact margin=0 hold=0 mode=%s", modes[__i__]);
 
   for (guint i = 0; i < G_N_ELEMENTS (sizes); i++) {
     info = video_info (GST_VIDEO_FORMAT_NV12, sizes[i][0], sizes[i][1]);
@@ -259,7 +260,7 @@ GST_START_TEST (a_miss_takes_a_search_by_each_detector_of_the_label)
 }
 GST_END_TEST
 
-GST_START_TEST (no_search_vouches_across_a_new_segment_or_a_jump_in_time)
+GST_START_TEST (no_search_is_valid_across_a_new_segment_or_a_jump_in_time)
 {
   g_autoptr (GstHarness) harness = strip_harness ("");
   GstBuffer *frame = detected (strip (), FALSE, NULL, 0);
@@ -306,7 +307,7 @@ GST_END_TEST
 
 GST_START_TEST (everything_is_covered_until_the_detector_has_looked)
 {
-  g_autoptr (GstHarness) harness = strip_harness ("");
+  g_autoptr (GstHarness) harness = strip_harness ("hold=0");
   const GstClObject object = face (10, 0, 20, 1);
 
   for (guint seek = 0; seek < 2; seek++) {
@@ -315,6 +316,111 @@ GST_START_TEST (everything_is_covered_until_the_detector_has_looked)
     assert_covers (20, TRUE, &object, 1);
     harness_flush (harness);
   }
+}
+GST_END_TEST
+
+/* Pushes a white frame of this size that was searched, and gives the bounds of what is covered. */
+static GstVideoRectangle
+covered_bounds (GstHarness *harness, gint width, gint height, const GstClObject *object)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, width, height);
+
+  harness_set_info (harness, &info);
+
+  g_autofree guint8 *pixels =
+      redact (harness, detected (frame_filled (&info, WHITE), TRUE, object, object != NULL));
+  gint first = 0, last = width * height - 1;
+
+  while (first <= last && pixels[first] == WHITE)
+    first++;
+  while (first <= last && pixels[last] == WHITE)
+    last--;
+  return first > last ? (GstVideoRectangle){ 0 }
+                      : (GstVideoRectangle){ first % width, first / width,
+                          last % width - first % width + 1, last / width - first / width + 1 };
+}
+
+#define assert_bounds(bounds, ...) \
+  G_STMT_START \
+  { \
+    const GstVideoRectangle got_ = bounds, wanted_ = { __VA_ARGS__ }; \
+    fail_unless (memcmp (&got_, &wanted_, sizeof got_) == 0, "%dx%d at %d, %d", got_.w, got_.h, \
+        got_.x, got_.y); \
+  } \
+  G_STMT_END
+
+GST_START_TEST (a_held_box_follows_a_resize_a_flush_and_a_turn)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 40, 20);
+  g_autoptr (GstHarness) harness = harness_new (&info, "clwarp border=replicate ! " FILL "hold=4");
+  const GstClObject object = face (4, 2, 8, 6);
+
+  assert_bounds (covered_bounds (harness, 40, 20, &object), 4, 2, 8, 6);
+  assert_bounds (covered_bounds (harness, 80, 40, NULL), 8, 4, 16, 12);
+  harness_flush (harness);
+  assert_bounds (covered_bounds (harness, 80, 40, NULL), 8, 4, 16, 12);
+  harness_set (harness, "clwarp", "angle", "180");
+  assert_bounds (covered_bounds (harness, 80, 40, NULL), 56, 24, 16, 12);
+  assert_bounds (covered_bounds (harness, 40, 20, NULL), 28, 12, 8, 6);
+  assert_bounds (covered_bounds (harness, 40, 20, NULL), 0);
+}
+GST_END_TEST
+
+/* It may have been stretched, cropped, turned or given borders. */
+GST_START_TEST (after_a_change_of_shape_a_held_object_could_be_anywhere)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 40, 20);
+  g_autoptr (GstHarness) harness = harness_new (&info, FILL "hold=1");
+  const GstClObject object = face (4, 2, 8, 6), stretched = face (2, 4, 4, 12);
+
+  assert_bounds (covered_bounds (harness, 40, 20, &object), 4, 2, 8, 6);
+  assert_bounds (covered_bounds (harness, 20, 40, &stretched), 2, 4, 4, 12);
+  assert_bounds (covered_bounds (harness, 40, 20, NULL), 0, 0, 40, 20);
+  assert_bounds (covered_bounds (harness, 40, 20, NULL), 0);
+}
+GST_END_TEST
+
+GST_START_TEST (a_photo_is_not_covered_for_the_one_before_it)
+{
+  GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 40, 20);
+  g_autoptr (GstHarness) harness = harness_new (&info, FILL);
+  const GstClObject object = face (4, 2, 8, 6);
+  GstBuffer *photo = detected (strip (), TRUE, NULL, 0);
+
+  assert_bounds (covered_bounds (harness, 40, 20, &object), 4, 2, 8, 6);
+  info = video_info (GST_VIDEO_FORMAT_GRAY8, 100, 1);
+  harness_set_info (harness, &info);
+  GST_BUFFER_PTS (photo) = 2 * GST_SECOND;
+  fail_unless_equals_int (covered (harness, photo), 0);
+}
+GST_END_TEST
+
+GST_START_TEST (an_unverified_box_is_held_only_once_it_is_found_again)
+{
+  g_autoptr (GstHarness) harness = strip_harness ("");
+  GstClObject object = face (10, 0, 20, 1);
+
+  object.unverified = TRUE;
+  assert_covers (20, TRUE, &object, 1);
+  assert_covers (20, FALSE, NULL, 0);
+  assert_covers (0, TRUE, NULL, 0);
+  assert_covers (20, TRUE, &object, 1);
+  assert_covers (20, TRUE, NULL, 0);
+}
+GST_END_TEST
+
+GST_START_TEST (a_kept_track_is_clear_until_it_jumps)
+{
+  g_autoptr (GstHarness) harness = strip_harness ("keep=<4> hold=0");
+  GstClObject faces[] = { face (10, 0, 20, 1), face (80, 0, 10, 1) };
+
+  faces[0].track = 4;
+  faces[1].track = 5;
+  for (; faces[0].x < 25; faces[0].x += 5)
+    assert_covers (10, TRUE, faces, 2);
+  faces[0].x = 50;
+  assert_covers (30, TRUE, faces, 2);
+  assert_covers (30, TRUE, faces, 2);
 }
 GST_END_TEST
 
@@ -407,10 +513,15 @@ redact_suite (void)
   tcase_add_test (tests, the_last_detection_stays_covered_while_its_box_is_carried);
   tcase_add_loop_test (tests, a_neighbor_that_takes_a_track_over_does_not_uncover_it, 0, 2);
   tcase_add_test (tests, a_miss_takes_a_search_by_each_detector_of_the_label);
-  tcase_add_loop_test (tests, no_search_vouches_across_a_new_segment_or_a_jump_in_time, 0, 2);
+  tcase_add_loop_test (tests, no_search_is_valid_across_a_new_segment_or_a_jump_in_time, 0, 2);
   tcase_add_loop_test (
       tests, boxes_that_were_dropped_or_repeated_on_the_way_cover_all_with_a_warning, 0, 2);
   tcase_add_test (tests, everything_is_covered_until_the_detector_has_looked);
+  tcase_add_test (tests, a_held_box_follows_a_resize_a_flush_and_a_turn);
+  tcase_add_test (tests, after_a_change_of_shape_a_held_object_could_be_anywhere);
+  tcase_add_test (tests, a_photo_is_not_covered_for_the_one_before_it);
+  tcase_add_test (tests, an_unverified_box_is_held_only_once_it_is_found_again);
+  tcase_add_test (tests, a_kept_track_is_clear_until_it_jumps);
   tcase_add_test (tests, labels_choose_among_other_plugins_objects);
   tcase_add_test (tests, no_frame_leaves_once_one_comes_without_a_detector);
   tcase_add_test (tests, a_label_that_nothing_detects_is_an_error);

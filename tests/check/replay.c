@@ -2,7 +2,7 @@
 /* clreplay: the files that it reads, the frames that it finds, and what it says was searched. */
 #include "gstclcameramotionmeta.h"
 #include "gstcleventmeta.h"
-#include "gstclmark.h"
+#include "gstclsearchrecord.h"
 #include "gstclobjectprivate.h"
 #include "support.h"
 
@@ -497,12 +497,12 @@ assert_coverage (const gchar *line, const gchar *expected)
   for (const gchar *letter = expected; *letter; letter++) {
     g_autoptr (GstBuffer) frame = harness_process (harness, gst_buffer_new ());
     guint count;
-    const GstClMark *mark = gst_cl_buffer_get_marks (frame, &count);
+    const GstClSearchRecord *record = gst_cl_buffer_get_search_records (frame, &count);
 
     fail_unless_equals_int (count, 1);
     fail_unless (*letter ==
-            (mark->partial           ? 'P'
-                    : mark->searched ? 'F'
+            (record->partial           ? 'P'
+                    : record->searched ? 'F'
                                      : 'N'),
         "%s: frame %td", line, letter - expected);
   }

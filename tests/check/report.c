@@ -190,7 +190,7 @@ GST_START_TEST (mot_has_only_tracks_after_a_tracker)
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 63, 48);
   const gchar *path = scratch_path ("report");
   g_autoptr (GstHarness) harness = harness_new (&info, "%s ! clreport format=mot location=%s",
-      __i__ ? "cllktrack follow=person" : "cllktrack", path);
+      __i__ ? "cllktrack follow=*" : "cllktrack", path);
 
   push (harness, scene (&info, 0));
   assert_file (path, __i__ ? "" : "1,-1,0,12,21,16,1,-1,-1,-1\n");

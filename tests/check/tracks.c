@@ -17,8 +17,10 @@ static void
 start (void)
 {
   tracks = gst_cl_object_tracks_new ();
+  static const gchar *const all[] = { "*", NULL };
+
   rules = GST_CL_DEFAULT_TRACK_RULES;
-  rules.label = "*";
+  rules.labels = all;
   objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
   searches = g_array_new (FALSE, FALSE, sizeof (GstClSearch));
   dice = g_rand_new_with_seed (1);

@@ -297,8 +297,7 @@ GST_START_TEST (a_detector_before_clredact_searches_what_cannot_be_judged)
     show (&camera, (frame + 0.5) / 5, NOBODY);
     gst_cl_buffer_get_mask (camera.output, &blind);
     fail_unless (blind);
-    /* The detector is told when clredact has had a frame from it. */
-    fail_unless_equals_int (is_all_covered (&camera), frame == 0);
+    fail_if (is_all_covered (&camera));
   }
 }
 GST_END_TEST

@@ -9,7 +9,7 @@ from collections import defaultdict
 from conftest import BUILD, TOP
 
 # From the ground up. A family may include those before it.
-FAMILIES = """cl formats/tree formats/calibration formats/map formats/model meta
+FAMILIES = """math cl formats/tree formats/calibration formats/map formats/model meta
 include/gst/cl picture draw geometry report net flow motion detect stabilize track redact
 base gst"""
 

@@ -46,7 +46,7 @@ def is_default(text, element, spec):
         found, array = Gst.util_get_object_array(element, spec.name)
         return found and array.n_values == 0 and text in ("empty", "<>")
     value = element.get_property(spec.name)
-    if value in (None, ""):
+    if value in (None, "", []):
         return text in ("empty", "none")
     if isinstance(value, GObject.GEnum):
         return text == value.value_nick

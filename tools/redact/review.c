@@ -11,33 +11,43 @@
 #define BRIDGE_SECONDS 0.2
 #define BRIDGE_FRAMES 1
 
-/* Doubts that lie closer, in seconds, share a line. It names so many tracks for each reason. */
+/* So many spans are printed, each of at most so many seconds. Each names so many tracks for each
+ * reason. Frames that were not searched are listed whole, as one span while they lie this near. */
+#define MAX_SPANS 5
+#define MAX_SECONDS 2.0
+#define MAX_NAMED 4
 #define NEAR 0.5
-#define MAX_NAMED 6
 
 typedef enum {
-  DOUBT_SHORT,
-  DOUBT_WEAK,
-  DOUBT_BRIDGED,
-  DOUBT_UNSEARCHED,
-  N_DOUBTS,
+  REASON_SHORT,
+  REASON_WEAK,
+  REASON_BRIDGED,
+  REASON_UNSEARCHED,
+  N_REASONS,
 } Reason;
 
 typedef struct {
   gdouble start, end;
 } Span;
 
+/* A time at which an object may show. */
 typedef struct {
   Span span;
   Reason reason;
   gint64 track;
-} Doubt;
+  gdouble severity; /* the object's side in pixels, since a large face is known more easily, times
+                       the confidence that it is one */
+} Finding;
 
 typedef struct {
   gint64 id;
-  Span detected, clear; /* the second is NaN if it never was */
+  Span detected, present;
+  gdouble present_before; /* the time of its last frame but one */
+  gdouble covered_after; /* NaN unless it was to be left clear, and is not */
   guint last_frame;
-  gboolean confident, covered;
+  gboolean confident;
+  gdouble severity, worst_time; /* of its worst detection */
+  gdouble last_severity;
 } Track;
 
 struct Review {
@@ -47,8 +57,8 @@ struct Review {
 
   guint64 boxes;
   GHashTable *tracks; /* Track, by its id */
-  GArray *doubts;
-  guint last_untracked[N_DOUBTS]; /* 1 + its index in those */
+  GArray *findings;
+  guint last_untracked[N_REASONS]; /* 1 + its index in those */
 };
 
 Review *
@@ -58,7 +68,7 @@ review_new (void)
 
   g_mutex_init (&self->lock);
   self->tracks = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  self->doubts = g_array_new (FALSE, FALSE, sizeof (Doubt));
+  self->findings = g_array_new (FALSE, FALSE, sizeof (Finding));
   return self;
 }
 
@@ -67,34 +77,82 @@ review_free (Review *self)
 {
   g_mutex_clear (&self->lock);
   g_hash_table_unref (self->tracks);
-  g_array_unref (self->doubts);
+  g_array_unref (self->findings);
   g_free (self);
 }
 
+/* Of a long @span, what lies around the @worst time. */
 static void
-add_doubt (Review *self, Span span, Reason reason, gint64 track)
+add_finding (Review *self, Span span, gdouble worst, Finding finding)
 {
-  g_array_append_vals (self->doubts, &(Doubt){ span, reason, track }, 1);
+  finding.span.start = MAX (MIN (worst - MAX_SECONDS / 2, span.end - MAX_SECONDS), span.start);
+  finding.span.end = MIN (finding.span.start + MAX_SECONDS, span.end);
+  g_array_append_val (self->findings, finding);
 }
 
 /* One that concerns no track, and may go on for many frames. */
 static void
-extend_doubt (Review *self, Reason reason)
+extend_finding (Review *self, Reason reason, gdouble severity)
 {
-  const guint last = self->last_untracked[reason];
+  const guint index = self->last_untracked[reason];
+  Finding *last = index > 0 ? &g_array_index (self->findings, Finding, index - 1) : NULL;
 
-  if (last > 0 && self->now - g_array_index (self->doubts, Doubt, last - 1).span.end < NEAR) {
-    g_array_index (self->doubts, Doubt, last - 1).span.end = self->now;
+  if (last && self->now - last->span.end < NEAR &&
+      (reason == REASON_UNSEARCHED || self->now - last->span.start <= MAX_SECONDS)) {
+    last->span.end = self->now;
+    last->severity = MAX (last->severity, severity);
     return;
   }
-  add_doubt (self, (Span){ self->now, self->now }, reason, GST_CL_NO_ID);
-  self->last_untracked[reason] = self->doubts->len;
+  g_array_append_vals (
+      self->findings, &(Finding){ { self->now, self->now }, reason, GST_CL_NO_ID, severity }, 1);
+  self->last_untracked[reason] = self->findings->len;
+}
+
+static void
+add_object (Review *self, const GstClObject *object)
+{
+  Track *track = g_hash_table_lookup (self->tracks, &object->track);
+  const gdouble severity = sqrt ((gdouble) object->width * object->height) *
+      (object->confidence < 1 ? MAX (object->confidence, 0) : 1);
+
+  self->boxes++;
+  if (object->track == GST_CL_NO_ID) {
+    if (object->confidence < WEAK)
+      extend_finding (self, REASON_WEAK, severity);
+    return;
+  }
+  if (!track) {
+    const Span now = { self->now, self->now };
+
+    track = g_new (Track, 1);
+    *track = (Track){ object->track, now, now, .covered_after = NAN, .last_frame = self->frames };
+    g_hash_table_add (self->tracks, track);
+  }
+  track->present_before = track->present.end;
+  track->present.end = self->now;
+  if (object->carried)
+    return;
+
+  if (self->now - track->detected.end > BRIDGE_SECONDS &&
+      self->frames - track->last_frame > BRIDGE_FRAMES)
+    add_finding (self, (Span){ track->detected.end, self->now },
+        (track->detected.end + self->now) / 2,
+        (Finding){ .reason = REASON_BRIDGED, track->id, MAX (severity, track->last_severity) });
+  if (severity >= track->severity) {
+    track->severity = severity;
+    track->worst_time = self->now;
+  }
+  track->last_severity = severity;
+  track->detected.end = self->now;
+  track->last_frame = self->frames;
+  track->confident |= !(object->confidence < WEAK);
 }
 
 void
 review_add_frame (Review *self, GstClockTime time, GstBuffer *frame)
 {
   g_autoptr (GArray) searches = gst_cl_buffer_get_searches (frame);
+  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (frame);
   gboolean searched = FALSE;
 
   g_mutex_lock (&self->lock);
@@ -106,37 +164,17 @@ review_add_frame (Review *self, GstClockTime time, GstBuffer *frame)
   for (guint i = 0; i < searches->len; i++)
     searched |= g_array_index (searches, GstClSearch, i).searched;
   if (!searched)
-    extend_doubt (self, DOUBT_UNSEARCHED);
+    extend_finding (self, REASON_UNSEARCHED, INFINITY);
+  for (guint i = 0; i < objects->len; i++)
+    add_object (self, &g_array_index (objects, GstClObject, i));
 }
 
 void
-review_add_object (Review *self, const GstClObject *object, gboolean left_clear)
+review_cover_track (Review *self, gint64 id)
 {
-  Track *track = g_hash_table_lookup (self->tracks, &object->track);
+  Track *track = g_hash_table_lookup (self->tracks, &id);
 
-  self->boxes++;
-  if (object->track == GST_CL_NO_ID) {
-    if (object->confidence < WEAK)
-      extend_doubt (self, DOUBT_WEAK);
-    return;
-  }
-  if (!track) {
-    track = g_new (Track, 1);
-    *track = (Track){ object->track, { self->now, self->now }, { NAN, NAN }, self->frames };
-    g_hash_table_add (self->tracks, track);
-  }
-  track->covered |= !left_clear;
-  if (left_clear)
-    track->clear = (Span){ fmin (track->clear.start, self->now), self->now };
-  if (object->carried)
-    return;
-
-  if (self->now - track->detected.end > BRIDGE_SECONDS &&
-      self->frames - track->last_frame > BRIDGE_FRAMES)
-    add_doubt (self, (Span){ track->detected.end, self->now }, DOUBT_BRIDGED, track->id);
-  track->detected.end = self->now;
-  track->last_frame = self->frames;
-  track->confident |= !(object->confidence < WEAK);
+  track->covered_after = track->present_before;
 }
 
 guint
@@ -157,59 +195,84 @@ print_span (Span span)
       end / 10 % 60, end % 10);
 }
 
-/* Those of @count @doubts that have @reason. */
+/* Those of @findings that have @reason. */
 static void
-print_reason (const Doubt *doubts, guint count, Reason reason)
+print_reason (const GArray *findings, Reason reason)
 {
   static const gchar *const names[] = { "short", "weak", "bridged", "not searched" };
   g_autoptr (GHashTable) named = g_hash_table_new (g_int64_hash, g_int64_equal);
   gboolean any = FALSE;
 
-  for (const Doubt *doubt = doubts; doubt < doubts + count; doubt++) {
-    if (doubt->reason != reason)
+  for (guint i = 0; i < findings->len; i++) {
+    const Finding *finding = &g_array_index (findings, Finding, i);
+
+    if (finding->reason != reason)
       continue;
     if (!any)
       g_print ("  %s", names[reason]);
     any = TRUE;
-    if (doubt->track != GST_CL_NO_ID && g_hash_table_add (named, (gpointer) &doubt->track) &&
+    if (finding->track != GST_CL_NO_ID && g_hash_table_add (named, (gpointer) &finding->track) &&
         g_hash_table_size (named) <= MAX_NAMED)
-      g_print (" #%" G_GINT64_FORMAT, doubt->track);
+      g_print (" #%" G_GINT64_FORMAT, finding->track);
   }
   if (g_hash_table_size (named) > MAX_NAMED)
     g_print (" and %u more", g_hash_table_size (named) - MAX_NAMED);
 }
 
 static gint
-earliest_first (gconstpointer first, gconstpointer second)
+worst_first (gconstpointer first, gconstpointer second)
 {
-  const Doubt *a = first, *b = second;
+  const Finding *a = first, *b = second;
 
+  if (a->severity != b->severity)
+    return a->severity > b->severity ? -1 : 1;
   if (a->span.start != b->span.start)
     return a->span.start < b->span.start ? -1 : 1;
   return (a->track > b->track) - (a->track < b->track);
 }
 
+/* Takes the first of @findings out, and those that meet its span. That grows while it stays short.
+ */
 static void
-print_doubts (GArray *list, gboolean is_photo)
+print_worst (GArray *findings, gboolean is_photo)
 {
-  g_array_sort (list, earliest_first);
+  g_autoptr (GArray) taken = g_array_new (FALSE, FALSE, sizeof (Finding));
+  Finding *all = (Finding *) findings->data;
+  Span span = all[0].span;
+  guint left = 0;
 
-  const Doubt *doubts = (Doubt *) list->data;
+  for (guint i = 0; i < findings->len; i++) {
+    const Span own = all[i].span, both = { MIN (span.start, own.start), MAX (span.end, own.end) };
+    const gdouble middle = (own.start + own.end) / 2;
+    const gboolean meets = own.start < span.end + NEAR && own.end > span.start - NEAR;
 
-  for (guint first = 0, end = 0; first < list->len; first = end) {
-    Span span = doubts[first].span;
-
-    for (; end < list->len && doubts[end].span.start < span.end + NEAR; end++)
-      span.end = MAX (span.end, doubts[end].span.end);
-    g_print ("%s", first == 0 ? "Worth a look:\n" : "");
-    if (!is_photo) {
-      g_print ("  ");
-      print_span (span);
-    }
-    for (Reason reason = 0; reason < N_DOUBTS; reason++)
-      print_reason (doubts + first, end - first, reason);
-    g_print ("\n");
+    if (meets && both.end - both.start <= MAX_SECONDS)
+      span = both;
+    if (middle >= span.start && middle <= span.end)
+      g_array_append_val (taken, all[i]);
+    else
+      all[left++] = all[i];
   }
+  g_array_set_size (findings, left);
+  if (!is_photo) {
+    g_print ("  ");
+    print_span (span);
+  }
+  for (Reason reason = 0; reason < N_REASONS; reason++)
+    print_reason (taken, reason);
+  g_print ("\n");
+}
+
+static void
+print_findings (GArray *findings, gboolean is_photo)
+{
+  g_array_sort (findings, worst_first);
+  if (findings->len > 0)
+    g_print ("Worth a look:\n");
+  for (guint i = 0; i < MAX_SPANS && findings->len > 0; i++)
+    print_worst (findings, is_photo);
+  if (findings->len > 0)
+    g_print ("  Lesser ones, which are not listed: %u.\n", findings->len);
 }
 
 static void
@@ -218,10 +281,11 @@ print_kept (const Track *track, gint64 id, gboolean is_photo)
   g_print ("Track #%" G_GINT64_FORMAT " %s", id, track ? "is left clear" : "does not exist");
   if (track && !is_photo) {
     g_print (" from ");
-    print_span (track->clear);
+    print_span ((Span){ track->present.start, fmin (track->covered_after, track->present.end) });
   }
-  g_print (
-      ".%s\n", track && track->covered ? " Then it jumps or meets a cut, and is covered." : "");
+  g_print (".%s\n",
+      track && !isnan (track->covered_after) ? " Then it jumps or meets a cut, and is covered."
+                                             : "");
 }
 
 void
@@ -231,11 +295,11 @@ review_print (Review *self, const GArray *kept, gboolean is_photo)
 
   for (const GList *link = tracks; link; link = link->next) {
     const Track *track = link->data;
+    const gboolean is_short = !is_photo && track->detected.end - track->detected.start < SHORT;
 
-    if (!is_photo && track->detected.end - track->detected.start < SHORT)
-      add_doubt (self, track->detected, DOUBT_SHORT, track->id);
-    else if (!track->confident)
-      add_doubt (self, track->detected, DOUBT_WEAK, track->id);
+    if (is_short || !track->confident)
+      add_finding (self, track->detected, track->worst_time,
+          (Finding){ .reason = is_short ? REASON_SHORT : REASON_WEAK, track->id, track->severity });
   }
   g_print ("Frames: %u. Boxes: %" G_GUINT64_FORMAT ". Tracks: %u.\n", self->frames, self->boxes,
       g_hash_table_size (self->tracks));
@@ -244,7 +308,7 @@ review_print (Review *self, const GArray *kept, gboolean is_photo)
 
     print_kept (g_hash_table_lookup (self->tracks, &id), id, is_photo);
   }
-  print_doubts (self->doubts, is_photo);
+  print_findings (self->findings, is_photo);
   g_print ("%s\n",
       self->boxes == 0
           ? "Nothing was found, so nothing is hidden."

@@ -10,9 +10,11 @@ Review *review_new (void);
 void review_free (Review *review);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Review, review_free)
 
-/* Each frame, and then each of its objects. */
+/* Each frame, with its objects. */
 void review_add_frame (Review *review, GstClockTime time, GstBuffer *frame);
-void review_add_object (Review *review, const GstClObject *object, gboolean left_clear);
+
+/* A track that was to be left clear is covered from the last frame on. */
+void review_cover_track (Review *review, gint64 id);
 
 /* For any thread: how many frames have come, and the last one's time. */
 guint review_get_progress (Review *review, gdouble *seconds);

@@ -2,37 +2,28 @@
 /* The part of a pipeline that finds and covers. */
 #include "vision.h"
 
-#include "boxes.h"
+#include "gstcllabels.h"
 #include "launch.h"
 
-#include <gst/video/video.h>
-
-/* The networks do not know a face that fills a large picture, so a small copy is searched too. Only
- * its large and sure boxes count: the search at full size knows the others better. */
-#define SMALL_SIZE 192
-#define SMALL_THRESHOLD 0.6
-#define LARGE_BOX 300
-
-/* The most at which cldetect searches by itself. A larger photo's second search goes beyond it. */
-#define DETECTOR_SIZE 1920
-
 #define LOOKAHEAD 30
+
+static const gchar *const *
+get_models (const Job *job)
+{
+  static const gchar *const stock[] = { "yunet", NULL };
+
+  return job->models ? (const gchar *const *) job->models : stock;
+}
 
 static gchar *
 describe (const Job *job)
 {
-  GString *line = g_string_new (NULL);
+  GString *line = g_string_new (job->from ? "clreplay name=replay label=face match=count" : NULL);
 
-  /* It moves nothing, but marks the cuts. */
-  if (job->kept->len > 0)
-    g_string_append (line, "clstabilize smoothing=0 crop=0 ! ");
-  if (job->from)
-    g_string_append (line, "clreplay name=replay label=face");
-  else
-    g_string_append_printf (line,
-        "cldetect name=small ! cldetect name=large%s"
-        " ! cllktrack name=tracker follow=* max-points=0 confirm=0",
-        job->format->is_photo ? " ! cldetect name=mirrored orientation=horiz" : "");
+  for (guint i = 0; !job->from && get_models (job)[i]; i++)
+    g_string_append_printf (line, "cldetect name=detector%u search=thorough ! ", i);
+  if (!job->from)
+    g_string_append (line, "cllktrack follow=* max-points=0 confirm=0");
   if (job->report)
     g_string_append (line, " ! clreport name=report");
   g_string_append_printf (
@@ -42,74 +33,85 @@ describe (const Job *job)
   return g_string_free (line, FALSE);
 }
 
-static GstPadProbeReturn
-fit_search (GstPad *pad, GstPadProbeInfo *probe, gpointer detector)
-{
-  GstVideoInfo info;
-  GstCaps *caps;
-
-  if (GST_EVENT_TYPE (GST_PAD_PROBE_INFO_EVENT (probe)) != GST_EVENT_CAPS)
-    return GST_PAD_PROBE_OK;
-  gst_event_parse_caps (GST_PAD_PROBE_INFO_EVENT (probe), &caps);
-  if (gst_video_info_from_caps (&info, caps) && MAX (info.width, info.height) > DETECTOR_SIZE)
-    g_object_set (detector, "size", MIN (MAX (info.width, info.height), MAX_SEARCH_SIZE), NULL);
-  return GST_PAD_PROBE_OK;
-}
-
-/* A network may miss a face that it finds in the mirror, and one find covers the frames around it.
- */
-static GstPadProbeReturn
-mirror_by_turns (GstPad *pad, GstPadProbeInfo *probe, gpointer detector)
-{
-  GstVideoOrientationMethod last;
-
-  g_object_get (detector, "orientation", &last, NULL);
-  g_object_set (detector, "orientation",
-      last == GST_VIDEO_ORIENTATION_IDENTITY ? GST_VIDEO_ORIENTATION_HORIZ
-                                             : GST_VIDEO_ORIENTATION_IDENTITY,
-      NULL);
-  return GST_PAD_PROBE_OK;
-}
-
 static void
 set_labels (GstElement *element, GStrv labels)
 {
-  g_auto (GValue) list = G_VALUE_INIT;
+  g_autofree gchar *text = labels ? gst_cl_labels_to_string ((const gchar *const *) labels) : NULL;
 
-  gst_value_array_init (&list, 0);
-  for (; labels && *labels; labels++) {
-    GValue label = G_VALUE_INIT;
-
-    g_value_set_string (g_value_init (&label, G_TYPE_STRING), *labels);
-    gst_value_array_append_and_take_value (&list, &label);
-  }
-  g_object_set_property (G_OBJECT (element), "labels", &list);
+  g_object_set (element, "labels", text, NULL);
 }
 
+/* Gives one of several detectors those of the labels that its model has. */
 static void
-set_detector (GstElement *detector, const Job *job, gint size, gdouble threshold)
+share_labels (GstElement *detector, GParamSpec *spec, const Job *job)
 {
-  const gchar *model = job->models ? job->models[g_strv_length (job->models) - 1] : "yunet";
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) classes = NULL;
+  g_autofree gchar *model = NULL;
 
-  g_object_set (detector, "model", model, "threshold", threshold, "size", size, NULL);
-  set_labels (detector, job->labels);
+  g_object_get (detector, "classes", &classes, "model", &model, NULL);
+  for (guint i = 0; classes[i]; i++) {
+    if (gst_cl_labels_contain ((const gchar *const *) job->labels, classes[i]))
+      g_strv_builder_add (builder, classes[i]);
+  }
+
+  g_auto (GStrv) own = g_strv_builder_end (builder);
+
+  if (!own[0])
+    GST_ELEMENT_ERROR (detector, RESOURCE, SETTINGS,
+        ("--labels has no class of the model %s, which would hide nothing. Add one, such as %s",
+            model, classes[0]),
+        (NULL));
+  set_labels (detector, own);
 }
 
 static void
 set_up_search (GstElement *bin, const Job *job)
 {
-  set_detector (launch_find (bin, "small"), job, SMALL_SIZE, MAX (job->threshold, SMALL_THRESHOLD));
-  boxes_drop_small_at (launch_find_sink (bin, "large"), LARGE_BOX);
-  set_detector (launch_find (bin, "large"), job, job->size, job->threshold);
-  if (job->format->is_photo)
-    set_detector (launch_find (bin, "mirrored"), job, job->size, job->threshold);
-  else
-    gst_pad_add_probe (launch_find_sink (bin, "large"), GST_PAD_PROBE_TYPE_BUFFER, mirror_by_turns,
-        launch_find (bin, "large"), NULL);
-  if (job->format->is_photo && job->size == 0 && !job->models)
-    gst_pad_add_probe (launch_find_sink (bin, "small"), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-        fit_search, launch_find (bin, "mirrored"), NULL);
-  boxes_merge_at (launch_find_sink (bin, "tracker"));
+  const gchar *const *models = get_models (job);
+
+  for (guint i = 0; models[i]; i++) {
+    g_autofree gchar *name = g_strdup_printf ("detector%u", i);
+    GstElement *detector = launch_find (bin, name);
+
+    g_object_set (
+        detector, "model", models[i], "threshold", job->threshold, "size", job->size, NULL);
+    if (job->labels && models[1])
+      g_signal_connect (detector, "notify::classes", G_CALLBACK (share_labels), (gpointer) job);
+    else
+      set_labels (detector, job->labels);
+  }
+}
+
+static void
+set_kept (GstElement *redact, const GArray *tracks)
+{
+  g_auto (GValue) list = G_VALUE_INIT;
+
+  gst_value_array_init (&list, tracks->len);
+  for (guint i = 0; i < tracks->len; i++) {
+    GValue track = G_VALUE_INIT;
+
+    g_value_set_int64 (g_value_init (&track, G_TYPE_INT64), g_array_index (tracks, gint64, i));
+    gst_value_array_append_and_take_value (&list, &track);
+  }
+  g_object_set_property (G_OBJECT (redact), "keep", &list);
+}
+
+static GstPadProbeReturn
+show_to_review (GstPad *pad, GstPadProbeInfo *probe, gpointer review)
+{
+  GstBuffer *frame = GST_PAD_PROBE_INFO_BUFFER (probe);
+  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment;
+
+  gst_event_parse_segment (event, &segment);
+  review_add_frame (review,
+      segment->format == GST_FORMAT_TIME
+          ? gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (frame))
+          : GST_CLOCK_TIME_NONE,
+      frame);
+  return GST_PAD_PROBE_OK;
 }
 
 GstElement *
@@ -137,6 +139,9 @@ vision_new (const Job *job, const gchar *report, Review *review, GError **error)
     gst_util_set_object_arg (G_OBJECT (launch_find (bin, "report")), "format",
         g_str_has_suffix (name, ".csv") ? "csv" : "jsonl");
   }
-  boxes_review_at (launch_find_sink (bin, "redact"), job->kept, review);
+  set_kept (redact, job->kept);
+  g_signal_connect_swapped (redact, "track-covered", G_CALLBACK (review_cover_track), review);
+  gst_pad_add_probe (
+      launch_find_sink (bin, "redact"), GST_PAD_PROBE_TYPE_BUFFER, show_to_review, review, NULL);
   return bin;
 }

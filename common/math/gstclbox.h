@@ -3,7 +3,6 @@
 #pragma once
 
 #include "gstclmatrix.h"
-#include "gstclobjectmeta.h"
 
 #include <math.h>
 
@@ -12,12 +11,10 @@ typedef struct {
   gdouble width, height;
 } GstClBox;
 
-/* At least a pixel each way. */
 static inline GstClBox
-gst_cl_box_of (const GstClObject *object)
+gst_cl_box_from_edges (gdouble left, gdouble top, gdouble right, gdouble bottom)
 {
-  return (GstClBox){ object->x + object->width / 2.0, object->y + object->height / 2.0,
-    MAX (object->width, 1.0), MAX (object->height, 1.0) };
+  return (GstClBox){ (left + right) / 2, (top + bottom) / 2, right - left, bottom - top };
 }
 
 /* The side of a square of the box's area: the unit of its tolerances. */
@@ -40,6 +37,15 @@ gst_cl_box_share_inside (const GstClBox *box, const GstClBox *other)
       MIN (down, MIN (box->height, other->height)) / (box->width * box->height);
 }
 
+/* Intersection over union. */
+static inline gdouble
+gst_cl_box_iou (const GstClBox *a, const GstClBox *b)
+{
+  const gdouble shared = gst_cl_box_share_inside (a, b) * a->width * a->height;
+
+  return shared > 0 ? shared / (a->width * a->height + b->width * b->height - shared) : 0;
+}
+
 /* The least box around both. */
 static inline GstClBox
 gst_cl_box_join (const GstClBox *a, const GstClBox *b)
@@ -49,7 +55,22 @@ gst_cl_box_join (const GstClBox *a, const GstClBox *b)
   const gdouble right = MAX (a->x + a->width / 2, b->x + b->width / 2);
   const gdouble bottom = MAX (a->y + a->height / 2, b->y + b->height / 2);
 
-  return (GstClBox){ (left + right) / 2, (top + bottom) / 2, right - left, bottom - top };
+  return gst_cl_box_from_edges (left, top, right, bottom);
+}
+
+/* The box around what @matrix makes of the ellipse in @box. A box around the corners would grow
+ * with each small rotation. */
+static inline GstClBox
+gst_cl_box_transform (const GstClBox *box, const GstClMatrix *matrix)
+{
+  const GstClPosition center = gst_cl_matrix_apply (*matrix, (GstClPosition){ box->x, box->y });
+  const GstClPosition right =
+      gst_cl_matrix_apply (*matrix, (GstClPosition){ box->x + box->width / 2, box->y });
+  const GstClPosition below =
+      gst_cl_matrix_apply (*matrix, (GstClPosition){ box->x, box->y + box->height / 2 });
+
+  return (GstClBox){ center.x, center.y, 2 * hypot (right.x - center.x, below.x - center.x),
+    2 * hypot (right.y - center.y, below.y - center.y) };
 }
 
 /* How a box has moved in the picture since the last frame. */

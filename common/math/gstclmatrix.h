@@ -35,6 +35,13 @@ gboolean gst_cl_matrix_equal (GstClMatrix a, GstClMatrix b);
 /* Not finite for a position that goes to infinity. */
 GstClPosition gst_cl_matrix_apply (GstClMatrix matrix, GstClPosition position);
 
+/* @matrix takes positions in which whole numbers are the centres of pixels. The result does the
+ * same to positions in which they are edges. */
+GstClMatrix gst_cl_matrix_for_edges (GstClMatrix matrix);
+
+/* The other way round. */
+GstClMatrix gst_cl_matrix_for_centers (GstClMatrix matrix);
+
 /* Stretches a picture, keeping its edges, half a pixel outside the outer centres, in place. */
 GstClMatrix gst_cl_matrix_resize (GstClSize from, GstClSize to);
 

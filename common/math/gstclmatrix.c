@@ -76,6 +76,24 @@ gst_cl_matrix_apply (GstClMatrix matrix, GstClPosition position)
   return (GstClPosition){ (m[0] * x + m[1] * y + m[2]) / w, (m[3] * x + m[4] * y + m[5]) / w };
 }
 
+static GstClMatrix
+shift (gdouble by)
+{
+  return (GstClMatrix){ { 1, 0, by, 0, 1, by, 0, 0, 1 } };
+}
+
+GstClMatrix
+gst_cl_matrix_for_edges (GstClMatrix matrix)
+{
+  return gst_cl_matrix_multiply (shift (0.5), gst_cl_matrix_multiply (matrix, shift (-0.5)));
+}
+
+GstClMatrix
+gst_cl_matrix_for_centers (GstClMatrix matrix)
+{
+  return gst_cl_matrix_multiply (shift (-0.5), gst_cl_matrix_multiply (matrix, shift (0.5)));
+}
+
 GstClMatrix
 gst_cl_matrix_resize (GstClSize from, GstClSize to)
 {
