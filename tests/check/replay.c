@@ -90,7 +90,7 @@ full_frame (gboolean searched)
 {
   const gchar *odd = " =a \"b\";\r\n#c, Straße";
   const GstClObject objects[] = {
-    { 2, GST_CL_NO_ID, odd, 4, 5, 30, 40, 1.5e-7F, .track = 3 },
+    { 2, GST_CL_NO_ID, odd, 4, 5, 30, 40, 1.5e-7F, .track = 3, .unverified = TRUE },
     { 7, 2, "face", 6, 7, 8, 9, NAN, .carried = TRUE, .tentative = TRUE, .track = GST_CL_NO_ID },
   };
   const GstClPoint point = { 12, 10.25F, -20.5F, -1.5F, 0.25F, 7, 0.03F, 2.1F, TRUE };

@@ -67,10 +67,10 @@ def test_a_long_stretch_of_doubts_is_a_few_short_spans_with_the_worst_first(run,
 
 
 def test_a_pipeline_searches_in_the_mirror_and_keeps_the_landmarks_in_order(run, tmp_path):
-    line = f"""filesrc location={MEDIA}/messi5.jpg ! jpegdec ! imagefreeze num-buffers=2
+    line = f"""filesrc location={MEDIA}/messi5.jpg ! jpegdec ! imagefreeze num-buffers=3
         ! cldetect model={MODEL[1]} ! clreport ! clredact ! fakesink"""
     lines = run("gst-launch-1.0", "-q", *line.split()).stdout.splitlines()
-    plain, mirrored = (
+    _, mirrored, plain = (
         max(json.loads(line)["objects"], key=lambda found: found["confidence"]) for line in lines
     )
 
