@@ -57,7 +57,8 @@ to_time (gint64 ticks, AVRational base)
   return av_clip64 (av_rescale_q (ticks, base, NANOSECONDS), -MAX_TIME, MAX_TIME);
 }
 
-/* It decodes a few frames, for their size and timing. Their pixels do not matter. */
+/* It decodes a few frames, for their size and timing. Their pixels do not matter, and an MP4 states
+ * all that is needed. */
 static gint
 probe_streams (Demuxer *self)
 {
@@ -67,6 +68,8 @@ probe_streams (Demuxer *self)
 
   for (guint i = 0; i < count; i++)
     av_dict_set (&options[i], "skip_loop_filter", "all", 0);
+  if (is_format (self, "mov"))
+    format->codec_whitelist = libav_need (av_strdup ("none"));
   libav_note_complaints (format, &self->complaints);
 
   const gint status = avformat_find_stream_info (format, options);

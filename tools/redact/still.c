@@ -158,6 +158,21 @@ check_pages (VipsImage *image, const gchar *loader, const Job *job, GError **err
       REFUSE (error, "It has more than %d million pixels", MAX_PIXELS / 1000000);
 }
 
+/* Rows are decoded as they are asked for, unless the picture must be rotated. Then it is decoded
+ * first, into memory: by default a large one would lie uncovered in a temporary file. */
+static VipsImage *
+open_image (const guint8 *data, gsize size)
+{
+  VipsImage *image = vips_image_new_from_buffer (
+      data, size, "", "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR, NULL);
+
+  if (!image || vips_image_get_orientation (image) == 1)
+    return image;
+  g_object_unref (image);
+  return vips_image_new_from_buffer (
+      data, size, "", "memory", TRUE, "fail_on", VIPS_FAIL_ON_ERROR, NULL);
+}
+
 /* @file must outlive the result. */
 static VipsImage *
 load (GBytes *file, const Job *job, GError **error)
@@ -175,9 +190,8 @@ load (GBytes *file, const Job *job, GError **error)
   else if (!type ||
       (VIPS_OPERATION_CLASS (g_type_class_peek (type))->flags & VIPS_OPERATION_UNTRUSTED))
     refuse_by_type (data, size, error);
-  else /* Without "memory", a large picture would lie uncovered in a temporary file. */
-    image = vips_image_new_from_buffer (
-        data, size, "", "memory", TRUE, "fail_on", VIPS_FAIL_ON_ERROR, NULL);
+  else
+    image = open_image (data, size);
   return !*error && still_check (!image, UNREADABLE, error) &&
           check_pages (image, loader, job, error)
       ? g_steal_pointer (&image)
