@@ -282,6 +282,18 @@ leave_kept_tracks (GstClRedact *self, GArray *objects)
     g_signal_emit_by_name (self, "track-covered", g_array_index (revoked, gint64, i));
 }
 
+/* A tracker's vote on the label may add to what is covered, but never takes from it. */
+static void
+restore_detected_labels (const GstClRedact *self, GArray *objects)
+{
+  for (guint i = 0; i < objects->len; i++) {
+    GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    if (object->detected_label && gst_cl_labels_select (self->labels, object->detected_label))
+      object->label = object->detected_label;
+  }
+}
+
 static gboolean
 gst_cl_redact_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error)
 {
@@ -309,6 +321,7 @@ gst_cl_redact_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fram
   self->knows_scene = measures;
   planned.unsearched |= check_searches (self, *buffer, needed, &reshaping) != GST_CL_SEARCH_VALID;
   leave_kept_tracks (self, objects);
+  restore_detected_labels (self, objects);
   if (reshaping > 0)
     add_letterboxed (objects, self->size, reshaping);
   gst_cl_cover_plan_push (self->plan, &planned, self->hold);

@@ -15,6 +15,7 @@
  */
 #include "gstclinput.h"
 #include "gstclmetafilter.h"
+#include "gstclrecord.h"
 #include "gstclreportattach.h"
 #include "gstclreportcursor.h"
 #include "gstclsearchrecord.h"
@@ -95,8 +96,8 @@ record_search (
   const guint serial = GPOINTER_TO_UINT (g_hash_table_lookup (self->serials, label)) + searched;
   const guint lost = self->omitted + gst_cl_report_cursor_count_skips (self->cursor);
   /* A later frame of the report may bring a label that none had so far. */
-  const GstClSearchRecord record = { self, label, .finds_others = TRUE, .searched = searched, .partial = partial,
-    .serial = serial + lost };
+  const GstClSearchRecord record = { self, label, .finds_others = TRUE, .searched = searched,
+    .partial = partial, .serial = serial + lost, .kind = gst_cl_record_get_usual_kind (label) };
 
   if (g_hash_table_contains (self->serials, label))
     g_hash_table_insert (self->serials, label, GUINT_TO_POINTER (serial));

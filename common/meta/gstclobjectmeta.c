@@ -12,6 +12,8 @@
 typedef struct {
   GArray *landmarks; /* gfloat, x and y in turn; or NULL */
   GStrv zones;
+  gdouble speed;
+  gint64 tracklet;
 } Details;
 
 /* The one source of truth. Regions of interest and analytics are made to follow it. */
@@ -105,7 +107,8 @@ ensure_details (GstClObjectMeta *meta, gint id)
   if (!meta->details)
     meta->details = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) details_free);
   if (!find_details (meta, id))
-    g_hash_table_insert (meta->details, GINT_TO_POINTER (id), g_new0 (Details, 1));
+    g_hash_table_insert (meta->details, GINT_TO_POINTER (id),
+        g_memdup2 (&(Details){ .speed = NAN }, sizeof (Details)));
   return find_details (meta, id);
 }
 
@@ -152,8 +155,8 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
     const Details *details = find_details (source, id);
 
     if (details)
-      *ensure_details (copy, id) =
-          (Details){ move_landmarks (details->landmarks, &change), g_strdupv (details->zones) };
+      *ensure_details (copy, id) = (Details){ move_landmarks (details->landmarks, &change),
+        g_strdupv (details->zones), details->speed, details->tracklet };
   }
   return TRUE;
 }
@@ -187,7 +190,7 @@ gst_cl_buffer_get_objects (GstBuffer *buffer)
   return objects;
 }
 
-/* Details stay with an object that is given again with its id and label. */
+/* Details stay with an object that is given again with its id and its detector's label. */
 static void
 drop_stale_details (GstClObjectMeta *meta, const GArray *given)
 {
@@ -199,12 +202,14 @@ drop_stale_details (GstClObjectMeta *meta, const GArray *given)
   for (guint i = 0; i < given->len; i++) {
     const GstClObject *object = &g_array_index (given, GstClObject, i);
 
-    g_hash_table_insert (labels, GINT_TO_POINTER (object->id), (gpointer) object->label);
+    g_hash_table_insert (
+        labels, GINT_TO_POINTER (object->id), (gpointer) gst_cl_object_get_detected_label (object));
   }
   for (guint i = 0; i < meta->objects->len; i++) {
     const GstClObject *old = &g_array_index (meta->objects, GstClObject, i);
 
-    if (g_hash_table_lookup (labels, GINT_TO_POINTER (old->id)) != old->label)
+    if (g_hash_table_lookup (labels, GINT_TO_POINTER (old->id)) !=
+        gst_cl_object_get_detected_label (old))
       g_hash_table_remove (meta->details, GINT_TO_POINTER (old->id));
   }
 }
@@ -218,8 +223,8 @@ drop_stale_details (GstClObjectMeta *meta, const GArray *given)
  *
  * Replaces all that gst_cl_buffer_get_objects() would list, and gives each object a
  * #GstVideoRegionOfInterestMeta and, where GStreamer has it, entries in a GstAnalyticsRelationMeta.
- * Another plugin's meta stays as it is while its object does. An object keeps its landmarks and
- * zones if it keeps its id and label.
+ * Another plugin's meta stays as it is while its object does. An object keeps its landmarks,
+ * zones and speed if it keeps its id and its detector's label.
  */
 void
 gst_cl_buffer_set_objects (GstBuffer *buffer, const GstClObject *objects, guint n_objects)
@@ -235,6 +240,7 @@ gst_cl_buffer_set_objects (GstBuffer *buffer, const GstClObject *objects, guint 
     GstClObject object = objects[i];
 
     object.label = g_intern_string (object.label ? object.label : "object");
+    object.detected_label = object.detected_label ? g_intern_string (object.detected_label) : NULL;
     object.x += crop.kept.x;
     object.y += crop.kept.y;
     g_array_append_val (after, object);
@@ -309,6 +315,46 @@ gst_cl_buffer_set_zones (GstBuffer *buffer, gint id, const gchar *const *zones)
 
   g_strfreev (details->zones);
   details->zones = g_strdupv ((GStrv) zones);
+}
+
+/**
+ * gst_cl_buffer_get_speed:
+ * @buffer: a video frame
+ * @id: that of one of its objects
+ *
+ * Returns: the object's speed over the ground in km/h, as clzones measured it; NaN if it is not
+ *   known
+ */
+gdouble
+gst_cl_buffer_get_speed (GstBuffer *buffer, gint id)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer), NAN);
+
+  const Details *details = find_details (find_meta (buffer), id);
+
+  return details ? details->speed : NAN;
+}
+
+void
+gst_cl_buffer_set_speed (GstBuffer *buffer, gint id, gdouble speed)
+{
+  if (!isnan (speed) || find_details (find_meta (buffer), id))
+    ensure_details (find_meta (buffer), id)->speed = speed;
+}
+
+gint64
+gst_cl_buffer_get_tracklet (GstBuffer *buffer, gint id)
+{
+  const Details *details = find_details (find_meta (buffer), id);
+
+  return details ? details->tracklet : 0;
+}
+
+void
+gst_cl_buffer_set_tracklet (GstBuffer *buffer, gint id, gint64 tracklet)
+{
+  if (tracklet != 0 || find_details (find_meta (buffer), id))
+    ensure_details (find_meta (buffer), id)->tracklet = tracklet;
 }
 
 void

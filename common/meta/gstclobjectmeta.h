@@ -14,6 +14,17 @@ G_BEGIN_DECLS
 #define GST_CL_NO_ID (-1)
 
 /**
+ * GstClObjectKind:
+ * @GST_CL_OBJECT_KIND_DETECTION: a whole object that a detector has recognised
+ * @GST_CL_OBJECT_KIND_MOTION: a blob of foreground, which may be a part of an object or several
+ *   objects. Its confidence is the share of its box that it fills
+ */
+typedef enum {
+  GST_CL_OBJECT_KIND_DETECTION,
+  GST_CL_OBJECT_KIND_MOTION,
+} GstClObjectKind;
+
+/**
  * GstClObject:
  * @id: unique in its frame
  * @parent: the id of the object that this one was found inside, or %GST_CL_NO_ID
@@ -27,6 +38,9 @@ G_BEGIN_DECLS
  * @tentative: a tracker follows the object, but has not yet confirmed it with a track
  * @track: the same in every frame that shows this object, or %GST_CL_NO_ID
  * @unverified: the detector took a second look at the object, and did not find it again
+ * @kind: how it was found
+ * @detected_label: if a tracker has replaced the detector's label with that of the track, the
+ *   detector's, as an interned string; else %NULL
  */
 typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): the layout is released */
   gint id;
@@ -38,9 +52,14 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): the layout
   gboolean tentative;
   gint64 track;
   gboolean unverified;
+  GstClObjectKind kind;
+  const gchar *detected_label;
 
   /*< private >*/
-  gpointer _gst_reserved[GST_PADDING - 1];
+  gpointer _gst_reserved[GST_PADDING - 3];
+#if GLIB_SIZEOF_VOID_P == 8
+  gpointer _gst_reserved_64;
+#endif
 } GstClObject;
 
 /**
@@ -68,6 +87,7 @@ GST_CL_API void gst_cl_buffer_set_objects (
 
 GST_CL_API GArray *gst_cl_buffer_get_landmarks (GstBuffer *buffer, gint id);
 GST_CL_API GStrv gst_cl_buffer_get_zones (GstBuffer *buffer, gint id);
+GST_CL_API gdouble gst_cl_buffer_get_speed (GstBuffer *buffer, gint id);
 
 GST_CL_API GArray *gst_cl_buffer_get_searches (GstBuffer *buffer);
 GST_CL_API void gst_cl_buffer_mark_search (

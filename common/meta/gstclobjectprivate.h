@@ -13,6 +13,13 @@ gst_cl_box_of (const GstClObject *object)
     MAX (object->width, 1.0), MAX (object->height, 1.0) };
 }
 
+/* The label that the detector gave it, before any tracker's vote. */
+static inline const gchar *
+gst_cl_object_get_detected_label (const GstClObject *object)
+{
+  return object->detected_label ? object->detected_label : object->label;
+}
+
 /* The id that gst_cl_buffer_set_objects() would give to the first that has none. */
 static inline gint
 gst_cl_objects_next_id (const GArray *objects)
@@ -40,6 +47,12 @@ gst_cl_objects_forget_parents (GArray *objects, GHashTable *gone)
 GST_CL_API void gst_cl_buffer_set_landmarks (
     GstBuffer *buffer, gint id, const gfloat *pairs, guint count);
 GST_CL_API void gst_cl_buffer_set_zones (GstBuffer *buffer, gint id, const gchar *const *zones);
+GST_CL_API void gst_cl_buffer_set_speed (GstBuffer *buffer, gint id, gdouble speed);
+
+/* A tracklet is a track that is not confirmed yet. Its number, above 0, links the boxes of a
+ * tentative object with each other, and with the first box that has the track. Others have 0. */
+GST_CL_API void gst_cl_buffer_set_tracklet (GstBuffer *buffer, gint id, gint64 tracklet);
+GST_CL_API gint64 gst_cl_buffer_get_tracklet (GstBuffer *buffer, gint id);
 
 /* Each tracker numbers its tracks by itself, so it takes the label too to name one. */
 typedef struct {

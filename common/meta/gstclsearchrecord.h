@@ -2,7 +2,7 @@
 /* What one detector says of its search for one label in a frame. Not installed. */
 #pragma once
 
-#include "gstclapi.h"
+#include "gstclobjectmeta.h"
 #include "gstclpicturehistory.h"
 
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
   gboolean searched;
   gboolean partial; /* it left out what does not move */
   guint serial; /* as in GstClSearch */
+  GstClObjectKind kind; /* of what it finds */
   GstClPictureHistory history; /* follows the frame through the elements after the detector */
 } GstClSearchRecord;
 

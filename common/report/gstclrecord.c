@@ -4,9 +4,9 @@
 
 #include "gstclcameramotionmeta.h"
 #include "gstcleventmeta.h"
-#include "gstclsearchrecord.h"
-#include "gstclobjectmeta.h"
+#include "gstclobjectprivate.h"
 #include "gstclpointmeta.h"
+#include "gstclsearchrecord.h"
 
 typedef void (*Describe) (GValue *list, gconstpointer member, GstBuffer *buffer);
 
@@ -66,8 +66,14 @@ set_details (GstStructure *fields, GstBuffer *buffer, gint id)
 {
   g_auto (GStrv) names = gst_cl_buffer_get_zones (buffer, id);
   g_autoptr (GArray) numbers = gst_cl_buffer_get_landmarks (buffer, id);
+  const gint64 tracklet = gst_cl_buffer_get_tracklet (buffer, id);
+  const gdouble speed = gst_cl_buffer_get_speed (buffer, id);
   GValue zones = G_VALUE_INIT, landmarks = G_VALUE_INIT;
 
+  if (tracklet != 0)
+    gst_structure_set (fields, "tracklet", G_TYPE_INT64, tracklet, NULL);
+  if (!isnan (speed))
+    gst_structure_set (fields, "speed", G_TYPE_DOUBLE, speed, NULL);
   if (names[0]) {
     gst_value_array_init (&zones, 1);
     for (guint i = 0; names[i]; i++)
@@ -108,6 +114,11 @@ describe_object (GValue *list, gconstpointer member, GstBuffer *buffer)
     gst_structure_set (fields, "tentative", G_TYPE_BOOLEAN, TRUE, NULL);
   if (object->unverified)
     gst_structure_set (fields, "unverified", G_TYPE_BOOLEAN, TRUE, NULL);
+  if (object->kind != gst_cl_record_get_usual_kind (object->label))
+    set_text (
+        fields, "object-kind", GST_CL_OBJECT_KIND_NAMES[object->kind == GST_CL_OBJECT_KIND_MOTION]);
+  if (object->detected_label)
+    set_text (fields, "detected-label", object->detected_label);
   set_details (fields, buffer, object->id);
   append_structure (list, fields);
 }

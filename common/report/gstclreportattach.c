@@ -87,6 +87,8 @@ attach_objects (const GArray *list, GstBuffer *buffer, gint width, gint height)
     const GstClReportObject *found = g_ptr_array_index (sources, i);
     const gint id = g_array_index (objects, GstClObject, first + i).id;
 
+    gst_cl_buffer_set_tracklet (buffer, id, found->tracklet);
+    gst_cl_buffer_set_speed (buffer, id, found->speed);
     if (found->zones)
       gst_cl_buffer_set_zones (buffer, id, (const gchar *const *) found->zones);
     if (found->landmarks)

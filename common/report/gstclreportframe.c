@@ -130,6 +130,7 @@ read_event (GstClReportFrame *frame, const GstClReportFields *fields, GstClRepor
 {
   GstStructure *event = gst_structure_new_empty (GST_CL_EVENT);
   const gdouble seconds = gst_cl_report_fields_get_number (fields, "seconds", 0, G_MAXDOUBLE, NAN);
+  const gdouble speed = gst_cl_report_fields_get_number (fields, "speed", 0, G_MAXDOUBLE, NAN);
   const gint64 occupancy = gst_cl_report_fields_get_whole (fields, "occupancy", 0, G_MAXINT, -1);
 
   REQUIRE (fields, "type", "track");
@@ -139,10 +140,14 @@ read_event (GstClReportFrame *frame, const GstClReportFields *fields, GstClRepor
       gst_cl_report_fields_get_whole (fields, "track", 0, GST_CL_MAX_WHOLE, 0), "label",
       G_TYPE_STRING, gst_cl_report_fields_get_text (fields, "label", labels->fallback), NULL);
   copy_text (event, fields, "to");
+  copy_text (event, fields, "direction");
+  copy_text (event, fields, "old-label");
   if (!isnan (seconds))
     gst_structure_set (event, "seconds", G_TYPE_DOUBLE, seconds, NULL);
   if (occupancy >= 0)
     gst_structure_set (event, "occupancy", G_TYPE_INT, (gint) occupancy, NULL);
+  if (!isnan (speed))
+    gst_structure_set (event, "speed", G_TYPE_DOUBLE, speed, NULL);
   g_ptr_array_add (frame->events, event);
 }
 

@@ -4,6 +4,7 @@
 
 #include "gstcllinereader.h"
 #include "gstclnumbers.h"
+#include "gstclrecord.h"
 
 #include <math.h>
 
@@ -163,6 +164,20 @@ has_class_number (const GstClReportFields *fields, const GstClObjectColumns *col
   return columns->label_is_class && gst_cl_report_fields_is_number (fields, columns->label);
 }
 
+static GstClObjectKind
+read_kind (const GstClReportFields *fields, const gchar *label)
+{
+  const gchar *name = gst_cl_report_fields_get_text (fields, "object-kind", NULL);
+
+  for (GstClObjectKind kind = 0; name && kind < G_N_ELEMENTS (GST_CL_OBJECT_KIND_NAMES); kind++) {
+    if (g_ascii_strcasecmp (name, GST_CL_OBJECT_KIND_NAMES[kind]) == 0)
+      return kind;
+  }
+  if (name)
+    gst_cl_report_fields_refuse (fields, "object-kind", "detection or motion");
+  return gst_cl_record_get_usual_kind (label);
+}
+
 /* @label is NULL for the one that the fields have as text. */
 static const GstClObject *
 append_object (GArray *objects, const GstClReportFields *fields, const GstClObjectColumns *columns,
@@ -187,6 +202,17 @@ append_object (GArray *objects, const GstClReportFields *fields, const GstClObje
   object->carried = gst_cl_report_fields_get_flag (fields, "carried");
   object->tentative = gst_cl_report_fields_get_flag (fields, "tentative");
   object->unverified = gst_cl_report_fields_get_flag (fields, "unverified");
+  object->kind = read_kind (fields, object->label);
+
+  const gchar *detected = gst_cl_report_fields_get_text (fields, "detected-label", NULL);
+
+  object->detected_label = detected ? gst_cl_report_labels_intern (labels, fields, detected) : NULL;
+  found.tracklet = gst_cl_report_fields_get_whole (fields, "tracklet", 0, GST_CL_MAX_WHOLE, 0);
+
+  /* Another program's table may have a speed in its own words. */
+  found.speed = gst_cl_report_fields_is_number (fields, "speed")
+      ? gst_cl_report_fields_get_number (fields, "speed", -G_MAXDOUBLE, G_MAXDOUBLE, NAN)
+      : NAN;
   found.zones = gst_cl_report_fields_get_words (fields, "zones");
   found.landmarks = gst_cl_report_fields_get_pairs (fields, "landmarks");
   g_array_append_val (objects, found);

@@ -12,6 +12,8 @@ typedef struct {
   gboolean normalized; /* the edges are fractions of the frame's size, not pixels */
   GStrv zones; /* or NULL */
   GArray *landmarks; /* gfloat, or NULL */
+  gint64 tracklet;
+  gdouble speed;
   guint64 line;
 } GstClReportObject;
 

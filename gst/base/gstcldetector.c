@@ -34,8 +34,11 @@ choose_regions (GstClDetector *self, GstClSearchRequest *request, const GArray *
     add_region (
         request, parents, &(GstClObject){ GST_CL_NO_ID, .width = G_MAXINT, .height = G_MAXINT });
   for (guint i = 0; request->within && i < objects->len; i++) {
-    if (gst_cl_labels_contain (self->within, g_array_index (objects, GstClObject, i).label))
-      add_region (request, parents, &g_array_index (objects, GstClObject, i));
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    if (gst_cl_labels_contain (self->within, object->label) ||
+        gst_cl_labels_contain (self->within, gst_cl_object_get_detected_label (object)))
+      add_region (request, parents, object);
   }
   return parents;
 }
@@ -152,9 +155,17 @@ attach (GstBuffer *buffer, GArray *objects, GArray *detections, const GArray *pa
 }
 
 static gboolean
-searches_within_motion (const GstClDetector *self)
+searches_within_motion (const GstClDetector *self, GstBuffer *buffer)
 {
-  return gst_cl_labels_contain (self->within, "motion");
+  guint count;
+  const GstClSearchRecord *records = gst_cl_buffer_get_search_records (buffer, &count);
+
+  for (guint i = 0; i < count; i++) {
+    if (records[i].kind == GST_CL_OBJECT_KIND_MOTION &&
+        gst_cl_labels_contain (self->within, records[i].label))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 static void
@@ -165,7 +176,7 @@ add_records (
 
   GstClSearchRecord record = { self, .within = request->within ? self->within_text : NULL,
     .searched = searched,
-    .partial = request->moving > 0 || (request->within && searches_within_motion (self)),
+    .partial = request->moving > 0 || (request->within && searches_within_motion (self, buffer)),
     .serial = self->searches, .history.size = request->view.frame };
 
   for (const gchar *const *label = self->labels; *label; label++) {
@@ -221,7 +232,7 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
 
   g_autoptr (GArray) regions = g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle));
   GstClSearchRequest request = { frame, get_view (self), regions,
-    self->within[0] && !(self->is_redacted && searches_within_motion (self)),
+    self->within[0] && !(self->is_redacted && searches_within_motion (self, *buffer)),
     .is_redacted = self->is_redacted, .is_still = is_still (self, *buffer) };
   g_autoptr (GArray) objects = gst_cl_buffer_get_objects (*buffer);
   g_autoptr (GArray) parents = choose_regions (self, &request, objects);

@@ -3,7 +3,7 @@
 #include "gstclsubtractor.h"
 
 #include "gstclmaskmeta.h"
-#include "gstclobjectmeta.h"
+#include "gstclsearchrecord.h"
 #include "motion.h"
 
 #define LABEL "motion"
@@ -76,7 +76,8 @@ attach_blobs (GstBuffer *buffer, const GArray *blobs, guint min_area)
       .width = width,
       .height = height,
       .confidence = (gfloat) blob->area / (gfloat) (width * height),
-      .track = GST_CL_NO_ID };
+      .track = GST_CL_NO_ID,
+      .kind = GST_CL_OBJECT_KIND_MOTION };
 
     if ((guint) blob->area >= min_area)
       g_array_append_val (objects, object);
@@ -94,7 +95,9 @@ report_blobs (GstClSubtractor *self, GstBuffer *buffer, const GArray *blobs, gbo
     moved = attach_blobs (buffer, blobs, self->min_area);
     /* A blind frame has a serial that no search has, so that the last search does not vouch for it.
      */
-    gst_cl_buffer_mark_search (buffer, LABEL, !blind, ++self->serial);
+    gst_cl_buffer_add_search_record (buffer,
+        &(GstClSearchRecord){ self, g_intern_static_string (LABEL), .searched = !blind,
+            .serial = ++self->serial, .kind = GST_CL_OBJECT_KIND_MOTION });
   }
   gst_cl_motion_events_update (&self->events, &self->parent, moved ? self->events.stamp : 0);
 }

@@ -2,8 +2,8 @@
 /* clreplay: the files that it reads, the frames that it finds, and what it says was searched. */
 #include "gstclcameramotionmeta.h"
 #include "gstcleventmeta.h"
-#include "gstclsearchrecord.h"
 #include "gstclobjectprivate.h"
+#include "gstclsearchrecord.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -90,7 +90,8 @@ full_frame (gboolean searched)
 {
   const gchar *odd = " =a \"b\";\r\n#c, Straße";
   const GstClObject objects[] = {
-    { 2, GST_CL_NO_ID, odd, 4, 5, 30, 40, 1.5e-7F, .track = 3, .unverified = TRUE },
+    { 2, GST_CL_NO_ID, odd, 4, 5, 30, 40, 1.5e-7F, .track = 3, .unverified = TRUE,
+        .kind = GST_CL_OBJECT_KIND_MOTION, .detected_label = "van" },
     { 7, 2, "face", 6, 7, 8, 9, NAN, .carried = TRUE, .tentative = TRUE, .track = GST_CL_NO_ID },
   };
   const GstClPoint point = { 12, 10.25F, -20.5F, -1.5F, 0.25F, 7, 0.03F, 2.1F, TRUE };
@@ -100,12 +101,14 @@ full_frame (gboolean searched)
   gst_cl_buffer_set_objects (frame, objects, G_N_ELEMENTS (objects));
   gst_cl_buffer_set_zones (frame, 7, (const gchar *[]){ "-till", "shop", NULL });
   gst_cl_buffer_set_landmarks (frame, 7, (gfloat[]){ -7, 8.5F, NAN, NAN }, 2);
+  gst_cl_buffer_set_tracklet (frame, 7, 12);
+  gst_cl_buffer_set_speed (frame, 2, 47.5);
   gst_cl_buffer_set_points (frame, &point, 1);
   gst_cl_buffer_mark_search (frame, odd, TRUE, 0);
   gst_cl_buffer_mark_search (frame, "face", searched, 0);
   g_ptr_array_add (events,
       gst_structure_from_string ("cl-event,type=leave,name=shop,track=(gint64)3,label=face,"
-                                 "seconds=1.5,occupancy=2",
+                                 "direction=in,old-label=van,seconds=1.5,occupancy=2,speed=3.5",
           NULL));
   gst_cl_buffer_set_events (frame, events);
   gst_cl_buffer_set_camera_motion (frame,
@@ -133,6 +136,8 @@ GST_START_TEST (all_that_clreport_writes_comes_back)
   g_file_get_contents (original, &expected, NULL, NULL);
   g_file_get_contents (last, &replayed, NULL, NULL);
   fail_unless (strstr (expected, "\"landmarks\"") && strstr (expected, "\"events\""));
+  fail_unless (
+      strstr (expected, "\"object-kind\":\"motion\",\"detected-label\":\"van\",\"speed\":47.5"));
   fail_unless (strstr (expected, "\"correction\":[1.25,0,-8,0,1.25,-6,0,0,1],\"cut\":true}"));
   fail_unless_equals_string (replayed, expected);
 }
@@ -503,7 +508,7 @@ assert_coverage (const gchar *line, const gchar *expected)
     fail_unless (*letter ==
             (record->partial           ? 'P'
                     : record->searched ? 'F'
-                                     : 'N'),
+                                       : 'N'),
         "%s: frame %td", line, letter - expected);
   }
 }

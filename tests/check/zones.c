@@ -295,12 +295,12 @@ GST_START_TEST (the_end_of_the_stream_closes_visits_on_the_bus_and_in_reports)
       "\"objects\":[],\"points\":[],\"events\":[{\"type\":\"leave\",\"name\":\"till\",\"track\":1,"
       "\"label\":\"person\",\"seconds\":0.1,\"occupancy\":0},{\"type\":\"end\",\"track\":1,"
       "\"label\":\"person\"}],\"final\":true}\n"));
-  fail_unless (strstr (
-      rows, "\n1,0.1,,,,event,,person,,,,,,1,,,,,,,,,0.1,,,,320,240,cross,door,left,,,,,,,,\n"));
+  fail_unless (strstr (rows,
+      "\n1,0.1,,,,event,,person,,,,,,1,,,,,,,,,0.1,,,,320,240,cross,door,left,,,,,,,,,,,,,,\n"));
   fail_unless (g_str_has_suffix (rows,
-      ",till,,320,240,,,,,,,,,,,\n"
-      "2,0.2,,,,event,,person,,,,,,1,,,,,,,,,0.2,,,,320,240,leave,till,,0.1,0,,,,,,\n"
-      "2,0.2,,,,event,,person,,,,,,1,,,,,,,,,0.2,,,,320,240,end,,,,,,,,,,\n"));
+      ",till,,320,240,,,,,,,,,,,,,,,,,\n"
+      "2,0.2,,,,event,,person,,,,,,1,,,,,,,,,0.2,,,,320,240,leave,till,,0.1,0,,,,,,,,,,,,\n"
+      "2,0.2,,,,event,,person,,,,,,1,,,,,,,,,0.2,,,,320,240,end,,,,,,,,,,,,,,,,\n"));
 }
 GST_END_TEST
 
