@@ -23,6 +23,9 @@ def main(log: str, *outcomes: str) -> int:
     counts = [count(program["stdout"], program["result"] == "OK") for program in programs]
     passed = sum(good for good, _ in counts) + outcomes.count("passed")
     failed = sum(bad for _, bad in counts) + outcomes.count("failed")
+    output = "".join(program["stdout"] for program in programs)
+    for line in sorted(set(re.findall(r"^Left out: .*", output, re.MULTILINE))):
+        print(f"{line}. tests/slow/newer-stacks runs them.")
     print(f"{passed} passed, {failed} failed")
     return 1 if failed or not passed else 0
 

@@ -60,6 +60,9 @@ small_device = shared_module('smalldevice', 'smalldevice.c', dependencies: clvis
 small_env = {'GST_CL_EMULATE': 'unified', 'LD_PRELOAD': small_device.full_path()}
 quick_small_tests = ['context', 'layouts', 'memory']
 
+shared_module('glib-locks', 'glib-locks.c', dependencies: gst_dep, build_by_default: false,
+  c_args: '-fno-sanitize=thread')
+
 # The suites 'cameras' and 'running' define OpenCL functions, for the plugin to find first.
 foreach name : device_tests
   program = executable('test-' + name, name + '.c', dependencies: support_dep,

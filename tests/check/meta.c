@@ -481,11 +481,15 @@ meta_suite (void)
   tcase_add_test (general, a_region_follows_its_object_and_never_leads);
 #if HAS_MATRIX
   tcase_add_test (general, a_crop_cuts_boxes_and_drops_what_lies_outside);
+#else
+  g_print ("Left out: the tests of metas through a crop or a flip, which need GStreamer 1.28\n");
 #endif
 #ifdef HAVE_ANALYTICS
   tcase_add_test (general, objects_and_tracks_are_analytics_too);
   tcase_add_test (general, analytics_of_other_plugins_are_taken_in_and_kept);
   tcase_add_test (general, analytics_follow_a_warp);
+#else
+  g_print ("Left out: the tests of GstAnalytics, which need the build option analytics\n");
 #endif
   return suite;
 }

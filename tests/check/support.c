@@ -3,6 +3,8 @@
 #define _GNU_SOURCE
 #include "support.h"
 
+#include "quarks.h"
+
 #include <ftw.h>
 #include <glib/gstdio.h>
 
