@@ -78,7 +78,7 @@ static gboolean
 is_our_name (const GstClZones *self, const gchar *name)
 {
   for (guint i = 0; i < self->borders->len; i++) {
-    if (g_str_equal (g_array_index (self->borders, GstClBorder, i).name, name))
+    if (g_str_equal (g_array_index (self->borders, GstClBoundary, i).name, name))
       return TRUE;
   }
   return FALSE;
@@ -171,7 +171,7 @@ attach_events (GstClZones *self, GstBuffer *buffer)
 static void
 attach_outline (GstClZones *self, GstBuffer *buffer, guint index)
 {
-  const GstClBorder *border = &g_array_index (self->borders, GstClBorder, index);
+  const GstClBoundary *border = &g_array_index (self->borders, GstClBoundary, index);
   const GstClPosition a = border->corners[0], b = border->corners[1];
   const gdouble length = hypot (b.x - a.x, b.y - a.y);
   const gdouble to_the_left[] = { a.x + (b.y - a.y) / length, a.y - (b.x - a.x) / length };

@@ -8,7 +8,7 @@
 
 #define FLAG_TILE_SIDE 32
 #define FIRST_CAPACITY 16384
-#define FEW_HITS 255 /* with the tally, 4 KiB */
+#define FEW_HITS 255 /* with the counters, 4 KiB */
 
 static void
 refuse (GstClQueue *queue, const gchar *excess, gint limit, const gchar *cure)
@@ -316,7 +316,7 @@ flag_windows (GstClWindowSearch *search, GstClQueue *queue, const GstClWindowReq
 static gsize
 size_with (gint hits)
 {
-  return sizeof (GstClTally) + hits * sizeof (GstClRawHit);
+  return sizeof (GstClHitCounters) + hits * sizeof (GstClRawHit);
 }
 
 void
@@ -328,7 +328,7 @@ gst_cl_window_search_begin (
   if (search->mask.width && search->flag_tiles.count > 0)
     flag_windows (search, queue, request);
   else
-    gst_cl_array_zero (&search->hits, queue, sizeof (GstClTally));
+    gst_cl_array_zero (&search->hits, queue, sizeof (GstClHitCounters));
 }
 
 /* One read serves unless there are suddenly far more hits than last time. */
@@ -342,12 +342,12 @@ gst_cl_window_search_end (GstClWindowSearch *search, GstClQueue *queue)
 gboolean
 gst_cl_window_search_collect (GstClWindowSearch *search, GstClQueue *queue, GArray *hits)
 {
-  const GstClTally *tally = gst_cl_queue_collect (queue, search->read);
+  const GstClHitCounters *counters = gst_cl_queue_collect (queue, search->read);
 
-  if (!tally)
+  if (!counters)
     return TRUE;
 
-  const gint count = tally->hits;
+  const gint count = counters->hits;
 
   if (count > GST_CL_SEARCH_MAX_HITS) {
     refuse (queue, "hits", GST_CL_SEARCH_MAX_HITS, "Check the model, and its threshold");
@@ -359,13 +359,13 @@ gst_cl_window_search_collect (GstClWindowSearch *search, GstClQueue *queue, GArr
     return FALSE;
   }
   if (count > search->hits_read)
-    tally = gst_cl_queue_fetch (queue, search->hits.memory, 0, size_with (count));
+    counters = gst_cl_queue_fetch (queue, search->hits.memory, 0, size_with (count));
 
-  if (!tally)
+  if (!counters)
     return TRUE;
   g_array_set_size (hits, hits->len + count);
   for (gint i = 0; i < count; i++) {
-    const GstClRawHit *raw = (const GstClRawHit *) (tally + 1) + i;
+    const GstClRawHit *raw = (const GstClRawHit *) (counters + 1) + i;
     const GstClLevelPlan *planned = &g_array_index (search->plans, GstClLevelPlan, raw->level);
 
     g_array_index (hits, GstClHit, hits->len - count + i) =

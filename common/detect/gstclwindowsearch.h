@@ -110,10 +110,10 @@ void gst_cl_window_search_tile (const GstClWindowSearch *search, GstClQueue *que
       GST_CL_INT ((search)->mask.width > 0), GST_CL_ARRAY (&(search)->hits), \
       GST_CL_INT ((search)->capacity)
 
-/* The CPU's grid for kernels that take their tiles from the tally. */
+/* The CPU's grid for kernels that take their tiles from the counters. */
 GstClGrid gst_cl_window_search_workers (GstClQueue *queue, const GstClTiles *tiles);
 
-/* Flags the windows and clears the tally: call it before the detector's kernels. */
+/* Flags the windows and clears the counters: call it before the detector's kernels. */
 void gst_cl_window_search_begin (
     GstClWindowSearch *search, GstClQueue *queue, const GstClWindowRequest *request);
 

@@ -18,15 +18,15 @@
 #define AXIS_MASK ((1 << GST_CL_CORNER_AXIS_BITS) - 1)
 #define DIGIT_BITS 10
 
-/* The tally as it is fetched: without the histogram, and with the shortlist. */
+/* The counters as they are fetched: without the histogram, and with the shortlist. */
 typedef struct {
   gfloat maximum;
   guint found, listed, lowest_bin;
   guint64 keys[];
 } Shortlist;
 
-#define SHORTLIST_OFFSET G_STRUCT_OFFSET (GstClCornerTally, maximum)
-G_STATIC_ASSERT (SHORTLIST_OFFSET + sizeof (Shortlist) == sizeof (GstClCornerTally));
+#define SHORTLIST_OFFSET G_STRUCT_OFFSET (GstClCornerCounters, maximum)
+G_STATIC_ASSERT (SHORTLIST_OFFSET + sizeof (Shortlist) == sizeof (GstClCornerCounters));
 
 static gfloat
 float_of (guint32 bits)
@@ -57,11 +57,11 @@ find_candidates (GstClCorners *corners, GstClQueue *queue, GstClProgram *program
       : gst_cl_grid (gst_cl_divide_up (width, GST_CL_CORNER_CPU_TILE_WIDTH),
             gst_cl_divide_up (height, GST_CL_CORNER_CPU_TILE_HEIGHT), 1, 1);
 
-  gst_cl_array_zero (&corners->tally, queue, sizeof (GstClCornerTally));
+  gst_cl_array_zero (&corners->counters, queue, sizeof (GstClCornerCounters));
   /* The device's threshold stays below the exact one, however it rounds. */
   gst_cl_queue_run (queue, program, "find_candidates", grid, GST_CL_PLANE (gray),
       GST_CL_INT (search->measure == GST_CL_CORNERS_HARRIS), GST_CL_FLOAT (search->quality * 0.999),
-      GST_CL_AREAS (&search->ignored), GST_CL_ARRAY (&corners->tally),
+      GST_CL_AREAS (&search->ignored), GST_CL_ARRAY (&corners->counters),
       GST_CL_ARRAY (&corners->candidates), GST_CL_INT (candidate_room (corners)));
 }
 
@@ -80,17 +80,17 @@ enqueue_round (GstClCorners *corners, GstClQueue *queue, guint wanted, guint at_
   const gsize size = corners->room * sizeof (guint64);
   const gboolean emptied =
       gst_cl_array_reserve (&corners->candidates, queue, corners->needed * sizeof (guint64)) |
-      gst_cl_array_reserve (&corners->tally, queue, sizeof (GstClCornerTally) + size);
+      gst_cl_array_reserve (&corners->counters, queue, sizeof (GstClCornerCounters) + size);
 
   if (first || emptied) {
     find_candidates (corners, queue, program);
     corners->listed = 0;
   }
-  gst_cl_queue_run (queue, program, "list_strongest", grid, GST_CL_ARRAY (&corners->tally),
+  gst_cl_queue_run (queue, program, "list_strongest", grid, GST_CL_ARRAY (&corners->counters),
       GST_CL_ARRAY (&corners->candidates), GST_CL_INT (candidate_room (corners)),
       GST_CL_INT (corners->wanted), GST_CL_INT (corners->listed), GST_CL_INT (corners->room));
-  corners->read =
-      gst_cl_queue_read (queue, corners->tally.memory, SHORTLIST_OFFSET, sizeof (Shortlist) + size);
+  corners->read = gst_cl_queue_read (
+      queue, corners->counters.memory, SHORTLIST_OFFSET, sizeof (Shortlist) + size);
 }
 
 static gint
@@ -225,6 +225,6 @@ void
 gst_cl_corners_clear (GstClCorners *corners)
 {
   gst_cl_array_clear (&corners->candidates);
-  gst_cl_array_clear (&corners->tally);
+  gst_cl_array_clear (&corners->counters);
   *corners = (GstClCorners){ 0 };
 }

@@ -25,7 +25,7 @@ typedef struct {
 
 /* It starts as { 0 }. */
 typedef struct {
-  GstClArray candidates, tally;
+  GstClArray candidates, counters;
   guint examined; /* candidates that the last search had to look at */
 
   /* The search under way. */

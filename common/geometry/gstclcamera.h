@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-typedef gdouble GstClReal;
-
 #include "lens.h"
 
 /* @alpha runs from 0, a view with no border pixels, to 1, which shows the whole source. If it is

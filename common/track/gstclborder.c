@@ -18,26 +18,26 @@
 static void
 clear_border (gpointer border)
 {
-  g_free (((GstClBorder *) border)->corners);
+  g_free (((GstClBoundary *) border)->corners);
 }
 
 GArray *
 gst_cl_borders_new (void)
 {
-  GArray *borders = g_array_new (FALSE, FALSE, sizeof (GstClBorder));
+  GArray *borders = g_array_new (FALSE, FALSE, sizeof (GstClBoundary));
 
   g_array_set_clear_func (borders, clear_border);
   return borders;
 }
 
 static guint
-count_legs (const GstClBorder *border)
+count_legs (const GstClBoundary *border)
 {
   return border->n_corners - !border->closed;
 }
 
 static GstClPosition
-end_of_leg (const GstClBorder *border, guint leg)
+end_of_leg (const GstClBoundary *border, guint leg)
 {
   return border->corners[leg + 1 < border->n_corners ? leg + 1 : 0];
 }
@@ -56,7 +56,7 @@ same_place (GstClPosition a, GstClPosition b)
 }
 
 static gboolean
-parse_corners (GstClBorder *border, const gchar *text, GError **error)
+parse_corners (GstClBoundary *border, const gchar *text, GError **error)
 {
   g_auto (GStrv) words = g_strsplit (text, ",", 2 * MAX_CORNERS + 1);
   const guint count = g_strv_length (words), least = border->closed ? 3 : 2;
@@ -91,7 +91,7 @@ parse_corners (GstClBorder *border, const gchar *text, GError **error)
 }
 
 static gboolean
-legs_cross (const GstClBorder *border, guint first, guint second)
+legs_cross (const GstClBoundary *border, guint first, guint second)
 {
   const GstClPosition a = border->corners[first], b = end_of_leg (border, first);
   const GstClPosition c = border->corners[second], d = end_of_leg (border, second);
@@ -100,7 +100,7 @@ legs_cross (const GstClBorder *border, guint first, guint second)
 }
 
 static gboolean
-measure (GstClBorder *border, GError **error)
+measure (GstClBoundary *border, GError **error)
 {
   gdouble area = 0, perimeter = 0;
 
@@ -131,9 +131,9 @@ parse_border (GArray *borders, gchar *text, gboolean closed, GError **error)
 
   g_autofree gchar *name = g_utf8_make_valid (g_strstrip (text), -1);
 
-  g_array_append_vals (borders, &(GstClBorder){ g_intern_string (name), closed }, 1);
+  g_array_append_vals (borders, &(GstClBoundary){ g_intern_string (name), closed }, 1);
 
-  GstClBorder *border = &g_array_index (borders, GstClBorder, borders->len - 1);
+  GstClBoundary *border = &g_array_index (borders, GstClBoundary, borders->len - 1);
 
   if (!equals || !*name)
     return REFUSE (error, border, "must be a name, = and its points, as in door=430,0,430,576");
@@ -141,7 +141,7 @@ parse_border (GArray *borders, gchar *text, gboolean closed, GError **error)
     return REFUSE (error, border, "has a | in its name, which reports use to part names");
   if (borders->len > MAX_BORDERS)
     return REFUSE (error, border, "is past the limit of %d lines and zones", MAX_BORDERS);
-  for (const GstClBorder *other = (GstClBorder *) borders->data; other < border; other++) {
+  for (const GstClBoundary *other = (GstClBoundary *) borders->data; other < border; other++) {
     if (other->name == border->name)
       return REFUSE (error, border, "has the name of another line or zone");
   }
@@ -161,7 +161,7 @@ gst_cl_borders_parse (GArray *borders, const gchar *text, gboolean closed, GErro
 }
 
 gboolean
-gst_cl_border_equal (const GstClBorder *a, const GstClBorder *b)
+gst_cl_border_equal (const GstClBoundary *a, const GstClBoundary *b)
 {
   gboolean equal = a->name == b->name && a->closed == b->closed && a->n_corners == b->n_corners;
 
@@ -171,14 +171,14 @@ gst_cl_border_equal (const GstClBorder *a, const GstClBorder *b)
 }
 
 static gboolean
-is_near_box (const GstClBorder *border, GstClPosition place, gdouble margin)
+is_near_box (const GstClBoundary *border, GstClPosition place, gdouble margin)
 {
   return place.x >= border->low.x - margin && place.x <= border->high.x + margin &&
       place.y >= border->low.y - margin && place.y <= border->high.y + margin;
 }
 
 gboolean
-gst_cl_border_contains (const GstClBorder *zone, GstClPosition place)
+gst_cl_border_contains (const GstClBoundary *zone, GstClPosition place)
 {
   gboolean inside = FALSE;
 
@@ -194,7 +194,7 @@ gst_cl_border_contains (const GstClBorder *zone, GstClPosition place)
 }
 
 static GstClPosition
-nearest_on_leg (const GstClBorder *border, guint leg, GstClPosition place)
+nearest_on_leg (const GstClBoundary *border, guint leg, GstClPosition place)
 {
   const GstClPosition from = border->corners[leg], to = end_of_leg (border, leg);
   const gdouble x = to.x - from.x, y = to.y - from.y;
@@ -213,7 +213,7 @@ squared_distance (GstClPosition a, GstClPosition b)
 
 gboolean
 gst_cl_border_is_clear (
-    const GstClBorder *border, GstClPosition place, gdouble margin, const GstClSize *frame)
+    const GstClBoundary *border, GstClPosition place, gdouble margin, const GstClSize *frame)
 {
   if (!is_near_box (border, place, margin))
     return TRUE;
@@ -230,7 +230,7 @@ gst_cl_border_is_clear (
 
 /* Where a corner is nearest, the leg that the place lies more squarely beside is right. */
 gboolean
-gst_cl_border_has_on_left (const GstClBorder *line, GstClPosition place)
+gst_cl_border_has_on_left (const GstClBoundary *line, GstClPosition place)
 {
   gdouble least = INFINITY, side = 0;
 
@@ -249,7 +249,7 @@ gst_cl_border_has_on_left (const GstClBorder *line, GstClPosition place)
 
 /* A place on a line counts as right of it, so a step through a corner crosses just one leg. */
 gint
-gst_cl_border_count_crossings (const GstClBorder *line, GstClPosition from, GstClPosition to)
+gst_cl_border_count_crossings (const GstClBoundary *line, GstClPosition from, GstClPosition to)
 {
   gint count = 0;
 

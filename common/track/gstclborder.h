@@ -11,26 +11,27 @@ typedef struct {
   guint n_corners;
   GstClPosition low, high; /* of the box around them */
   gdouble depth; /* of a zone: area over perimeter, half the radius of a circle that would fit */
-} GstClBorder;
+} GstClBoundary;
 
-/* An array of GstClBorder that frees them. */
+/* An array of GstClBoundary that frees them. */
 GArray *gst_cl_borders_new (void);
 
 /* Appends those of @text, as in "door=x1,y1,x2,y2;gate=...", which may be NULL. */
 gboolean gst_cl_borders_parse (GArray *borders, const gchar *text, gboolean closed, GError **error);
 
-gboolean gst_cl_border_equal (const GstClBorder *a, const GstClBorder *b);
+gboolean gst_cl_border_equal (const GstClBoundary *a, const GstClBoundary *b);
 
 /* For a zone, by the even-odd rule. */
-gboolean gst_cl_border_contains (const GstClBorder *zone, GstClPosition place);
+gboolean gst_cl_border_contains (const GstClBoundary *zone, GstClPosition place);
 
 /* Whether @place is more than @margin from the border. If @frame is given, the parts of the border
  * that run along its edge or beyond do not count. */
 gboolean gst_cl_border_is_clear (
-    const GstClBorder *border, GstClPosition place, gdouble margin, const GstClSize *frame);
+    const GstClBoundary *border, GstClPosition place, gdouble margin, const GstClSize *frame);
 
 /* For someone who walks the line on the screen: whether @place is left of its nearest part. */
-gboolean gst_cl_border_has_on_left (const GstClBorder *line, GstClPosition place);
+gboolean gst_cl_border_has_on_left (const GstClBoundary *line, GstClPosition place);
 
 /* How often a straight step crosses the line to its left, less how often to its right. */
-gint gst_cl_border_count_crossings (const GstClBorder *line, GstClPosition from, GstClPosition to);
+gint gst_cl_border_count_crossings (
+    const GstClBoundary *line, GstClPosition from, GstClPosition to);

@@ -12,7 +12,8 @@
 GstClCandidates
 gst_cl_candidates_new (guint capacity)
 {
-  return (GstClCandidates){ g_new (GstClCandidate, capacity + 1), g_new (GstClBox, capacity + 1) };
+  return (
+      GstClCandidates){ g_new (GstClTrackCandidate, capacity + 1), g_new (GstClBox, capacity + 1) };
 }
 
 void
@@ -37,14 +38,14 @@ gst_cl_candidates_add (
   GstClBox *box = &candidates->boxes[candidates->count];
 
   *box = gst_cl_box_of (object);
-  candidates->all[candidates->count++] = (GstClCandidate){ object, { box, look } };
+  candidates->all[candidates->count++] = (GstClTrackCandidate){ object, { box, look } };
   gst_cl_habits_note (habits, score_of (object->label, object->confidence));
 }
 
 /* Whether @candidate is the object in @box under another label. Motion is no rival of a label. */
 static gboolean
-is_twin (
-    const GstClCandidate *candidate, const GstClBox *box, const gchar *label, gfloat confidence)
+is_twin (const GstClTrackCandidate *candidate, const GstClBox *box, const gchar *label,
+    gfloat confidence)
 {
   return candidate->object->label != label &&
       gst_cl_box_share_inside (candidate->sighting.box, box) > SHARE_OF_TWINS &&
@@ -55,7 +56,7 @@ is_twin (
 
 /* @inner has its centre in @outer. */
 static void
-compare (GstClCandidate *inner, const GstClCandidate *outer)
+compare (GstClTrackCandidate *inner, const GstClTrackCandidate *outer)
 {
   const gdouble share = gst_cl_box_share_inside (inner->sighting.box, outer->sighting.box);
 
@@ -70,7 +71,7 @@ gst_cl_candidates_weigh (GstClCandidates *candidates, GHashTable *habits, GstClS
 {
   candidates->grid = gst_cl_box_grid_new (candidates->boxes, candidates->count, size);
   for (guint i = 0, count; i < candidates->count; i++) {
-    GstClCandidate *outer = &candidates->all[i];
+    GstClTrackCandidate *outer = &candidates->all[i];
     const guint *near = gst_cl_box_grid_find (candidates->grid, outer->sighting.box, &count);
 
     outer->sighting.strength =
@@ -85,7 +86,7 @@ gst_cl_candidates_weigh (GstClCandidates *candidates, GHashTable *habits, GstClS
 
 GstClBox
 gst_cl_candidates_gather (
-    const GstClCandidates *candidates, const GstClTrack *track, const GstClCandidate *own)
+    const GstClCandidates *candidates, const GstClTrack *track, const GstClTrackCandidate *own)
 {
   const GstClBox *expected = &track->flowing.box, *piece = own ? own->sighting.box : expected;
   GstClBox whole = *piece;
@@ -93,7 +94,7 @@ gst_cl_candidates_gather (
   const guint *near = gst_cl_box_grid_find (candidates->grid, expected, &count);
 
   for (guint i = 0; track->id != GST_CL_NO_ID && i < count; i++) {
-    GstClCandidate *other = &candidates->all[near[i]];
+    GstClTrackCandidate *other = &candidates->all[near[i]];
 
     other->twin |= is_twin (other, piece, track->label, track->confidence);
     if (!other->taken && other->object->label == track->label &&
@@ -111,7 +112,7 @@ gst_cl_candidates_gather (
 }
 
 gboolean
-gst_cl_candidate_may_start (const GstClCandidate *candidate)
+gst_cl_candidate_may_start (const GstClTrackCandidate *candidate)
 {
   return !candidate->taken && !candidate->part && !candidate->twin &&
       candidate->sighting.strength > 0;

@@ -18,10 +18,10 @@ typedef struct {
 
   /*< private >*/
   gboolean part;
-} GstClCandidate;
+} GstClTrackCandidate;
 
 typedef struct {
-  GstClCandidate *all;
+  GstClTrackCandidate *all;
   GstClBox *boxes;
   guint count;
   GstClBoxGrid *grid; /* of the boxes, once they are weighed */
@@ -41,6 +41,6 @@ void gst_cl_candidates_weigh (GstClCandidates *candidates, GHashTable *habits, G
  * measure the track by: the box of @own, which may be NULL, or the whole of a blob that has split.
  */
 GstClBox gst_cl_candidates_gather (
-    const GstClCandidates *candidates, const GstClTrack *track, const GstClCandidate *own);
+    const GstClCandidates *candidates, const GstClTrack *track, const GstClTrackCandidate *own);
 
-gboolean gst_cl_candidate_may_start (const GstClCandidate *candidate);
+gboolean gst_cl_candidate_may_start (const GstClTrackCandidate *candidate);

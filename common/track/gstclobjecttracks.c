@@ -160,7 +160,7 @@ match (const GstClObjectTracks *tracks, const GstClCandidates *candidates)
     const guint *near = gst_cl_box_grid_find (candidates->grid, &area, &count);
 
     for (guint j = 0; j < count; j++) {
-      const GstClCandidate *candidate = &candidates->all[near[j]];
+      const GstClTrackCandidate *candidate = &candidates->all[near[j]];
       const GstClPair pair = { i, near[j],
         candidate->object->label == track->label
             ? gst_cl_track_get_gain (track, &candidate->sighting)
@@ -192,7 +192,8 @@ place (GstClObject *object, const GstClBox *box, GstClSize size)
 }
 
 static void
-take (GstClObjectTracks *tracks, GstClTrack *track, const GstClCandidate *candidate, GstClSize size)
+take (GstClObjectTracks *tracks, GstClTrack *track, const GstClTrackCandidate *candidate,
+    GstClSize size)
 {
   const GstClBox *own = candidate->sighting.box, *steady = &track->coasting.box;
   const gdouble share = tracks->rules.smoothing;
@@ -225,7 +226,7 @@ continue_tracks (GstClObjectTracks *tracks, const guint *chosen, const GstClCand
     GstClTrack *track = track_at (tracks, i);
 
     if (chosen[i] != GST_CL_UNASSIGNED) {
-      const GstClCandidate *own = &candidates->all[chosen[i]];
+      const GstClTrackCandidate *own = &candidates->all[chosen[i]];
       const GstClBox whole = gst_cl_candidates_gather (candidates, track, own);
       GstClSighting sighting = own->sighting;
 
@@ -268,7 +269,7 @@ static void
 start_tracks (GstClObjectTracks *tracks, const GstClCandidates *candidates, GstClSize size)
 {
   for (guint i = 0; i < candidates->count; i++) {
-    GstClCandidate *candidate = &candidates->all[i];
+    GstClTrackCandidate *candidate = &candidates->all[i];
     GstClTrack track;
 
     if (!gst_cl_candidate_may_start (candidate))

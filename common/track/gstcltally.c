@@ -64,7 +64,7 @@ compare_labels (gconstpointer first, gconstpointer second, gpointer unused)
 }
 
 static Sheet
-take_sheet (GstClTally *tally, const GstClBorder *border)
+take_sheet (GstClTally *tally, const GstClBoundary *border)
 {
   for (guint i = 0; i < tally->sheets->len; i++) {
     Sheet *old = sheet_at (tally, i);
@@ -83,7 +83,7 @@ gst_cl_tally_set_borders (GstClTally *tally, const GArray *borders)
   GArray *sheets = new_sheets ();
 
   for (guint i = 0; i < borders->len; i++) {
-    const Sheet sheet = take_sheet (tally, &g_array_index (borders, GstClBorder, i));
+    const Sheet sheet = take_sheet (tally, &g_array_index (borders, GstClBoundary, i));
 
     g_array_append_val (sheets, sheet);
   }

@@ -73,10 +73,10 @@ gst_cl_visitors_free (GstClVisitors *visitors)
   g_free (visitors);
 }
 
-static const GstClBorder *
+static const GstClBoundary *
 border_at (const GstClVisitors *visitors, guint index)
 {
-  return &g_array_index (visitors->borders, GstClBorder, index);
+  return &g_array_index (visitors->borders, GstClBoundary, index);
 }
 
 /* @name is that of a border, or NULL. */
@@ -127,7 +127,7 @@ static void
 watch_line (
     GstClVisitors *visitors, Visitor *visitor, guint index, GstClPosition place, gdouble margin)
 {
-  const GstClBorder *line = border_at (visitors, index);
+  const GstClBoundary *line = border_at (visitors, index);
   Standing *standing = &visitor->standings[index];
 
   standing->crossings += gst_cl_border_count_crossings (line, visitor->place, place);
@@ -152,7 +152,7 @@ static void
 watch_zone (
     GstClVisitors *visitors, Visitor *visitor, guint index, GstClPosition place, gdouble margin)
 {
-  const GstClBorder *zone = border_at (visitors, index);
+  const GstClBoundary *zone = border_at (visitors, index);
   Standing *standing = &visitor->standings[index];
   const gboolean inside = gst_cl_border_contains (zone, place);
   const gdouble loiter = visitors->rules->loiter;
@@ -284,7 +284,7 @@ gst_cl_visitors_set_borders (GstClVisitors *visitors, GArray *borders)
   for (guint i = 0; i < n_old; i++) {
     while (new_indices[i] < borders->len &&
         !gst_cl_border_equal (
-            border_at (visitors, i), &g_array_index (borders, GstClBorder, new_indices[i])))
+            border_at (visitors, i), &g_array_index (borders, GstClBoundary, new_indices[i])))
       new_indices[i]++;
   }
   for (GList *link = visitors->all.head; link; link = link->next) {

@@ -407,7 +407,7 @@ search_tiles (SEARCH_PARAMETERS, CASCADE_PARAMETERS, global uint *unused_scratch
 {
   RETURN_IF_IDLE ();
 
-  FOR_EACH_FREE_TILE (index, &tally->tiles_taken[0]) {
+  FOR_EACH_FREE_TILE (index, &counters->tiles_taken[0]) {
     const GstClTile tile = tiles[index];
     const GstClLevel level = levels[tile.level];
     const Cascade cascade = { stages, roots, all_nodes + (level.x.step - 1) * n_nodes };
@@ -443,7 +443,7 @@ search_tiles (SEARCH_PARAMETERS, CASCADE_PARAMETERS, global uint *unused_scratch
           run += run_before (first_stage_rejects (cascade, &integrals, 0, TILE_W), TILE_W);
         }
         if (run % 2 == 0)
-          add_hit (tally, capacity, tile.level, tile.x + x, top + y, scores[y][x] * leaf_unit);
+          add_hit (counters, capacity, tile.level, tile.x + x, top + y, scores[y][x] * leaf_unit);
       }
     }
   }

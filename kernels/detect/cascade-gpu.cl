@@ -359,7 +359,7 @@ GROUPS_OF (GROUP, 1) void search_tiles (SEARCH_PARAMETERS, CASCADE_PARAMETERS, g
 
     FOR_EACH (i, count) {
       if (runs[i] % 2 == 0)
-        add_hit (tally, capacity, place.level, place.x + hits[i] % TILE_W,
+        add_hit (counters, capacity, place.level, place.x + hits[i] % TILE_W,
             place.y + hits[i] / TILE_W, shared.sums[hits[i]] * leaf_unit);
     }
   }

@@ -351,7 +351,7 @@ compute_blocks (SEARCH_PARAMETERS, global const uchar *frame, GstClLayout layout
 {
   RETURN_IF_IDLE ();
 
-  FOR_EACH_FREE_TILE (index, &tally->tiles_taken[0]) {
+  FOR_EACH_FREE_TILE (index, &counters->tiles_taken[0]) {
     const GstClTile tile = tiles[index];
     const GstClLevel level = levels[tile.level];
     const int2 reach = (int2) (BLOCKS_X - 1, BLOCKS_Y - 1);
@@ -443,7 +443,7 @@ score_windows (SEARCH_PARAMETERS, global const float *blocks, global const float
 {
   RETURN_IF_IDLE ();
 
-  FOR_EACH_FREE_TILE (index, &tally->tiles_taken[1]) {
+  FOR_EACH_FREE_TILE (index, &counters->tiles_taken[1]) {
     const GstClTile tile = tiles[index];
     const GstClLevel level = levels[tile.level];
     Patch patch = { tile.x, tile.y, min (tile.x + SCORE_SIDE, level.x.windows),
@@ -459,7 +459,7 @@ score_windows (SEARCH_PARAMETERS, global const float *blocks, global const float
 
         for (int x = patch.left; x < patch.right; x++) {
           if (row[x] >= threshold && window_counts (level, flags, gated, x, y))
-            add_hit (tally, capacity, tile.level, x, y, row[x]);
+            add_hit (counters, capacity, tile.level, x, y, row[x]);
         }
       }
     }

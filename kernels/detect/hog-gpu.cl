@@ -314,6 +314,6 @@ GROUPS_OF (GROUP, 1) void score_windows (SEARCH_PARAMETERS, global const float *
     for (int other = 0; other < PARTS; other++)
       score += ((local const float *) parts[other])[i];
     if (bias + score >= threshold)
-      add_hit (tally, capacity, tile.level, x, y, bias + score);
+      add_hit (counters, capacity, tile.level, x, y, bias + score);
   }
 }

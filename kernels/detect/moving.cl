@@ -148,11 +148,11 @@ foreground_in (global const uint *integral, int pitch, uint2 across, uint2 down)
 #endif
 
 /* A column of groups, of any size, owns a tile. Most tiles lie over no foreground, which a CPU
- * gains by finding out. It also clears the @tally, which spares the host a command. */
+ * gains by finding out. It also clears the @counters, which spares the host a command. */
 kernel void
 flag_windows (global const GstClLevel *levels, global const GstClTile *tiles, int tile_side,
     global const uint *table, global const uint *integral, int pitch, int millionths,
-    global uchar *flags, global GstClTally *tally)
+    global uchar *flags, global GstClHitCounters *counters)
 {
   const GstClTile tile = tiles[get_group_id (0)];
   const GstClLevel level = levels[tile.level];
@@ -162,7 +162,7 @@ flag_windows (global const GstClLevel *levels, global const GstClTile *tiles, in
   const uint2 whole_width = (uint2) (edges_x[2 * tile.x], edges_x[2 * right - 1]);
 
   if (get_global_id (0) == 0 && get_global_id (1) == 0)
-    *tally = (GstClTally){ 0 };
+    *counters = (GstClHitCounters){ 0 };
   for (int y = tile.y + get_global_id (1); y < bottom; y += get_global_size (1)) {
     global uchar *row = flags + level.first_flag + y * level.x.windows;
     const uint2 down = vload2 (y, edges_y);

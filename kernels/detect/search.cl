@@ -9,15 +9,15 @@
 #define SEARCH_PARAMETERS \
   global const GstClLevel *restrict levels, global const GstClTile *restrict tiles, int n_tiles, \
       global const uint *restrict table, global const uchar *restrict flags, int gated, \
-      global GstClTally *tally, int capacity
+      global GstClHitCounters *counters, int capacity
 
 INLINE void
-add_hit (global GstClTally *tally, int capacity, int level, int x, int y, float score)
+add_hit (global GstClHitCounters *counters, int capacity, int level, int x, int y, float score)
 {
-  const int slot = atomic_inc (&tally->hits);
+  const int slot = atomic_inc (&counters->hits);
 
   if (slot < capacity)
-    ((global GstClRawHit *) (tally + 1))[slot] = (GstClRawHit){ level, x, y, score };
+    ((global GstClRawHit *) (counters + 1))[slot] = (GstClRawHit){ level, x, y, score };
 }
 
 /* A tile may reach past its level, where it sees the last pixel again. */

@@ -46,4 +46,4 @@ typedef struct {
 typedef struct {
   int hits; /* may exceed the capacity: the host then makes room and searches again */
   int tiles_taken[3]; /* for each of the CPU's kernels */
-} GstClTally;
+} GstClHitCounters;

@@ -84,10 +84,10 @@ tops_three (float8 response, const float *at)
 }
 
 INLINE void
-hand_over (const ulong *keys, uint count, global GstClCornerTally *tally, global ulong *candidates,
-    uint room)
+hand_over (const ulong *keys, uint count, global GstClCornerCounters *counters,
+    global ulong *candidates, uint room)
 {
-  const uint first = atomic_add (&tally->found, count);
+  const uint first = atomic_add (&counters->found, count);
 
   for (uint i = 0; i < count && first + i < room; i++)
     candidates[first + i] = keys[i];
@@ -104,7 +104,7 @@ clear (float *values, int bytes)
 
 kernel void
 find_candidates (global const uchar *gray, GstClLayout layout, int harris, float quality,
-    global const GstClArea *ignored, int n_ignored, global GstClCornerTally *tally,
+    global const GstClArea *ignored, int n_ignored, global GstClCornerCounters *counters,
     global ulong *candidates, uint room)
 {
   const int left = get_global_id (0) * TILE_WIDTH, top = get_global_id (1) * TILE_HEIGHT;
@@ -115,7 +115,7 @@ find_candidates (global const uchar *gray, GstClLayout layout, int harris, float
   float responses[4][COLUMNS];
   ulong keys[BATCH + TILE_WIDTH];
   uint count = 0;
-  float highest = as_float (atomic_max (&tally->maximum, 0));
+  float highest = as_float (atomic_max (&counters->maximum, 0));
 
   clear ((float *) &products, sizeof products);
   clear ((float *) sums, sizeof sums);
@@ -157,10 +157,10 @@ find_candidates (global const uchar *gray, GstClLayout layout, int harris, float
       }
     }
     if (count >= BATCH) {
-      hand_over (keys, count, tally, candidates, room);
+      hand_over (keys, count, counters, candidates, room);
       count = 0;
     }
   }
-  hand_over (keys, count, tally, candidates, room);
-  atomic_max (&tally->maximum, as_uint (highest));
+  hand_over (keys, count, counters, candidates, room);
+  atomic_max (&counters->maximum, as_uint (highest));
 }

@@ -25,7 +25,7 @@ highest_of_three (local const float *at)
 kernel
 GROUPS_OF (COLUMNS, ROWS / RUN) void find_candidates (global const uchar *gray, GstClLayout layout,
     int harris, float quality, global const GstClArea *ignored, int n_ignored,
-    global GstClCornerTally *tally, global ulong *candidates, uint room)
+    global GstClCornerCounters *counters, global ulong *candidates, uint room)
 {
   local float products[3][ROWS][COLUMNS], responses[ROWS][COLUMNS];
   local uint maximum;
@@ -85,7 +85,7 @@ GROUPS_OF (COLUMNS, ROWS / RUN) void find_candidates (global const uchar *gray, 
   }
   barrier (CLK_LOCAL_MEM_FENCE);
   if (leads)
-    maximum = max (maximum, atomic_max (&tally->maximum, maximum));
+    maximum = max (maximum, atomic_max (&counters->maximum, maximum));
   barrier (CLK_LOCAL_MEM_FENCE);
 
   const float threshold = as_float (maximum) * quality;
@@ -97,9 +97,9 @@ GROUPS_OF (COLUMNS, ROWS / RUN) void find_candidates (global const uchar *gray, 
         *at >= highest_of_three (at + COLUMNS) && is_interior (x, top + row, layout) &&
         !is_ignored (x, top + row, ignored, n_ignored)) {
       const ulong key = key_of (*at, x, top + row);
-      const uint slot = atomic_inc (&tally->found);
+      const uint slot = atomic_inc (&counters->found);
 
-      atomic_inc (&tally->histogram[bin_of (key)]);
+      atomic_inc (&counters->histogram[bin_of (key)]);
       if (slot < room)
         candidates[slot] = key;
     }

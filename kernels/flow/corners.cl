@@ -124,14 +124,14 @@ lowest_bin_for (global const uint *histogram, uint top, uint count, uint wanted)
   return top;
 }
 
-/* Lists the fewest bins that hold @wanted candidates. @listed_before is the tally's count so far.
+/* Lists the fewest bins that hold @wanted candidates. @listed_before is the count so far.
  */
 kernel
-GROUPS_OF (GROUP, 1) void list_strongest (global GstClCornerTally *tally,
+GROUPS_OF (GROUP, 1) void list_strongest (global GstClCornerCounters *counters,
     global const ulong *candidates, uint room, uint wanted, uint listed_before, uint list_room)
 {
-  global ulong *list = (global ulong *) (tally + 1);
-  const uint count = min (tally->found, room);
+  global ulong *list = (global ulong *) (counters + 1);
+  const uint count = min (counters->found, room);
 
 #if GPU
   enum {
@@ -146,7 +146,7 @@ GROUPS_OF (GROUP, 1) void list_strongest (global GstClCornerTally *tally,
 
 #pragma unroll
     for (int i = 0; i < SPAN; i++)
-      sum += tally->histogram[span * SPAN + i];
+      sum += counters->histogram[span * SPAN + i];
     spans[span] = sum;
   }
   barrier (CLK_LOCAL_MEM_FENCE);
@@ -155,24 +155,24 @@ GROUPS_OF (GROUP, 1) void list_strongest (global GstClCornerTally *tally,
 
     while (span > 0 && above + spans[span] < wanted)
       above += spans[span--];
-    *shared_bin = lowest_bin_for (tally->histogram, span * SPAN + SPAN - 1, above, wanted);
+    *shared_bin = lowest_bin_for (counters->histogram, span * SPAN + SPAN - 1, above, wanted);
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 
   const uint lowest_bin = *shared_bin;
-#define NEXT_SLOT() atomic_inc (&tally->listed)
+#define NEXT_SLOT() atomic_inc (&counters->listed)
 #else
   for (uint bin = 0; bin < GST_CL_CORNER_BINS; bin++)
-    tally->histogram[bin] = 0;
+    counters->histogram[bin] = 0;
   for (uint i = 0; i < count; i++)
-    tally->histogram[bin_of (candidates[i])]++;
+    counters->histogram[bin_of (candidates[i])]++;
 
-  const uint lowest_bin = lowest_bin_for (tally->histogram, GST_CL_CORNER_BINS - 1, 0, wanted);
-#define NEXT_SLOT() tally->listed++
+  const uint lowest_bin = lowest_bin_for (counters->histogram, GST_CL_CORNER_BINS - 1, 0, wanted);
+#define NEXT_SLOT() counters->listed++
 #endif
 
   if (get_global_id (0) == 0)
-    tally->lowest_bin = lowest_bin;
+    counters->lowest_bin = lowest_bin;
   for (uint i = get_global_id (0); i < count; i += get_global_size (0)) {
     if (bin_of (candidates[i]) >= lowest_bin) {
       const uint slot = NEXT_SLOT () - listed_before;

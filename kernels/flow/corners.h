@@ -24,4 +24,4 @@ typedef struct {
   unsigned int found; /* candidates, even those that their array had no room for */
   unsigned int listed; /* the same of the shortlist; it runs on from one listing to the next */
   unsigned int lowest_bin; /* on the shortlist */
-} GstClCornerTally;
+} GstClCornerCounters;

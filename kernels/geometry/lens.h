@@ -1,7 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A lens, as OpenCV models it. Shared by the host, in doubles, and by the kernel that makes maps.
- * The including file defines the type GstClReal. */
+ */
 #pragma once
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#if defined(cl_khr_fp64) || !defined(__OPENCL_VERSION__)
+typedef double GstClReal;
+#else
+typedef float GstClReal;
+#endif
 
 /* Nothing but numbers, so that it can travel as an array. */
 typedef struct {

@@ -6,13 +6,6 @@
  */
 #include "sampling.h"
 
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-typedef double GstClReal;
-#else
-typedef float GstClReal;
-#endif
-
 #include "lens.h"
 
 /* Each number of the lens comes as a float and its remainder. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Shows GLib's locks and queues to ThreadSanitizer. They are bare futexes in a library that is not built with
- * it, so it would take all that they guard for races. tests/slow/threads preloads this. */
+/* Shows GLib's locks and queues to ThreadSanitizer. They are bare futexes in a library that is not
+ * built with it, so it would take all that they guard for races. tests/slow/threads preloads this.
+ */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <glib.h>

@@ -71,6 +71,18 @@ def test_no_files_call_each_other_in_a_circle():
     assert len(list(graphlib.TopologicalSorter(callees).static_order())) > 100
 
 
+def test_no_two_types_share_a_name():
+    """A type without the prefix belongs to one file, as a static function does."""
+    endings = r"^(?:\} |typedef [^;{(]* \**|typedef [^;{(]*\(\*|G_DECLARE_\w+ \(\s*)(GstCl\w+)[;,)]"
+    homes = defaultdict(set)
+    for path in FILES.values():
+        for name in re.findall(endings, path.read_text(), re.MULTILINE):
+            homes[name].add(path.name)
+
+    assert len(homes) > 150
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}
+
+
 def test_gst_holds_an_element_a_file():
     for path in (TOP / "gst").glob("gst*"):
         assert path.read_text().count("GST_ELEMENT_REGISTER_DEFINE") == 1, path
