@@ -136,18 +136,6 @@ static const gchar irrelevant[] =
 static const gchar *const coefficients[] = { "k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1",
   "s2", "s3", "s4", "taux", "tauy" };
 
-static gboolean
-has_key (const GstClNode *node, const gchar *key)
-{
-  for (guint i = 0; i < gst_cl_node_count_children (node); i++) {
-    const GstClNode *child = gst_cl_node_get_child (node, i);
-
-    if (child->key && (g_str_equal (key, child->key) || g_str_equal (key, child->name)))
-      return TRUE;
-  }
-  return FALSE;
-}
-
 const GstClDialect *
 gst_cl_dialect_find (const GstClNode *node, const GstClDialect *around)
 {
@@ -155,8 +143,10 @@ gst_cl_dialect_find (const GstClNode *node, const GstClDialect *around)
 
   for (guint i = 0; i < G_N_ELEMENTS (dialects); i++) {
     const gchar *const *mark = dialects[i].marks;
+    const GstClNode *child;
 
-    while (*mark && has_key (node, *mark))
+    while (*mark && (child = gst_cl_node_find (node, *mark)) &&
+        (g_ascii_islower (**mark) || g_str_equal (child->key, *mark)))
       mark++;
     if (!*mark)
       return &dialects[i];

@@ -104,12 +104,6 @@ add_node (Reader *reader, const GstClNode *place, const gdouble *values, guint i
 }
 
 static void
-add_leaf (Reader *reader, gfloat value)
-{
-  g_array_append_val (reader->leaves, value);
-}
-
-static void
 read_new_tree (Reader *reader, const GstClNode *tree)
 {
   const guint step =
@@ -126,7 +120,7 @@ read_new_tree (Reader *reader, const GstClNode *tree)
     add_node (reader, nodes, gst_cl_numbers_get (values) + i * step, i, n_nodes);
   gst_cl_node_get_doubles (gst_cl_node_require (tree, "leafValues"), leaves, n_nodes + 1);
   for (guint i = 0; i <= n_nodes; i++)
-    add_leaf (reader, leaves[i]);
+    g_array_append_vals (reader->leaves, &(gfloat){ leaves[i] }, 1);
 }
 
 static gdouble
@@ -135,7 +129,7 @@ read_old_branch (Reader *reader, const GstClNode *node, const gchar *leaf_key,
 {
   if (gst_cl_node_find (node, node_key))
     return gst_cl_node_read_int (node, node_key, 1, MAX_TREE_NODES - 1);
-  add_leaf (reader, gst_cl_node_read_double (node, leaf_key));
+  g_array_append_vals (reader->leaves, &(gfloat){ gst_cl_node_read_double (node, leaf_key) }, 1);
   return -(gdouble) (reader->leaves->len - 1 - first_leaf);
 }
 
