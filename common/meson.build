@@ -96,7 +96,7 @@ families = {
   'meta': clvision_dep,
   'queue': declare_dependency(
     link_with: static_library('gstclqueue', kernel_resources,
-      'cl/gstclcommands.c', 'cl/gstcldispatch.c', 'cl/gstclpoclcache.c', 'cl/gstclpoclgrids.c',
+      'cl/gstclbatcher.c', 'cl/gstclcommands.c', 'cl/gstcldispatch.c', 'cl/gstclpoclcache.c', 'cl/gstclpoclgrids.c',
       'cl/gstclprofile.c', 'cl/gstclprogram.c', 'cl/gstclqueue.c', 'cl/gstclshared.c',
       include_directories: queue_include, dependencies: [clvision_dep, gio_dep],
       link_with: support, gnu_symbol_visibility: 'hidden'),
@@ -110,7 +110,8 @@ foundations = [
   ['net', ['queue', 'formats']],
   ['flow', ['picture']],
   ['motion', ['picture']],
-  ['detect', ['geometry', 'net']],
+  ['infer', ['picture', 'net']],
+  ['detect', ['geometry', 'infer']],
   ['stabilize', ['picture']],
   ['track', ['flow']],
   ['redact', ['draw', 'track']],

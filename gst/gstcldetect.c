@@ -29,6 +29,7 @@ struct _GstClDetect {
   const gchar *model_name, *names_path;
   const gchar *const *wanted;
   GstClFamily family;
+  GstClPrecision precision;
   GstClNetOptions options;
 
   const GstClNetModel *model;
@@ -54,8 +55,8 @@ load_model (GstClDetect *self, GError **error)
   GstClQueue *queue = GST_CL_FILTER (self)->queue;
 
   forget_model (self);
-  self->model =
-      gst_cl_net_model_get (queue, self->model_name ? self->model_name : "", self->family, error);
+  self->model = gst_cl_net_model_get (
+      queue, self->model_name ? self->model_name : "", self->family, self->precision, error);
   if (!self->model)
     return FALSE;
   GST_INFO_OBJECT (self, "%s: %s, %d classes, %s %dx%d", self->model->path,
@@ -107,7 +108,8 @@ gst_cl_detect_configure (GstClFilter *filter, GError **error)
   GstClDetect *self = GST_CL_DETECT (filter);
 
   if ((gst_cl_settings_changed (self, &self->model_name) ||
-          gst_cl_settings_changed (self, &self->family)) &&
+          gst_cl_settings_changed (self, &self->family) ||
+          gst_cl_settings_changed (self, &self->precision)) &&
       !load_model (self, error))
     return FALSE;
   if (gst_cl_settings_changed (self, &self->names_path)) {
@@ -185,6 +187,12 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
     { GST_CL_FAMILY_YOLOV8, "YOLOv8 or YOLO11", "yolov8" },
     { 0 },
   };
+  static const GEnumValue precisions[] = {
+    { GST_CL_PRECISION_AUTO, "16 bits where that is faster", "auto" },
+    { GST_CL_PRECISION_FLOAT32, "32 bits", "float32" },
+    { GST_CL_PRECISION_FLOAT16, "16 bits on any GPU", "float16" },
+    { 0 },
+  };
   static const GEnumValue efforts[] = {
     { GST_CL_SEARCH_EFFORT_AUTO, "Thorough if clredact hides what is found, else single", "auto" },
     { GST_CL_SEARCH_EFFORT_SINGLE, "One pass of the network", "single" },
@@ -206,6 +214,10 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, family),
       gst_cl_param_spec_enum ("family", "Family", "How the model's input and outputs are meant",
           "GstClDetectFamily", families, GST_CL_FAMILY_AUTO));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, precision),
+      gst_cl_param_spec_enum ("precision", "Precision",
+          "How the network stores its numbers. Sums always have 32 bits", "GstClPrecision",
+          precisions, GST_CL_PRECISION_AUTO));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, options.threshold),
       g_param_spec_double ("threshold", "Threshold",
           "The least confidence of an object; negative: what is usual for the family", -1, 1, -1,

@@ -46,7 +46,6 @@ typedef struct {
   GPtrArray *watched; /* receives the event of each launch; or NULL */
 
   GArray *list; /* GstClCommand */
-  guint next; /* the first that the driver does not have yet */
   GArray *arguments;
   GByteArray *values; /* of the arguments */
   gboolean unflushed;
@@ -63,12 +62,8 @@ void gst_cl_commands_drop (GstClCommands *commands);
 void gst_cl_commands_add (
     GstClCommands *commands, GstClCommand command, const GstClArgument *arguments);
 
-/* Gives the driver the commands up to the next joint launch, and returns that one's key. After the
- * last command, or a failure, it returns NULL. */
-gconstpointer gst_cl_commands_issue (GstClCommands *commands);
-
-/* For streams that have all stopped at the same key: the first runs that key's launches for all. */
-void gst_cl_commands_issue_joint (GstClCommands *const *streams, guint count);
+/* Gives the driver the commands, up to a failure, and forgets them. */
+void gst_cl_commands_issue (GstClCommands *commands);
 
 /* Has the device start on what has been issued. */
 void gst_cl_commands_flush (GstClCommands *commands);

@@ -66,6 +66,19 @@ default_stack (void)
   return size;
 }
 
+/* From cl_nv_device_attribute_query. */
+#define COMPUTE_CAPABILITY_MAJOR_NV 0x4000
+#define AMPERE 8
+
+static gboolean
+is_ampere_or_later (cl_device_id id)
+{
+  cl_uint major = 0;
+
+  clGetDeviceInfo (id, COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
+  return major >= AMPERE;
+}
+
 gboolean
 gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
 {
@@ -116,6 +129,7 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
       ? (guint) g_ascii_strtoull (version, NULL, 10)
       : 0;
   device->divides_exactly = (can.floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  device->has_matrix_units = g_str_equal (platform, "NVIDIA CUDA") && is_ampere_or_later (id);
   device->stack = default_stack ();
   g_strstrip (device->name);
 

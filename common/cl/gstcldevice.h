@@ -13,6 +13,7 @@ typedef struct {
   gboolean is_mesa; /* its driver is rusticl */
   guint pocl_version; /* the major one; 0 for another driver */
   gboolean divides_exactly; /* and takes exact roots, if asked to */
+  gboolean has_matrix_units; /* NVIDIA's, from Ampere on */
   guint vector_width; /* floats */
   gsize max_group;
   gsize stack; /* bytes that a CPU's work-item can count on */

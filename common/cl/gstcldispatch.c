@@ -4,10 +4,6 @@
 
 #include "gstclprivate.h"
 
-/* While other streams keep the driver busy, a joint launch waits this long for its batch to
- * fill. */
-#define MAX_BATCH_WAIT (8 * G_TIME_SPAN_MILLISECOND)
-
 /* Waking a thread costs as much as a launch. While more streams wait, this many whose requests are
  * done are collected, and wake each other. */
 #define WOKEN_TOGETHER 4
@@ -15,8 +11,6 @@
 /* A stream's commands, while it waits for them to be issued. The stream's thread owns this. */
 typedef struct Request {
   GstClCommands *commands;
-  gconstpointer key; /* of the joint launch at which it has stopped */
-  gint64 stopped_at;
 
   GMutex lock;
   GCond changed;
@@ -32,7 +26,6 @@ struct GstClDispatcher {
   gboolean busy, serving, closing; /* someone is issuing; that is the thread; it must end */
 
   /* Only the thread uses these. */
-  GQueue stopped; /* Request, the oldest first */
   Request *served; /* the first of those that are yet to be woken */
   guint n_served;
 };
@@ -67,13 +60,6 @@ gst_cl_dispatcher_get (GstClContext *context)
       context, "dispatcher", dispatcher_new, (GDestroyNotify) dispatcher_free);
 }
 
-void
-gst_cl_dispatch_directly (GstClCommands *commands)
-{
-  while (gst_cl_commands_issue (commands))
-    gst_cl_commands_issue_joint (&commands, 1);
-}
-
 static void
 wake (Request *request)
 {
@@ -84,49 +70,13 @@ wake (Request *request)
 }
 
 static void
-advance (GstClDispatcher *self, Request *request)
+issue (GstClDispatcher *self, Request *request)
 {
-  request->key = gst_cl_commands_issue (request->commands);
-  if (request->key) {
-    request->stopped_at = g_get_monotonic_time ();
-    g_queue_push_tail (&self->stopped, request);
-    return;
-  }
+  gst_cl_commands_issue (request->commands);
   gst_cl_commands_flush (request->commands);
   request->next = self->served;
   self->served = request;
   self->n_served++;
-}
-
-/* Runs the joint launches at which the oldest stream has stopped, for all that share them. */
-static void
-join_oldest (GstClDispatcher *self)
-{
-  gconstpointer key = ((Request *) self->stopped.head->data)->key;
-  GstClCommands *streams[GST_CL_MAX_JOINED];
-  Request *requests[GST_CL_MAX_JOINED];
-  guint count = 0;
-
-  for (GList *link = self->stopped.head; link && count < GST_CL_MAX_JOINED; link = link->next) {
-    requests[count] = link->data;
-    streams[count] = requests[count]->commands;
-    count += requests[count]->key == key;
-  }
-  gst_cl_commands_issue_joint (streams, count);
-  for (guint i = 0; i < count; i++) {
-    g_queue_remove (&self->stopped, requests[i]);
-    advance (self, requests[i]);
-  }
-}
-
-static gboolean
-oldest_is_due (const GstClDispatcher *self)
-{
-  const Request *oldest = self->stopped.head ? self->stopped.head->data : NULL;
-
-  return oldest &&
-      (self->stopped.length >= GST_CL_MAX_JOINED ||
-          g_get_monotonic_time () > oldest->stopped_at + MAX_BATCH_WAIT);
 }
 
 static gpointer
@@ -138,22 +88,18 @@ serve (gpointer data)
   while (!self->closing) {
     if (!self->serving) {
       g_cond_wait (&self->changed, &self->lock);
-    } else if (self->served &&
-        (self->n_served >= WOKEN_TOGETHER || self->pending.length == 0 || oldest_is_due (self))) {
+    } else if (self->served && (self->n_served >= WOKEN_TOGETHER || self->pending.length == 0)) {
       g_mutex_unlock (&self->lock);
       wake (g_steal_pointer (&self->served));
       self->n_served = 0;
       g_mutex_lock (&self->lock);
-    } else if (self->pending.length + self->stopped.length == 0) {
+    } else if (self->pending.length == 0) {
       self->busy = self->serving = FALSE;
     } else {
-      Request *request = oldest_is_due (self) ? NULL : g_queue_pop_head (&self->pending);
+      Request *request = g_queue_pop_head (&self->pending);
 
       g_mutex_unlock (&self->lock);
-      if (request)
-        advance (self, request);
-      else
-        join_oldest (self);
+      issue (self, request);
       g_mutex_lock (&self->lock);
     }
   }
@@ -208,7 +154,7 @@ gst_cl_dispatch (GstClDispatcher *self, GstClCommands *commands)
   if (enqueue_request (self, &request)) {
     wait_until_issued (&request);
   } else {
-    gst_cl_dispatch_directly (commands);
+    gst_cl_commands_issue (commands);
     gst_cl_commands_flush (commands);
     hand_over (self);
   }

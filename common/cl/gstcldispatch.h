@@ -14,8 +14,5 @@ typedef struct GstClDispatcher GstClDispatcher;
 /* The context owns it. */
 GstClDispatcher *gst_cl_dispatcher_get (GstClContext *context);
 
-/* Issues all of @commands on this thread. */
-void gst_cl_dispatch_directly (GstClCommands *commands);
-
 /* Returns when all of @commands have been issued and flushed, or one has failed. */
 void gst_cl_dispatch (GstClDispatcher *self, GstClCommands *commands);

@@ -16,7 +16,6 @@ typedef struct {
   gsize items[2];
   gsize group[2];
   gboolean may_idle;
-  gconstpointer joint;
 } GstClGrid;
 
 /* At least @width x @height work-items, in whole groups. An empty grid launches nothing.
@@ -29,7 +28,7 @@ gst_cl_grid (gsize width, gsize height, gsize group_width, gsize group_height)
 {
   return (GstClGrid){ { (width + group_width - 1) / group_width * group_width,
                           (height + group_height - 1) / group_height * group_height },
-    { group_width, group_height }, FALSE, NULL };
+    { group_width, group_height }, FALSE };
 }
 
 static inline gboolean
@@ -53,19 +52,6 @@ gst_cl_or_idle (GstClGrid grid)
 {
   grid.may_idle = TRUE;
   return grid;
-}
-
-#define GST_CL_MAX_JOINED 8
-
-/* For a series of launches that other streams make too, alike in all but the first argument, which
- * is a memory. @key names the series. Streams that wait for the driver together share each launch:
- * the kernel has GST_CL_MAX_JOINED parameters for that memory, and a row of groups for each stream.
- */
-static inline GstClGrid
-gst_cl_jointly (GstClGrid row, gconstpointer key)
-{
-  row.joint = key;
-  return row;
 }
 
 static inline gint

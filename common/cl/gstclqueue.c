@@ -99,6 +99,30 @@ gst_cl_queue_is_gpu (const GstClQueue *queue)
   return queue->context->gpu_shapes;
 }
 
+GstClContext *
+gst_cl_queue_get_context (const GstClQueue *queue)
+{
+  return queue->context;
+}
+
+GstClMatrixUnits
+gst_cl_queue_get_matrix_units (const GstClQueue *queue)
+{
+  const gchar *wish = g_getenv ("GST_CL_MATRIX_UNITS");
+
+  if (g_strcmp0 (wish, "emulated") == 0)
+    return GST_CL_MATRIX_UNITS_EMULATED;
+  return queue->context->device.has_matrix_units && g_strcmp0 (wish, "off") != 0
+      ? GST_CL_MATRIX_UNITS_NVIDIA
+      : GST_CL_MATRIX_UNITS_NONE;
+}
+
+gsize
+gst_cl_queue_get_max_allocation (const GstClQueue *queue)
+{
+  return queue->context->device.max_allocation;
+}
+
 guint
 gst_cl_queue_get_compute_units (const GstClQueue *queue)
 {
@@ -152,7 +176,7 @@ add_command (GstClQueue *queue, GstClCommand command, const GstClArgument *argum
   gst_cl_commands_add (&queue->commands, command, arguments);
   queue->has_work |= command.kind != GST_CL_COMMAND_OPEN || command.open.access != GST_MAP_READ;
   if (g_private_get (&gathering) != queue)
-    gst_cl_dispatch_directly (&queue->commands);
+    gst_cl_commands_issue (&queue->commands);
 }
 
 GstClProgram *
@@ -183,9 +207,7 @@ static GstClGrid
 fit_grid (GstClGrid grid, const GstClKernel *kernel)
 {
   if (kernel->required[0])
-    return gst_cl_jointly (
-        gst_cl_grid (grid.items[0], grid.items[1], kernel->required[0], kernel->required[1]),
-        grid.joint);
+    return gst_cl_grid (grid.items[0], grid.items[1], kernel->required[0], kernel->required[1]);
   while (grid.group[0] * grid.group[1] > MAX (kernel->limit, GST_CL_LEAST_GROUP))
     grid.group[grid.group[1] > 1] /= 2;
   return grid;

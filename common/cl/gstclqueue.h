@@ -17,6 +17,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClQueue, gst_cl_queue_free)
 /* Whether to launch the GPU's kernel shapes. Kernels see this as `#if GPU`. */
 gboolean gst_cl_queue_is_gpu (const GstClQueue *queue);
 
+GstClContext *gst_cl_queue_get_context (const GstClQueue *queue);
+
+typedef enum {
+  GST_CL_MATRIX_UNITS_NONE,
+  GST_CL_MATRIX_UNITS_NVIDIA,
+  GST_CL_MATRIX_UNITS_EMULATED, /* slowly, in plain C */
+} GstClMatrixUnits;
+
+/* The device's, unless GST_CL_MATRIX_UNITS is `off` or `emulated`. */
+GstClMatrixUnits gst_cl_queue_get_matrix_units (const GstClQueue *queue);
+
+/* The bytes that one array may have. */
+gsize gst_cl_queue_get_max_allocation (const GstClQueue *queue);
+
 /* Cores of a CPU, or multiprocessors of a GPU. */
 guint gst_cl_queue_get_compute_units (const GstClQueue *queue);
 

@@ -4,14 +4,19 @@
 
 #include <math.h>
 
-#define ABSENT ((GstClCellField){ -1 })
+#define ABSENT ((GstClCellField){ 0 })
 
 static const GstClFamilyFacts facts[] = {
-  [GST_CL_FAMILY_YUNET] = { "yunet", { TRUE, 255, 0 }, TRUE, 0.6, 0.3 },
-  [GST_CL_FAMILY_CENTERFACE] = { "centerface", { FALSE, 255, 0 }, TRUE, 0.35, 0.3 },
-  [GST_CL_FAMILY_YOLOX] = { "yolox", { TRUE, 255, 114 }, FALSE, 0.3, 0.45 },
-  [GST_CL_FAMILY_YOLOV5] = { "yolov5", { FALSE, 1, 114 / 255.0F }, FALSE, 0.25, 0.45 },
-  [GST_CL_FAMILY_YOLOV8] = { "yolov8", { FALSE, 1, 114 / 255.0F }, FALSE, 0.25, 0.7 },
+  [GST_CL_FAMILY_YUNET] = { "yunet", { GST_CL_COLOR_ORDER_BGR, { 0 }, { 1, 1, 1 }, 0 }, TRUE, 0.6,
+      0.3 },
+  [GST_CL_FAMILY_CENTERFACE] = { "centerface", { GST_CL_COLOR_ORDER_RGB, { 0 }, { 1, 1, 1 }, 0 },
+      TRUE, 0.35, 0.3 },
+  [GST_CL_FAMILY_YOLOX] = { "yolox", { GST_CL_COLOR_ORDER_BGR, { 0 }, { 1, 1, 1 }, 114 }, FALSE,
+      0.3, 0.45 },
+  [GST_CL_FAMILY_YOLOV5] = { "yolov5", { GST_CL_COLOR_ORDER_RGB, { 0 }, { 255, 255, 255 }, 114 },
+      FALSE, 0.25, 0.45 },
+  [GST_CL_FAMILY_YOLOV8] = { "yolov8", { GST_CL_COLOR_ORDER_RGB, { 0 }, { 255, 255, 255 }, 114 },
+      FALSE, 0.25, 0.7 },
 };
 
 const GstClFamilyFacts *
@@ -57,11 +62,11 @@ as_table (const GArray *outputs, guint index, gint axis, GstClNetView *table)
 }
 
 static GstClCellField
-field_of (const GstClNetView *table, gint first_cell, gint column)
+field_of (const GstClNetView *table, gint first_cell, gint column, gint count)
 {
-  return (
-      GstClCellField){ table->offset + first_cell * table->strides[0] + column * table->strides[1],
-    table->strides[0], table->strides[1] };
+  return (GstClCellField){ count,
+    table->offset + first_cell * table->strides[0] + column * table->strides[1], table->strides[0],
+    table->strides[1] };
 }
 
 /* All of @count outputs, @step apart, with these numbers for each cell of the level. */
@@ -88,9 +93,10 @@ find_yunet (GstClCells *self, const GArray *outputs, gboolean named)
 
     if (!as_tables (outputs, i, 3, 2, cells, (gint[]){ 1, 1, 4, 10 }, tables))
       return FALSE;
-    self->head.levels[self->n_levels++] =
-        (GstClHeadLevel){ cells, field_of (&tables[0], 0, 0), field_of (&tables[1], 0, 0),
-          field_of (&tables[2], 0, 0), field_of (&tables[2], 0, 2), field_of (&tables[3], 0, 0) };
+    self->readout.levels[self->n_levels++] =
+        (GstClReadoutLevel){ cells, field_of (&tables[0], 0, 0, 1), field_of (&tables[1], 0, 0, 1),
+          { field_of (&tables[2], 0, 0, 2), field_of (&tables[2], 0, 2, 2),
+              field_of (&tables[3], 0, 0, 10) } };
   }
   return self->n_levels > 0;
 }
@@ -104,8 +110,10 @@ find_centerface (GstClCells *self, const GArray *outputs, gboolean named)
 
   if (outputs->len != 4 || !as_tables (outputs, 0, 1, 1, cells, (gint[]){ 1, 2, 2, 10 }, tables))
     return FALSE;
-  self->head.levels[self->n_levels++] = (GstClHeadLevel){ cells, field_of (&tables[0], 0, 0),
-    ABSENT, field_of (&tables[2], 0, 0), field_of (&tables[1], 0, 0), field_of (&tables[3], 0, 0) };
+  self->readout.levels[self->n_levels++] =
+      (GstClReadoutLevel){ cells, field_of (&tables[0], 0, 0, 1), ABSENT,
+        { field_of (&tables[2], 0, 0, 2), field_of (&tables[1], 0, 0, 2),
+            field_of (&tables[3], 0, 0, 10) } };
   return TRUE;
 }
 
@@ -114,11 +122,12 @@ static gboolean
 add_yolo_level (
     GstClCells *self, const GstClNetView *table, gint first, gint cells, gboolean objectness)
 {
-  self->head.n_classes = table->shape.dims[1] - 4 - objectness;
-  self->head.levels[self->n_levels++] = (GstClHeadLevel){ cells,
-    field_of (table, first, 4 + objectness), objectness ? field_of (table, first, 4) : ABSENT,
-    field_of (table, first, 0), field_of (table, first, 2), ABSENT };
-  return self->head.n_classes > 0;
+  self->n_classes = table->shape.dims[1] - 4 - objectness;
+  self->readout.levels[self->n_levels++] =
+      (GstClReadoutLevel){ cells, field_of (table, first, 4 + objectness, self->n_classes),
+        field_of (table, first, 4, objectness),
+        { field_of (table, first, 0, 2), field_of (table, first, 2, 2) } };
+  return self->n_classes > 0;
 }
 
 static gboolean
@@ -129,7 +138,7 @@ find_yolox (GstClCells *self, const GArray *outputs, gboolean named)
 
   if (outputs->len != 1 || !as_table (outputs, 0, 2, &table))
     return FALSE;
-  for (gint i = 0; i < GST_CL_MAX_HEAD_LEVELS && first < table.shape.dims[0]; i++) {
+  for (gint i = 0; i < GST_CL_READOUT_LEVELS && first < table.shape.dims[0]; i++) {
     const gint cells = count_cells (self->size, self->strides[i] = 8 << i);
 
     if (!add_yolo_level (self, &table, first, cells, TRUE))
@@ -177,7 +186,7 @@ gst_cl_cells_init (GstClCells *self, GstClFamily family, const GArray *outputs, 
     find_yunet, find_centerface, find_yolox, find_yolov5, find_yolov8 };
 
   for (GstClFamily tried = GST_CL_FAMILY_YUNET; tried < G_N_ELEMENTS (finders); tried++) {
-    *self = (GstClCells){ tried, size, .head.n_classes = 1 };
+    *self = (GstClCells){ tried, size, .n_classes = 1 };
     if ((family == tried || family == GST_CL_FAMILY_AUTO) &&
         finders[tried](self, outputs, family == tried))
       return TRUE;
@@ -192,8 +201,10 @@ gst_cl_cells_get_least_score (const GstClCells *self, gdouble threshold)
 }
 
 GstClDecoded
-gst_cl_cells_decode (const GstClCells *self, const GstClCandidate *raw)
+gst_cl_cells_decode (const GstClCells *self, const GstClCell *raw)
 {
+  /* The centre, the size, and any landmarks. */
+  const gfloat *numbers = gst_cl_cell_get_numbers (raw);
   const gint stride = self->strides[raw->level];
   const gint columns = stride ? gst_cl_divide_up (self->size.width, stride) : 1;
   const gint row = raw->cell / columns;
@@ -209,13 +220,13 @@ gst_cl_cells_decode (const GstClCells *self, const GstClCandidate *raw)
   for (gint axis = 0; axis < 2; axis++) {
     const gint given = axis ^ swapped;
     const gfloat center = stride
-        ? (cell[axis] + raw->center[given] + 0.5F * (gfloat) swapped) * (gfloat) stride
-        : raw->center[given];
+        ? (cell[axis] + numbers[given] + 0.5F * (gfloat) swapped) * (gfloat) stride
+        : numbers[given];
 
-    size[axis] = stride ? expf (raw->size[given]) * (gfloat) stride : raw->size[given];
+    size[axis] = stride ? expf (numbers[2 + given]) * (gfloat) stride : numbers[2 + given];
     start[axis] = center - size[axis] / 2;
     for (guint i = 0; i < box.n_landmarks; i++) {
-      const gfloat number = raw->landmarks[2 * i + given];
+      const gfloat number = numbers[4 + 2 * i + given];
 
       box.landmarks[i][axis] =
           swapped ? start[axis] + number * size[axis] : (cell[axis] + number) * (gfloat) stride;

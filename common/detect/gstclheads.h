@@ -2,10 +2,8 @@
 /* The families of neural detectors: how each is known, what it takes, and what its cells mean. */
 #pragma once
 
-#include "gstclconvert.h"
 #include "gstcldetection.h"
-#include "gstclnet.h"
-#include "heads.h"
+#include "gstclinference.h"
 
 typedef enum {
   GST_CL_FAMILY_AUTO,
@@ -30,16 +28,17 @@ typedef struct {
   GstClFamily family;
   GstClSize size;
   gint n_levels;
-  gint strides[GST_CL_MAX_HEAD_LEVELS]; /* pixels between cells, unless the graph decodes its boxes
-                                         */
-  GstClHead head;
+  gint strides[GST_CL_READOUT_LEVELS]; /* pixels between cells, unless the graph decodes its boxes
+                                        */
+  gint n_classes;
+  GstClReadout readout;
 } GstClCells;
 
 /* @outputs are GstClNetView. FALSE unless they are those of @family, or of any one for auto. */
 gboolean gst_cl_cells_init (
     GstClCells *cells, GstClFamily family, const GArray *outputs, GstClSize size);
 
-/* What a candidate's score must reach for its confidence to reach @threshold. */
+/* What a cell's score must reach for its confidence to reach @threshold. */
 gfloat gst_cl_cells_get_least_score (const GstClCells *cells, gdouble threshold);
 
 /* In the pixels of the network's picture. */
@@ -50,4 +49,4 @@ typedef struct {
   gfloat landmarks[GST_CL_MAX_LANDMARKS][2];
 } GstClDecoded;
 
-GstClDecoded gst_cl_cells_decode (const GstClCells *cells, const GstClCandidate *candidate);
+GstClDecoded gst_cl_cells_decode (const GstClCells *cells, const GstClCell *cell);

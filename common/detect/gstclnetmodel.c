@@ -6,6 +6,7 @@
 
 #include "gstclclassnames.h"
 #include "gstclinput.h"
+#include "gstclnetcheck.h"
 #include "gstclnetfuse.h"
 #include "gstclnetonnx.h"
 
@@ -18,6 +19,7 @@
 typedef struct {
   const gchar *path, *key;
   GstClFamily family;
+  GstClPrecision precision;
 } ModelRecipe;
 
 static gchar *
@@ -89,7 +91,7 @@ try_size (const GstClNetModel *self, GstClSize size, GError **error)
   if (!net)
     return NULL;
   if (recognise (&cells, self->family, net, self->fixed ? self->size : size) &&
-      cells.head.n_classes == self->n_classes)
+      cells.n_classes == self->n_classes)
     return g_steal_pointer (&net);
   refuse_outputs (net, self->family, error);
   return NULL;
@@ -118,7 +120,7 @@ name_classes (GstClNetModel *self, GError **error)
 }
 
 static gboolean
-examine (GstClNetModel *self, GstClFamily family, GstClQueue *queue, GError **error)
+examine (GstClNetModel *self, GstClFamily family, GError **error)
 {
   const GstClOnnx *onnx = self->onnx;
   GstClCells cells;
@@ -134,7 +136,7 @@ examine (GstClNetModel *self, GstClFamily family, GstClQueue *queue, GError **er
   if (!recognise (&cells, family, self->net, self->size))
     return refuse_outputs (self->net, family, error);
   self->family = cells.family;
-  self->n_classes = cells.head.n_classes;
+  self->n_classes = cells.n_classes;
 
   /* Many files declare one size and take any. */
   g_autoptr (GstClNet) larger = try_size (self,
@@ -143,8 +145,18 @@ examine (GstClNetModel *self, GstClFamily family, GstClQueue *queue, GError **er
       NULL);
 
   self->fixed = !larger;
-  return name_classes (self, error) &&
-      gst_cl_net_weights_init (&self->weights, queue, self->net, error);
+  return name_classes (self, error);
+}
+
+static gboolean
+load_weights (GstClNetModel *self, GstClPrecision precision, GstClQueue *queue, GError **error)
+{
+  g_autoptr (GstClNet) net =
+      gst_cl_net_from_onnx (self->onnx, self->size.width, self->size.height, NULL, error);
+
+  gst_cl_net_fuse (net);
+  return gst_cl_net_weights_init (
+      &self->weights, queue, net, gst_cl_net_choose_target (queue, net, precision), error);
 }
 
 static gboolean
@@ -155,10 +167,11 @@ model_load (gpointer value, GstClQueue *queue, gconstpointer data, GError **erro
 
   self->path = g_strdup (recipe->path);
   self->key = g_strdup (recipe->key);
+  self->inference = gst_cl_inference_new ();
   self->onnx = gst_cl_onnx_load (recipe->path, error);
   if (!self->onnx)
     return FALSE;
-  if (examine (self, recipe->family, queue, error))
+  if (examine (self, recipe->family, error) && load_weights (self, recipe->precision, queue, error))
     return TRUE;
   gst_cl_input_blame (recipe->path, error);
   return FALSE;
@@ -169,6 +182,7 @@ model_clear (gpointer value)
 {
   GstClNetModel *self = value;
 
+  gst_cl_inference_free (self->inference);
   gst_cl_net_weights_clear (&self->weights);
   g_clear_pointer (&self->net, gst_cl_net_free);
   g_clear_pointer (&self->onnx, gst_cl_onnx_free);
@@ -178,7 +192,8 @@ model_clear (gpointer value)
 }
 
 const GstClNetModel *
-gst_cl_net_model_get (GstClQueue *queue, const gchar *name, GstClFamily family, GError **error)
+gst_cl_net_model_get (GstClQueue *queue, const gchar *name, GstClFamily family,
+    GstClPrecision precision, GError **error)
 {
   static const GstClSharedType type = { "network", sizeof (GstClNetModel), model_load,
     model_clear };
@@ -188,9 +203,11 @@ gst_cl_net_model_get (GstClQueue *queue, const gchar *name, GstClFamily family, 
     return NULL;
 
   g_autofree gchar *file = gst_cl_shared_key_of_file (path);
-  g_autofree gchar *key = g_strdup_printf ("%s of family %d", file, family);
+  g_autofree gchar *key =
+      g_strdup_printf ("%s of family %d in precision %d", file, family, precision);
 
-  return gst_cl_shared_get (queue, &type, key, &(ModelRecipe){ path, key, family }, error);
+  return gst_cl_shared_get (
+      queue, &type, key, &(ModelRecipe){ path, key, family, precision }, error);
 }
 
 typedef struct {
@@ -231,24 +248,21 @@ variant_make (gpointer value, GstClQueue *queue, gconstpointer data, GError **er
 
   if (net)
     gst_cl_net_fuse (net);
-  if (!net || !gst_cl_net_plan_init (&self->plan, queue, net, &model->weights, error) ||
-      !(gst_cl_cells_init (&self->cells, model->family, self->plan.outputs,
+  if (!net || !gst_cl_net_plan_init (&self->plan.net, queue, net, &model->weights, error) ||
+      !(gst_cl_cells_init (&self->cells, model->family, self->plan.net.outputs,
             model->fixed ? model->size : self->size) ||
           refuse_outputs (net, model->family, error))) {
     gst_cl_input_blame (model->path, error);
     return FALSE;
   }
-  gst_cl_array_write (&self->head, queue, &self->cells.head, sizeof self->cells.head);
+  gst_cl_inference_plan_set_readout (&self->plan, queue, &self->cells.readout);
   return TRUE;
 }
 
 static void
 variant_clear (gpointer value)
 {
-  GstClNetVariant *self = value;
-
-  gst_cl_net_plan_clear (&self->plan);
-  gst_cl_array_clear (&self->head);
+  gst_cl_inference_plan_clear (&((GstClNetVariant *) value)->plan);
 }
 
 const GstClNetVariant *

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "gstclheads.h"
-#include "gstclnetplan.h"
 #include "gstclshared.h"
 
 #define GST_CL_MAX_CLASSES 4096
@@ -16,6 +15,8 @@ typedef struct {
   GstClSize size; /* that it declares, or a usual one */
   gboolean fixed; /* its graph has that size built in, so no picture may be larger */
 
+  GstClInference *inference;
+
   /*< private >*/
   gchar *key;
   GstClOnnx *onnx;
@@ -24,14 +25,13 @@ typedef struct {
 } GstClNetModel;
 
 /* @name is a path, or a stock name. Release both results with gst_cl_shared_release(). */
-const GstClNetModel *gst_cl_net_model_get (
-    GstClQueue *queue, const gchar *name, GstClFamily family, GError **error);
+const GstClNetModel *gst_cl_net_model_get (GstClQueue *queue, const gchar *name, GstClFamily family,
+    GstClPrecision precision, GError **error);
 
 typedef struct {
   GstClSize size; /* of its input */
-  GstClNetPlan plan;
+  GstClInferencePlan plan;
   GstClCells cells;
-  GstClArray head; /* GstClHead */
 } GstClNetVariant;
 
 /* For a picture of at least @size, whose sides are multiples of 32. @model must outlive it. */

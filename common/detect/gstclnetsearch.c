@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The search with a neural detector: each crop goes through the network in turn, their best cells
- * join one list on the device, and the host decodes those and drops the ones that overlap. */
+/* The search with a neural detector: the crops go through the network, and the host decodes their
+ * best cells and drops the ones that overlap. */
 #include "gstclnetsearch.h"
 
 #include "gstclbox.h"
@@ -16,8 +16,6 @@
 #define MAX_VARIANTS 256
 
 #define MAX_CROPS 4096
-#define MAX_CANDIDATES (1 << 16)
-#define FEW_CANDIDATES 52 /* with their count, 4 KiB */
 
 /* A box this near to where a crop was cut, in the network's pixels, may be a part of something. */
 #define CUT_MARGIN 2
@@ -37,7 +35,8 @@ struct GstClNetSearch {
   const gchar **labels;
 
   GHashTable *variants; /* by width << 16 | height */
-  GstClArray arena, wanted, candidates;
+  const GstClNetModel *exact_model; /* a reference, once the other has overflowed 16 bits */
+  gboolean has_run;
   GstClForeground foreground;
   GstClVerifier *verifier;
   gboolean mirrored; /* a thorough search does that to every other frame */
@@ -45,12 +44,7 @@ struct GstClNetSearch {
   /* The search under way. */
   const GstClSearchRequest *request;
   GArray *runs;
-  GstClRead read;
-  gint capacity, candidates_read, candidates_expected;
 };
-
-/* The process's searches that are enqueued, and not yet collected. */
-static gint under_way;
 
 GstClNetSearch *
 gst_cl_net_search_new (GstClQueue *queue, const GstClNetModel *model)
@@ -73,9 +67,7 @@ gst_cl_net_search_free (GstClNetSearch *self)
   gst_cl_verifier_free (self->verifier);
   g_hash_table_unref (self->variants);
   gst_cl_foreground_clear (&self->foreground);
-  gst_cl_array_clear (&self->arena);
-  gst_cl_array_clear (&self->wanted);
-  gst_cl_array_clear (&self->candidates);
+  gst_cl_shared_clear (&self->exact_model);
   g_free (self->labels);
   g_free (self);
 }
@@ -87,7 +79,6 @@ gst_cl_net_search_configure (GstClNetSearch *self, const GstClNetOptions *option
   const GstClNetModel *model = self->model;
   const GstClFamilyFacts *facts = gst_cl_family_get_facts (model->family);
   const gint own_side = MAX (model->size.width, model->size.height);
-  g_autofree guint8 *wanted = g_malloc (model->n_classes);
 
   if (model->fixed && options->size > own_side) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
@@ -103,9 +94,7 @@ gst_cl_net_search_configure (GstClNetSearch *self, const GstClNetOptions *option
                                             : (GstClCropRules){ own_side, TRUE };
   self->rules.finds_faces = facts->finds_faces;
   self->effort = options->effort;
-  for (gint i = 0; i < model->n_classes; i++)
-    wanted[i] = (self->labels[i] = labels[i]) != NULL;
-  gst_cl_array_write (&self->wanted, self->queue, wanted, model->n_classes);
+  memcpy (self->labels, labels, model->n_classes * sizeof *labels);
   return TRUE;
 }
 
@@ -147,34 +136,6 @@ add_run (GstClNetSearch *self, GstClCrop crop)
   if (run.variant)
     g_array_append_val (self->runs, run);
   return run.variant != NULL;
-}
-
-static void
-enqueue_run (GstClNetSearch *self, guint index, gdouble threshold)
-{
-  const Run *run = &g_array_index (self->runs, Run, index);
-  const GstClNetVariant *variant = run->variant;
-  const GstClNetView *input = &variant->plan.input;
-  const GstClCells *cells = &variant->cells;
-  const GstClTensorPicture picture = { self->arena.memory, input->offset, input->strides[2],
-    input->strides[3], variant->size, run->used, gst_cl_family_get_facts (cells->family)->colors };
-  const GstClGrid grid = gst_cl_queue_is_gpu (self->queue)
-      ? gst_cl_grid (cells->head.levels[0].cells, cells->n_levels, 64, 1)
-      : gst_cl_grid (gst_cl_queue_get_compute_units (self->queue), cells->n_levels, 1, 1);
-  GstClView view = self->request->view;
-  GstVideoRectangle box = run->crop.box;
-
-  if (run->crop.mirrored) {
-    view = gst_cl_view_mirror (&view);
-    box.x = view.upright.width - box.x - box.w;
-  }
-  gst_cl_convert (self->queue, self->request->frame, &view, box, &picture);
-  gst_cl_net_plan_enqueue (
-      &variant->plan, self->queue, &self->arena, g_atomic_int_get (&under_way));
-  gst_cl_queue_run (self->queue, gst_cl_queue_load (self->queue, "heads.cl", NULL), "select_cells",
-      grid, GST_CL_ARRAY (&self->arena), GST_CL_ARRAY (&variant->head),
-      GST_CL_ARRAY (&self->wanted), GST_CL_FLOAT (gst_cl_cells_get_least_score (cells, threshold)),
-      GST_CL_INT (index), GST_CL_ARRAY (&self->candidates), GST_CL_INT (self->capacity));
 }
 
 static gboolean
@@ -233,53 +194,22 @@ plan_runs (GstClNetSearch *self)
   add_runs (self, crops);
 }
 
-static void
-enqueue_runs (GstClNetSearch *self, gdouble threshold)
-{
-  gsize arena_size = 0;
-  gint64 cells = 0;
-
-  if (self->runs->len == 0)
-    return;
-
-  for (guint i = 0; i < self->runs->len; i++) {
-    const GstClNetVariant *variant = g_array_index (self->runs, Run, i).variant;
-
-    arena_size = MAX (arena_size, variant->plan.arena_size);
-    for (gint level = 0; level < variant->cells.n_levels; level++)
-      cells += variant->cells.head.levels[level].cells;
-  }
-  self->capacity = (gint) MIN (cells, MAX_CANDIDATES);
-  gst_cl_array_reserve (&self->arena, self->queue, arena_size);
-  gst_cl_array_reserve (
-      &self->candidates, self->queue, (1 + self->capacity) * sizeof (GstClCandidate));
-  gst_cl_array_zero (&self->candidates, self->queue, sizeof (cl_int));
-  for (guint i = 0; i < self->runs->len; i++)
-    enqueue_run (self, i, threshold);
-
-  /* One read serves unless there are suddenly far more candidates than last time. */
-  self->candidates_read = MIN (2 * self->candidates_expected + FEW_CANDIDATES, self->capacity);
-  self->read = gst_cl_queue_read (self->queue, self->candidates.memory, 0,
-      (1 + self->candidates_read) * sizeof (GstClCandidate));
-}
-
 void
 gst_cl_net_search_enqueue (GstClNetSearch *self, const GstClSearchRequest *request)
 {
-  g_atomic_int_inc (&under_way);
   self->request = request;
   g_array_set_size (self->runs, 0);
   plan_runs (self);
   /* Likewise, a first frame with nothing to search has a corner searched, for no region. */
-  if (self->runs->len == 0 && !self->arena.memory)
+  if (self->runs->len == 0 && !self->has_run)
     add_run (self, (GstClCrop){ { 0, 0, 1, 1 }, G_MAXUINT, 1 });
-  enqueue_runs (self, self->threshold);
+  self->has_run = TRUE;
 }
 
 typedef struct {
   GstClDecoded decoded; /* in the upright picture */
   GstClBox box; /* the same */
-  GstClCandidate raw;
+  GstClCell raw;
   const GstClCrop *crop;
   guint region;
   gboolean cut;
@@ -303,16 +233,17 @@ mirror (GstClDecoded *box, gfloat width)
 
 /* FALSE for a box that is no box, lies in the padding, or does not count. */
 static gboolean
-decode (const GstClNetSearch *self, const GstClCandidate *raw, Found *found)
+decode (const GstClNetSearch *self, const GstClCell *raw, Found *found)
 {
-  const Run *run = &g_array_index (self->runs, Run, raw->run);
+  const Run *run = &g_array_index (self->runs, Run, raw->crop);
   const GstVideoRectangle crop = run->crop.box;
   const GstClSize picture = self->request->view.upright, used = run->used;
   const gfloat across = (gfloat) crop.w / (gfloat) used.width,
                down = (gfloat) crop.h / (gfloat) used.height;
   GstClDecoded box = gst_cl_cells_decode (&run->variant->cells, raw);
 
-  if (run->crop.region == G_MAXUINT || !isfinite (box.left + box.top + box.right + box.bottom) ||
+  if (run->crop.region == G_MAXUINT || !self->labels[raw->best_class] ||
+      !isfinite (box.left + box.top + box.right + box.bottom) ||
       MAX (box.left, 0) >= MIN (box.right, used.width) ||
       MAX (box.top, 0) >= MIN (box.bottom, used.height))
     return FALSE;
@@ -340,14 +271,14 @@ decode (const GstClNetSearch *self, const GstClCandidate *raw, Found *found)
       &run->crop, MAX (found->extent.width, found->extent.height), box.confidence);
 }
 
-/* Rivals stand together, the best first. The order of the list on the device is chance. */
+/* Rivals stand together, the best first. */
 static gint
 compare_found (gconstpointer first, gconstpointer second)
 {
   const Found *a = first, *b = second;
   const gint differences[] = { (gint) a->region - (gint) b->region,
     a->raw.best_class - b->raw.best_class, a->cut - b->cut,
-    (a->raw.score < b->raw.score) - (a->raw.score > b->raw.score), a->raw.run - b->raw.run,
+    (a->raw.score < b->raw.score) - (a->raw.score > b->raw.score), a->raw.crop - b->raw.crop,
     a->raw.level - b->raw.level, a->raw.cell - b->raw.cell };
 
   for (gsize i = 0; i < G_N_ELEMENTS (differences); i++) {
@@ -412,24 +343,68 @@ report (const GstClNetSearch *self, const Found *found, GArray *detections)
     g_array_append_val (detections, detection);
 }
 
-static void
-collect_runs (GstClNetSearch *self, GArray *detections)
+static GArray *
+infer (GstClNetSearch *self, gdouble threshold, GstClInferenceOutcome *outcome)
 {
-  const GstClCandidate *list =
-      self->runs->len ? gst_cl_queue_collect (self->queue, self->read) : NULL;
-  const gint count = list ? list->run : 0;
+  const Run *runs = (const Run *) self->runs->data;
+  const GstClView *view = &self->request->view;
+  g_autofree GstClInferenceCrop *crops = g_new (GstClInferenceCrop, self->runs->len);
+
+  for (guint i = 0; i < self->runs->len; i++) {
+    crops[i] =
+        (GstClInferenceCrop){ &runs[i].variant->plan, *view, runs[i].crop.box, runs[i].used };
+    if (runs[i].crop.mirrored) {
+      crops[i].view = gst_cl_view_mirror (view);
+      crops[i].region.x = view->upright.width - runs[i].crop.box.x - runs[i].crop.box.w;
+    }
+  }
+  return gst_cl_inference_run (self->model->inference, self->queue,
+      &(GstClInferenceJob){ self->request->frame, crops, self->runs->len,
+          gst_cl_family_get_facts (self->model->family)->colors,
+          gst_cl_cells_get_least_score (&runs->variant->cells, threshold) },
+      outcome);
+}
+
+/* For good, since a model that overflows 16 bits once will do so again. Plans the runs anew. */
+static void
+switch_to_float32 (GstClNetSearch *self)
+{
+  g_autoptr (GArray) runs = g_array_copy (self->runs);
+  GError *error = NULL;
+
+  GST_INFO ("%s overflows 16 bits", self->model->path);
+  g_array_set_size (self->runs, 0);
+  self->exact_model = gst_cl_net_model_get (
+      self->queue, self->model->path, self->model->family, GST_CL_PRECISION_FLOAT32, &error);
+  if (!self->exact_model) {
+    gst_cl_queue_fail (self->queue, error);
+    return;
+  }
+  g_hash_table_remove_all (self->variants);
+  self->model = self->exact_model;
+  for (guint i = 0; i < runs->len && add_run (self, g_array_index (runs, Run, i).crop); i++)
+    continue;
+}
+
+static void
+search_runs (GstClNetSearch *self, gdouble threshold, GArray *detections)
+{
+  if (self->runs->len == 0)
+    return;
+
+  GstClInferenceOutcome outcome;
+  g_autoptr (GArray) cells = infer (self, threshold, &outcome);
   g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (Found));
   Found found;
 
-  if (count > MAX_CANDIDATES) {
-    refuse (self, "cells that pass", MAX_CANDIDATES, "Raise threshold");
-    return;
+  if (outcome == GST_CL_INFERENCE_OVERFLOW) {
+    switch_to_float32 (self);
+    search_runs (self, threshold, detections);
+  } else if (outcome == GST_CL_INFERENCE_TOO_MANY_CELLS) {
+    refuse (self, "cells that pass", GST_CL_MAX_CELLS, "Raise threshold");
   }
-  self->candidates_expected = MAX (count, self->candidates_expected / 2);
-  if (count > self->candidates_read)
-    list = gst_cl_queue_fetch (self->queue, self->candidates.memory, 0, (1 + count) * sizeof *list);
-  for (gint i = 1; list && i <= count; i++) {
-    if (decode (self, &list[i], &found))
+  for (guint i = 0; i < cells->len; i++) {
+    if (decode (self, gst_cl_cell_at (cells, i), &found))
       g_array_append_val (all, found);
   }
   suppress (self, all);
@@ -446,16 +421,14 @@ verify (GstClNetSearch *self, GArray *detections)
 
   g_array_set_size (self->runs, 0);
   add_runs (self, crops);
-  enqueue_runs (self, gst_cl_verifier_get_threshold (self->threshold));
-  collect_runs (self, found);
+  search_runs (self, gst_cl_verifier_get_threshold (self->threshold), found);
   gst_cl_verifier_judge (self->verifier, detections, crops, found, self->threshold);
 }
 
 void
 gst_cl_net_search_collect (GstClNetSearch *self, GArray *detections)
 {
-  collect_runs (self, detections);
+  search_runs (self, self->threshold, detections);
   if (is_thorough (self))
     verify (self, detections);
-  g_atomic_int_add (&under_way, -1);
 }

@@ -129,6 +129,12 @@ calculate (const GstClOp *op, gfloat a, gfloat b, gboolean integer)
       return integer ? (gfloat) trunc ((gdouble) a / b) : a / b;
     case GST_CL_LAYER_POWER:
       return powf (a, b);
+    case GST_CL_LAYER_MAXIMUM:
+      return MAX (a, b);
+    case GST_CL_LAYER_MINIMUM:
+      return MIN (a, b);
+    case GST_CL_LAYER_PRELU:
+      return a < 0 ? a * b : a;
     default:
       return a;
   }
@@ -190,7 +196,7 @@ add (GstClNet *net, GstClOp op, GstClDims shape)
 {
   gboolean constant = op.kind != GST_CL_OP_PAD &&
       (op.kind != GST_CL_OP_LAYER ||
-          (op.layer >= GST_CL_LAYER_ADD && op.layer <= GST_CL_LAYER_POWER));
+          (op.layer >= GST_CL_LAYER_ADD && op.layer <= GST_CL_LAYER_PRELU));
   gboolean empty = gst_cl_dims_count (&shape) == 0;
 
   if (net->error)
@@ -352,6 +358,40 @@ gst_cl_net_softmax (GstClNet *net, gint value, gint axis)
       gst_cl_net_shape (net, value));
 }
 
+gint
+gst_cl_net_reduce (GstClNet *net, GstClLayerKind layer, gint value, gint axis)
+{
+  GstClDims shape = gst_cl_net_shape (net, value);
+
+  shape.dims[axis] = 1;
+  return add (net, (GstClOp){ GST_CL_OP_LAYER, 0, 1, { value }, layer, .axis = axis }, shape);
+}
+
+static gboolean
+check_picture (GstClNet *net, GstClDims shape)
+{
+  if (shape.rank != 4 || shape.dims[0] != 1)
+    gst_cl_net_fail (net, "its input is not one picture");
+  return !net->error;
+}
+
+gint
+gst_cl_net_resize (GstClNet *net, GstClLayerKind layer, gint picture, const gint size[2],
+    GstClResampling resampling)
+{
+  const GstClDims shape = gst_cl_net_shape (net, picture);
+
+  if (!isfinite (
+          resampling.scale[0] + resampling.scale[1] + resampling.shift[0] + resampling.shift[1]))
+    gst_cl_net_fail (net, "its scales are not finite");
+  if (!check_picture (net, shape))
+    return GST_CL_NET_INPUT;
+  return add (net,
+      (GstClOp){ GST_CL_OP_LAYER, 0, 1, { picture }, layer,
+          .window = { { 1, 1 }, { 1, 1 }, .dilation = { 1, 1 } }, .resampling = resampling },
+      (GstClDims){ 4, { 1, shape.dims[1], size[0], size[1] } });
+}
+
 static gint
 count_filters (GstClNet *net, const GstClOp *op, GstClDims picture)
 {
@@ -377,21 +417,28 @@ gst_cl_net_slide (GstClNet *net, GstClLayerKind layer, gint picture, gint weight
     GstClWindow window, const gint after[2])
 {
   const GstClOp op = { GST_CL_OP_LAYER, 0, 1, { picture }, layer, .window = window,
-    .weights = weights, .biases = biases };
+    .weights = weights, .biases = biases, .filter = net->n_filters };
   GstClDims shape = gst_cl_net_shape (net, picture);
 
-  if (shape.rank != 4 || shape.dims[0] != 1)
-    return gst_cl_net_fail (net, "its input is not one picture");
-  if (layer != GST_CL_LAYER_MAX_POOL)
+  if (!check_picture (net, shape))
+    return GST_CL_NET_INPUT;
+  if (layer != GST_CL_LAYER_MAX_POOL) {
     shape.dims[1] = count_filters (net, &op, shape);
+    net->n_filters++;
+  }
   for (gint i = 0; i < 2; i++) {
-    const gint size = window.size[i], before = window.padding[i];
+    const gint before = window.padding[i];
 
-    /* So every window has a pixel of the picture. */
-    if (size < 1 || size > MAX_WINDOW || window.stride[i] < 1 || window.stride[i] > MAX_WINDOW ||
-        MIN (before, after[i]) < 0 || MAX (before, after[i]) >= size)
-      return gst_cl_net_fail (net,
-          "windows and strides must be from 1 to %d, and padding less than the window", MAX_WINDOW);
+    if (MIN (MIN (window.size[i], window.stride[i]), window.dilation[i]) < 1 ||
+        MAX (MAX (window.size[i], window.stride[i]), window.dilation[i]) > MAX_WINDOW)
+      return gst_cl_net_fail (
+          net, "windows, strides and dilations must be from 1 to %d", MAX_WINDOW);
+
+    const gint size = gst_cl_window_get_extent (&window, i);
+
+    /* So every window reaches into the picture. */
+    if (MIN (before, after[i]) < 0 || MAX (before, after[i]) >= size)
+      return gst_cl_net_fail (net, "its padding must be less than its window");
     if (shape.dims[2 + i] + before + after[i] < size)
       return gst_cl_net_fail (net, "its window is larger than the picture");
     shape.dims[2 + i] = (shape.dims[2 + i] + before + after[i] - size) / window.stride[i] + 1;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "gstclnetview.h"
-#include "net.h"
+#include "net-gpu.h"
 
 #define GST_CL_NET_INPUT 0
 #define GST_CL_NET_MAX_INPUTS 16
@@ -31,10 +31,13 @@ typedef struct {
   GstClLayerKind layer;
   GstClActivation activation;
   GstClWindow window;
+  GstClResampling resampling;
   gint weights, biases; /* constant values of a convolution; it may lack the biases */
+  gint filter; /* counts the convolutions */
+  gboolean residual_first; /* its second input is added before the activation */
   guint node; /* of the file */
 
-  gint axis, start, step; /* of a slice; the axis also of a concat or a softmax */
+  gint axis, start, step; /* of a slice; the axis also of a concat, a reduction or a softmax */
   gint order[GST_CL_MAX_RANK];
 } GstClOp;
 
@@ -44,6 +47,7 @@ typedef struct {
   GArray *outputs; /* gint: values */
 
   GError *error;
+  gint n_filters;
   guint node; /* that is being added */
   gint64 folded; /* elements that were worked out on the host */
 } GstClNet;
@@ -70,12 +74,26 @@ gst_cl_net_op (const GstClNet *net, guint index)
   return &g_array_index (net->ops, GstClOp, index);
 }
 
+/* The pixels from its first tap to its last. */
+static inline gint
+gst_cl_window_get_extent (const GstClWindow *window, gint axis)
+{
+  return (window->size[axis] - 1) * window->dilation[axis] + 1;
+}
+
 /* @op may be NULL. */
 static inline gboolean
 gst_cl_op_is_filter (const GstClOp *op)
 {
   return op && op->kind == GST_CL_OP_LAYER &&
       (op->layer == GST_CL_LAYER_CONVOLUTION || op->layer == GST_CL_LAYER_DEPTHWISE);
+}
+
+/* Whether it is a dense convolution with enough @filters to fill the tiles of a GPU. */
+static inline gboolean
+gst_cl_op_is_wide (const GstClOp *op, gint filters)
+{
+  return op->layer == GST_CL_LAYER_CONVOLUTION && 2 * filters >= GST_CL_NET_FILTER_STEP;
 }
 
 /* Fails the network, unless it has failed already, and returns its input. */
@@ -97,10 +115,18 @@ gint gst_cl_net_expand (GstClNet *net, gint value, GstClDims shape);
 gint gst_cl_net_concat (GstClNet *net, const gint *values, guint count, gint axis);
 gint gst_cl_net_pad (GstClNet *net, gint picture, GstClDims shape);
 
+/* This one is left to the device even for a constant. */
 gint gst_cl_net_activate (GstClNet *net, gint value, GstClActivation activation);
 gint gst_cl_net_combine (GstClNet *net, GstClLayerKind arithmetic, gint first, gint second);
 gint gst_cl_net_multiply_matrices (GstClNet *net, gint first, gint second);
 gint gst_cl_net_softmax (GstClNet *net, gint value, gint axis);
+
+/* GST_CL_LAYER_REDUCE_SUM or _MAX along @axis, which keeps a length of 1. */
+gint gst_cl_net_reduce (GstClNet *net, GstClLayerKind layer, gint value, gint axis);
+
+/* GST_CL_LAYER_NEAREST or _BILINEAR, to a picture of @size, which is down and then across. */
+gint gst_cl_net_resize (GstClNet *net, GstClLayerKind layer, gint picture, const gint size[2],
+    GstClResampling resampling);
 
 /* A convolution or a pool. @after is the padding below and to the right. A pool has neither weights
  * nor biases. */

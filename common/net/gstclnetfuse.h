@@ -4,8 +4,8 @@
 
 #include "gstclnet.h"
 
-/* Drops the operations that no output needs, and moves activations and residual sums into the
- * layers before them. */
+/* Drops the operations that no output needs, and moves activations, scales, shifts and residual
+ * sums into the layers before them. */
 void gst_cl_net_fuse (GstClNet *net);
 
 /* For each value, how many operations and outputs use it. */

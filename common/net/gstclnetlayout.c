@@ -250,7 +250,7 @@ lay_out_op (Placer *self, const GstClOp *op)
     lay_out_reshape (self, op);
   else if (op->kind == GST_CL_OP_CONCAT || op->kind == GST_CL_OP_PAD)
     lay_out_join (self, op);
-  else if (op->kind == GST_CL_OP_LAYER && op->layer <= GST_CL_LAYER_MAX_POOL)
+  else if (op->kind == GST_CL_OP_LAYER && GST_CL_LAYER_IS_ON_PICTURES (op->layer))
     lay_out_picture_layer (self, op);
   else if (op->kind == GST_CL_OP_LAYER)
     lay_out_layer (self, op);
@@ -287,6 +287,28 @@ fits (const GstClNet *net, gint lanes)
   return TRUE;
 }
 
+/* Wide convolutions read halves, and so do the layers on pictures that lead to them. The rest stays
+ * exact: the decoding of boxes after them, and the sums and powers of attention or a normalisation.
+ */
+static void
+choose_halves (GstClNetLayout *layout)
+{
+  for (guint i = layout->steps->len; i-- > 0;) {
+    const GstClStep *step = gst_cl_net_step (layout, i);
+    const GstClNetView *result = &step->result;
+    const gboolean passes_on = gst_cl_net_storage (layout, result->storage)->is_half &&
+        (gst_cl_step_is_on_pictures (step) ||
+            (step->op.layer == GST_CL_LAYER_COPY && !step->op.activation.kind));
+
+    for (gint j = 0; j < 2 && step->inputs[j].storage != GST_CL_NO_STORAGE; j++) {
+      GstClStorage *input = gst_cl_net_storage (layout, step->inputs[j].storage);
+
+      input->is_half |= !input->constant &&
+          (passes_on || (j == 0 && gst_cl_op_is_wide (&step->op, result->shape.dims[1])));
+    }
+  }
+}
+
 static void
 storage_clear (gpointer storage)
 {
@@ -294,9 +316,10 @@ storage_clear (gpointer storage)
 }
 
 GstClNetLayout *
-gst_cl_net_lay_out (const GstClNet *net, gboolean gpu)
+gst_cl_net_lay_out (const GstClNet *net, GstClNetTarget target)
 {
-  const gint lanes = gpu ? GST_CL_NET_GPU_LANES : GST_CL_NET_CPU_LANES;
+  const gboolean gpu = gst_cl_net_target_is_gpu (target);
+  const gint lanes = gst_cl_net_target_get_lanes (target);
 
   if (!fits (net, lanes))
     return NULL;
@@ -318,10 +341,13 @@ gst_cl_net_lay_out (const GstClNet *net, gboolean gpu)
       new_by_pixels (&self, gst_cl_net_shape (net, GST_CL_NET_INPUT), gpu ? lanes : 1);
   for (guint i = 0; i < net->ops->len; i++)
     lay_out_op (&self, gst_cl_net_op (net, i));
+  if (target.halves)
+    choose_halves (layout);
   for (guint i = 0; i < net->outputs->len; i++) {
     GstClNetView view = view_of (&self, g_array_index (net->outputs, gint, i));
+    const GstClStorage *storage = gst_cl_net_storage (layout, view.storage);
 
-    if (gst_cl_net_storage (layout, view.storage)->constant)
+    if (storage->constant || storage->is_half)
       view = copy (&self, view, new_by_rows (&self, view.shape, NULL));
     g_array_append_val (layout->outputs, view);
   }

@@ -3,17 +3,19 @@
 #pragma once
 
 #include "gstclnet.h"
+#include "gstclnettarget.h"
 
 #define GST_CL_NO_STORAGE (-1)
 
 typedef struct {
-  gint size; /* floats */
+  gint size; /* elements */
   GBytes *constant; /* or NULL */
+  gboolean is_half; /* else it has 32-bit floats */
 } GstClStorage;
 
 /* One layer's work. A storage is never overwritten, though several steps may fill it. */
 typedef struct {
-  GstClOp op; /* only its layer, activation, window, axis and node count */
+  GstClOp op; /* but for its values */
   GstClNetView result, inputs[2];
 } GstClStep;
 
@@ -21,11 +23,11 @@ typedef struct {
   GArray *storages; /* GstClStorage */
   GArray *steps; /* GstClStep */
   GstClNetView input;
-  GArray *outputs; /* GstClNetView; none is a constant */
+  GArray *outputs; /* GstClNetView; none is a constant, or of halves */
 } GstClNetLayout;
 
 /* NULL if a picture is too large once its channels are padded. */
-GstClNetLayout *gst_cl_net_lay_out (const GstClNet *net, gboolean gpu);
+GstClNetLayout *gst_cl_net_lay_out (const GstClNet *net, GstClNetTarget target);
 void gst_cl_net_layout_free (GstClNetLayout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClNetLayout, gst_cl_net_layout_free)
 
@@ -44,5 +46,5 @@ gst_cl_net_step (const GstClNetLayout *layout, guint index)
 static inline gboolean
 gst_cl_step_is_on_pictures (const GstClStep *step)
 {
-  return step->op.layer <= GST_CL_LAYER_MAX_POOL;
+  return GST_CL_LAYER_IS_ON_PICTURES (step->op.layer);
 }

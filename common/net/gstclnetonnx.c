@@ -122,8 +122,7 @@ read_window (const Lowering *self, Numbers sizes, gint after[2])
     window.stride[i] = whole (strides, i, 1);
     window.padding[i] = whole (pads, i, 0);
     after[i] = whole (pads, 2 + i, 0);
-    if (whole (numbers (self, "dilations", -1), i, 1) != 1)
-      gst_cl_net_fail (self->net, "dilations are not supported");
+    window.dilation[i] = whole (numbers (self, "dilations", -1), i, 1);
   }
   return window;
 }
@@ -166,10 +165,11 @@ lower_conv_transpose (const Lowering *self, gint unused)
   const gint down = window.size[0], across = window.size[1], channels = filter.dims[1];
   const Numbers extra = numbers (self, "output_padding", -1);
 
-  if (filter.rank != 4 || window.stride[0] != down || window.stride[1] != across ||
-      window.padding[0] || window.padding[1] || after[0] || after[1] || whole (extra, 0, 0) ||
-      whole (extra, 1, 0) || setting (self, "group", 1) != 1 ||
-      numbers (self, "output_shape", -1).count || MAX (down, across) > 64)
+  if (filter.rank != 4 || window.dilation[0] != 1 || window.dilation[1] != 1 ||
+      window.stride[0] != down || window.stride[1] != across || window.padding[0] ||
+      window.padding[1] || after[0] || after[1] || whole (extra, 0, 0) || whole (extra, 1, 0) ||
+      setting (self, "group", 1) != 1 || numbers (self, "output_shape", -1).count ||
+      MAX (down, across) > 64)
     return gst_cl_net_fail (net, "only dense windows that tile the output are supported");
 
   const gint filters = down * across * channels;
@@ -181,7 +181,7 @@ lower_conv_transpose (const Lowering *self, gint unused)
     biases = gst_cl_net_expand (net, biases, (GstClDims){ 2, { down * across, channels } });
 
   gint value = gst_cl_net_slide (net, GST_CL_LAYER_CONVOLUTION, input (self, 0), weights, biases,
-      (GstClWindow){ { 1, 1 }, { 1, 1 } }, after);
+      (GstClWindow){ { 1, 1 }, { 1, 1 }, .dilation = { 1, 1 } }, after);
 
   value = gst_cl_net_reshape (
       net, value, (GstClDims){ 5, { down, across, channels, picture.dims[2], picture.dims[3] } });
@@ -198,7 +198,8 @@ lower_max_pool (const Lowering *self, gint unused)
 
   /* Rounding up is padding, as far as the last window still starts in the picture. */
   for (gint i = 0; i < 2 && setting (self, "ceil_mode", 0); i++)
-    after[i] = MAX (MIN (after[i] + window.stride[i], window.size[i]) - 1, after[i]);
+    after[i] = MAX (
+        MIN (after[i] + window.stride[i], gst_cl_window_get_extent (&window, i)) - 1, after[i]);
   return gst_cl_net_slide (self->net, GST_CL_LAYER_MAX_POOL, input (self, 0), GST_CL_NO_VALUE,
       GST_CL_NO_VALUE, window, after);
 }
@@ -265,7 +266,7 @@ lower_resize (const Lowering *self, gint unused)
 static gint
 lower_activation (const Lowering *self, gint activation)
 {
-  return gst_cl_net_activate (self->net, input (self, 0), activation);
+  return gst_cl_net_activate (self->net, input (self, 0), (GstClActivation){ activation });
 }
 
 static gint

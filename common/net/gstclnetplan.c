@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Describes each step to the kernel, and launches it wave by wave. */
+/* Describes each step to the kernel, and lists the waves. */
 #include "gstclnetplan.h"
 
 #include "gstclnetschedule.h"
@@ -7,25 +7,22 @@
 #define MAX_ARENA (1 << 29) /* floats */
 #define MAX_COST 2e12
 
-/* A group's threads split a convolution's sums until the GPU has so many groups for each of its
- * units, while each thread still has so many vectors of input. */
-#define GROUPS_FOR_A_UNIT 1
-#define LEAST_VECTORS 2
-
-/* A CPU's workers repeat each other's edge rows, and wait for each other after every launch. So
- * when many networks run, each takes fewer, until each core has about so many. */
-#define WORKERS_FOR_A_CORE 2
-
-typedef struct {
-  gint first, count; /* layers */
-  gint groups;
-  cl_int16 group_ends; /* on a GPU, of each layer */
-} Launch;
-
 typedef struct {
   const GstClNetLayout *layout;
   const GstClNetSchedule *schedule;
+  const GstClNetWeights *weights;
+  gint constants; /* floats into the plan on the device */
 } Planner;
+
+/* In its own elements. */
+static gint
+start_of (const Planner *self, gint index)
+{
+  const GstClStorage *storage = gst_cl_net_storage (self->layout, index);
+
+  return (gint) self->schedule->places[index].offset * (storage->is_half ? 2 : 1) +
+      (storage->constant ? self->constants : 0);
+}
 
 static GstClOperand
 operand_of (const Planner *self, const GstClNetView *view)
@@ -33,11 +30,12 @@ operand_of (const Planner *self, const GstClNetView *view)
   if (view->storage == GST_CL_NO_STORAGE)
     return (GstClOperand){ .offset = -1 };
 
-  const GstClPlace *place = &self->schedule->places[view->storage];
+  const GstClStorage *storage = gst_cl_net_storage (self->layout, view->storage);
+  const gint ring_rows = self->schedule->places[view->storage].ring_rows;
 
-  return (GstClOperand){ (gint) place->offset + (place->ring_rows ? 0 : view->offset),
-    gst_cl_net_storage (self->layout, view->storage)->constant != NULL,
-    .row_mask = place->ring_rows - 1, .worker_stride = place->ring_rows * view->strides[2] };
+  return (GstClOperand){ start_of (self, view->storage) + (ring_rows ? 0 : view->offset),
+    storage->constant != NULL, storage->is_half, .row_mask = ring_rows - 1,
+    .worker_stride = ring_rows * view->strides[2] };
 }
 
 static void
@@ -54,6 +52,8 @@ describe_pictures (GstClNetLayer *layer, const GstClStep *step)
   layer->dims[1] = step->result.shape.dims[3];
   layer->dims[2] = step->result.shape.dims[1];
   layer->window = step->op.window;
+  layer->resampling = step->op.resampling;
+  layer->residual_first = step->op.residual_first;
   layer->depth = step->inputs[0].shape.dims[1];
   layer->input_height = step->inputs[0].shape.dims[2];
   layer->input_width = step->inputs[0].shape.dims[3];
@@ -104,12 +104,11 @@ list_loops (Loop *loops, const GstClNetView views[3], gint skipped)
   return merged;
 }
 
-/* Takes the axis along which a matrix is summed out of its view. */
+/* Takes the axis along which it is summed out of its view. */
 static gint
-take_depth (GstClNetView *view, gint from_end)
+take_depth (GstClNetLayer *layer, GstClNetView *view, gint axis)
 {
-  const gint axis = view->shape.rank - from_end;
-
+  layer->depth = view->shape.dims[axis];
   view->shape.dims[axis] = 1;
   return view->strides[axis];
 }
@@ -123,9 +122,10 @@ describe_elements (GstClNetLayer *layer, const GstClStep *step, gboolean gpu)
   Loop loops[GST_CL_NET_RANK];
 
   if (layer->kind == GST_CL_LAYER_PRODUCT) {
-    layer->depth = views[1].shape.dims[views[1].shape.rank - 1];
-    layer->first.depth_stride = take_depth (&views[1], 1);
-    layer->second.depth_stride = take_depth (&views[2], 2);
+    layer->first.depth_stride = take_depth (layer, &views[1], views[1].shape.rank - 1);
+    layer->second.depth_stride = take_depth (layer, &views[2], views[2].shape.rank - 2);
+  } else if (GST_CL_LAYER_HAS_DEPTH (layer->kind)) {
+    layer->first.depth_stride = take_depth (layer, &views[1], step->op.axis);
   }
   for (gint i = 1; i < 3; i++)
     views[i] = gst_cl_net_view_broadcast (views[i], views[0].shape);
@@ -152,102 +152,89 @@ describe_elements (GstClNetLayer *layer, const GstClStep *step, gboolean gpu)
   }
 }
 
-static gint
-count_convolution_groups (const GstClNetLayer *layer, gint group)
+static const GstClFilterPlace *
+filter_of (const Planner *self, const GstClStep *step)
 {
-  const gint pixels = group / (layer->channel_threads * layer->splits) * GST_CL_NET_GPU_SHARE;
-
-  return gst_cl_divide_up (layer->dims[0] * layer->dims[1], pixels) *
-      gst_cl_divide_up (layer->dims[2], layer->channel_threads * GST_CL_NET_GPU_LANES);
+  return gst_cl_op_is_filter (&step->op) ? &self->weights->filters[step->op.filter] : NULL;
 }
 
-/* Shares the layer among a GPU's threads, and returns its groups. */
-static gint
-share_out (GstClNetLayer *layer, gint units, gint group)
+static gboolean
+is_tiled (const Planner *self, const GstClScheduledStep *scheduled)
 {
-  const gint *dims = layer->dims;
-  const gint vectors = gst_cl_divide_up (dims[2], GST_CL_NET_GPU_LANES);
-  const gint depth = gst_cl_divide_up (layer->depth, GST_CL_NET_GPU_LANES);
-  const gint taps = layer->window.size[0] * layer->window.size[1];
+  const GstClFilterPlace *filter =
+      filter_of (self, gst_cl_net_step (self->layout, scheduled->step));
 
-  if (layer->kind == GST_CL_LAYER_CONVOLUTION) {
-    layer->channel_threads = layer->splits = 1;
-    while (layer->channel_threads < MIN (vectors, GST_CL_NET_GPU_BLOCK / GST_CL_NET_GPU_LANES))
-      layer->channel_threads *= 2;
-    while (count_convolution_groups (layer, group) < GROUPS_FOR_A_UNIT * units &&
-        2 * layer->splits <= MIN (MIN (depth, depth * taps / LEAST_VECTORS), group / 16))
-      layer->splits *= 2;
-    return count_convolution_groups (layer, group);
-  }
-  if (layer->kind <= GST_CL_LAYER_MAX_POOL)
-    return gst_cl_divide_up (dims[0] * dims[1] * vectors, group);
-
-  const gint rows = dims[0] * dims[1] * dims[2] * dims[3] * dims[4];
-
-  return gst_cl_divide_up (rows *
-          (layer->kind == GST_CL_LAYER_SOFTMAX ? 1
-                                               : gst_cl_divide_up (dims[5], GST_CL_NET_GPU_SHARE)),
-      group);
+  return filter && filter->tiled;
 }
 
-static GstClProgram *
-load_program (GstClQueue *queue)
+static gint
+by_wave_and_kernel (gconstpointer first, gconstpointer second, gpointer planner)
 {
-  return gst_cl_queue_load (
-      queue, gst_cl_queue_is_gpu (queue) ? "net-gpu.cl" : "net-cpu.cl", "-cl-denorms-are-zero");
+  const GstClScheduledStep *a = first, *b = second;
+
+  return a->wave != b->wave ? a->wave - b->wave : is_tiled (planner, a) - is_tiled (planner, b);
+}
+
+static GstClNetLayer
+describe_layer (const Planner *self, const GstClScheduledStep *scheduled, gint units)
+{
+  const GstClStep *step = gst_cl_net_step (self->layout, scheduled->step);
+  const GstClFilterPlace *filter = filter_of (self, step);
+  const gboolean gpu = gst_cl_net_target_is_gpu (self->weights->target);
+  GstClNetLayer layer = { step->op.layer, step->op.activation,
+    .result = operand_of (self, &step->result), .first = operand_of (self, &step->inputs[0]),
+    .second = operand_of (self, &step->inputs[1]), .weights = filter ? filter->weights : 0,
+    .biases = filter ? filter->biases : 0, .feeds_next = scheduled->feeds_next };
+
+  if (gst_cl_step_is_on_pictures (step))
+    describe_pictures (&layer, step);
+  else
+    describe_elements (&layer, step, gpu);
+  if (gpu)
+    gst_cl_net_describe_for_gpu (&layer, filter, self->weights->target, units);
+  return layer;
 }
 
 static void
-list_layers (GstClNetPlan *plan, const Planner *planner, GstClQueue *queue)
+list_layers (GstClNetPlan *plan, const Planner *planner, gint units)
 {
-  const GArray *turns = planner->schedule->turns;
-  const gboolean gpu = gst_cl_queue_is_gpu (queue);
-  const gint units = (gint) gst_cl_queue_get_compute_units (queue);
-  g_autofree GstClNetLayer *layers = g_new (GstClNetLayer, turns->len);
-  Launch *launch = NULL;
+  GArray *order = planner->schedule->order;
+  const gint most =
+      gst_cl_net_target_is_gpu (plan->weights->target) ? GST_CL_NET_GPU_LAYERS : G_MAXINT;
+  GstClWave *wave = NULL;
 
-  for (guint i = 0; i < turns->len; i++) {
-    const GstClTurn *turn = &g_array_index (turns, GstClTurn, i);
-    const GstClStep *step = gst_cl_net_step (planner->layout, turn->step);
-    const GstClFilterPlace *filter = &plan->weights->filters[step->op.node];
+  g_array_sort_with_data (order, by_wave_and_kernel, (gpointer) planner);
+  plan->layers = g_new (GstClNetLayer, order->len + 1);
+  plan->waves = g_array_new (FALSE, FALSE, sizeof (GstClWave));
+  for (guint i = 0; i < order->len; i++) {
+    const GstClScheduledStep *scheduled = &g_array_index (order, GstClScheduledStep, i);
 
-    layers[i] = (GstClNetLayer){ step->op.layer, step->op.activation,
-      .result = operand_of (planner, &step->result),
-      .first = operand_of (planner, &step->inputs[0]),
-      .second = operand_of (planner, &step->inputs[1]), .weights = filter->weights,
-      .biases = filter->biases, .feeds_next = turn->feeds_next };
-    if (gst_cl_step_is_on_pictures (step))
-      describe_pictures (&layers[i], step);
-    else
-      describe_elements (&layers[i], step, gpu);
-
-    if (!launch || turn->wave != turn[-1].wave || (gpu && launch->count == GST_CL_NET_GPU_LAYERS)) {
-      g_array_append_vals (plan->launches, &(Launch){ (gint) i, 0, gpu ? 0 : units }, 1);
-      launch = &g_array_index (plan->launches, Launch, plan->launches->len - 1);
+    if (!wave || wave->count == most ||
+        by_wave_and_kernel (scheduled, scheduled - 1, (gpointer) planner) != 0) {
+      g_array_append_vals (
+          plan->waves, &(GstClWave){ (gint) i, 0, is_tiled (planner, scheduled) }, 1);
+      wave = &g_array_index (plan->waves, GstClWave, plan->waves->len - 1);
     }
-    if (gpu)
-      launch->groups +=
-          share_out (&layers[i], units, gst_cl_program_get_group (load_program (queue)));
-    for (gint j = launch->count++; j < GST_CL_NET_GPU_LAYERS; j++)
-      launch->group_ends.s[j] = launch->groups;
+    plan->layers[i] = describe_layer (planner, scheduled, units);
+    wave->count++;
   }
-  gst_cl_array_write (&plan->layers, queue, layers, turns->len * sizeof *layers);
 }
 
 static void
-upload_constants (GstClNetPlan *plan, const Planner *planner, GstClQueue *queue)
+upload (GstClNetPlan *plan, const Planner *planner, GstClQueue *queue)
 {
-  const gsize size = planner->schedule->constants_size * sizeof (gfloat);
-  g_autofree gfloat *constants = g_malloc0 (size);
+  const gsize size = (planner->constants + planner->schedule->constants_size + 1) * sizeof (gfloat);
+  g_autofree gfloat *contents = g_malloc0 (size);
 
+  memcpy (contents, plan->layers, planner->schedule->order->len * sizeof *plan->layers);
   for (gint i = 0; i < (gint) planner->layout->storages->len; i++) {
     const GstClStorage *storage = gst_cl_net_storage (planner->layout, i);
 
     if (storage->constant && storage->size > 0)
-      memcpy (constants + planner->schedule->places[i].offset,
-          g_bytes_get_data (storage->constant, NULL), storage->size * sizeof (gfloat));
+      memcpy (contents + start_of (planner, i), g_bytes_get_data (storage->constant, NULL),
+          storage->size * sizeof (gfloat));
   }
-  gst_cl_array_write (&plan->constants, queue, constants, size);
+  gst_cl_array_write (&plan->on_device, queue, contents, size);
 }
 
 static gboolean
@@ -257,24 +244,10 @@ refuse (GError **error, const gchar *reason)
   return FALSE;
 }
 
-static gboolean
-has_these_filters (const GstClNet *net, const GstClNetWeights *weights)
-{
-  for (guint i = 0; i < net->ops->len; i++) {
-    const GstClOp *op = gst_cl_net_op (net, i);
-
-    if (op->kind == GST_CL_OP_LAYER && op->layer <= GST_CL_LAYER_DEPTHWISE &&
-        !gst_cl_dims_equal (
-            &weights->filters[op->node].shape, &gst_cl_net_value (net, op->weights)->shape))
-      return FALSE;
-  }
-  return TRUE;
-}
-
 static GstClNetView
-in_arena (const GstClNetSchedule *schedule, GstClNetView view)
+in_item (const Planner *self, GstClNetView view)
 {
-  view.offset += (gint) schedule->places[view.storage].offset;
+  view.offset += start_of (self, view.storage);
   return view;
 }
 
@@ -282,41 +255,44 @@ gboolean
 gst_cl_net_plan_init (GstClNetPlan *plan, GstClQueue *queue, const GstClNet *net,
     const GstClNetWeights *weights, GError **error)
 {
-  const gboolean gpu = gst_cl_queue_is_gpu (queue);
-  g_autoptr (GstClNetLayout) layout = gst_cl_net_lay_out (net, gpu);
+  const gboolean gpu = gst_cl_net_target_is_gpu (weights->target);
+  const gint units = (gint) gst_cl_queue_get_compute_units (queue);
+  g_autoptr (GstClNetLayout) layout = gst_cl_net_lay_out (net, weights->target);
   g_auto (GstClNetSchedule) schedule = { 0 };
-  const Planner planner = { layout, &schedule };
-  gdouble cost = 0;
 
-  if (!has_these_filters (net, weights))
+  if (!gst_cl_net_weights_match (weights, net))
     return refuse (error, "its weights depend on the size of the picture");
   for (guint i = 0; layout && i < layout->steps->len; i++)
-    cost += gst_cl_step_get_cost (gst_cl_net_step (layout, i));
-  if (cost > MAX_COST)
+    plan->cost += gst_cl_step_get_cost (gst_cl_net_step (layout, i));
+  if (plan->cost > MAX_COST)
     return refuse (error,
         "it is past the limit of 2e12 multiplications for a picture; lower size, or use a smaller "
         "model");
   if (layout)
-    gst_cl_net_schedule_init (
-        &schedule, layout, gpu ? 0 : (gint) gst_cl_queue_get_compute_units (queue));
-  if (!layout || MAX (schedule.arena_size, schedule.constants_size) > MAX_ARENA)
+    gst_cl_net_schedule_init (&schedule, layout, gpu ? 0 : units);
+  if (!layout || MAX (schedule.arena_size, schedule.constants_size) >= MAX_ARENA)
     return refuse (error,
         "it is past the limit of 1 GiB for a layer, or of 2 GiB for all; lower size, or use a "
         "smaller model");
 
+  const Planner planner = { layout, &schedule, weights,
+    GST_ROUND_UP_32 (layout->steps->len * sizeof (GstClNetLayer) / sizeof (gfloat)) };
+
   plan->weights = weights;
-  plan->input = in_arena (&schedule, layout->input);
+  plan->tile = GST_CL_BEST_TILE;
+  plan->input = in_item (&planner, layout->input);
+  plan->input_is_half = gst_cl_net_storage (layout, layout->input.storage)->is_half;
   plan->outputs = g_array_new (FALSE, FALSE, sizeof (GstClNetView));
   for (guint i = 0; i < layout->outputs->len; i++) {
-    const GstClNetView view =
-        in_arena (&schedule, g_array_index (layout->outputs, GstClNetView, i));
+    const GstClNetView view = in_item (&planner, g_array_index (layout->outputs, GstClNetView, i));
 
     g_array_append_val (plan->outputs, view);
   }
-  plan->arena_size = schedule.arena_size * sizeof (gfloat);
-  plan->launches = g_array_new (FALSE, FALSE, sizeof (Launch));
-  list_layers (plan, &planner, queue);
-  upload_constants (plan, &planner, queue);
+  plan->item_size = schedule.arena_size * sizeof (gfloat);
+  list_layers (plan, &planner, units);
+  upload (plan, &planner, queue);
+  if (gpu)
+    gst_cl_net_load_for_gpu (queue, weights->target);
   return TRUE;
 }
 
@@ -324,28 +300,58 @@ void
 gst_cl_net_plan_clear (GstClNetPlan *plan)
 {
   g_clear_pointer (&plan->outputs, g_array_unref);
-  g_clear_pointer (&plan->launches, g_array_unref);
-  gst_cl_array_clear (&plan->layers);
-  gst_cl_array_clear (&plan->constants);
+  g_clear_pointer (&plan->waves, g_array_unref);
+  g_clear_pointer (&plan->layers, g_free);
+  gst_cl_array_clear (&plan->on_device);
 }
 
 void
 gst_cl_net_plan_enqueue (
-    const GstClNetPlan *plan, GstClQueue *queue, const GstClArray *arena, gint networks)
+    const GstClNetPlan *plan, GstClQueue *queue, const GstClArray *arena, gint batch, gint networks)
 {
-  GstClProgram *program = load_program (queue);
-  const gboolean gpu = gst_cl_queue_is_gpu (queue);
-  gconstpointer joint = gpu ? plan : NULL;
-  const gint sharers = gpu ? 1 : MAX (networks / WORKERS_FOR_A_CORE, 1);
+  const GstClNetRun run = { queue, plan->weights, plan->layers, plan->waves, arena->memory,
+    plan->on_device.memory, (gint) plan->item_size, batch };
 
-  for (guint i = 0; i < plan->launches->len; i++) {
-    const Launch *launch = &g_array_index (plan->launches, Launch, i);
+  if (gst_cl_net_target_is_gpu (plan->weights->target))
+    gst_cl_net_launch_on_gpu (&run, plan->tile);
+  else
+    gst_cl_net_launch_on_cpu (&run, plan->cost, networks);
+}
 
-    gst_cl_queue_run (queue, program, "run_layers",
-        gst_cl_jointly (
-            gst_cl_groups (program, gst_cl_divide_up (launch->groups, sharers), 1), joint),
-        GST_CL_ARRAY (arena), GST_CL_ARRAY (&plan->layers), GST_CL_INT (launch->first),
-        GST_CL_INT (launch->count), GST_CL_VALUE (launch->group_ends),
-        GST_CL_ARRAY (&plan->weights->array), GST_CL_ARRAY (&plan->constants));
+gboolean
+gst_cl_net_plan_run (
+    const GstClNetPlan *plan, GstClQueue *queue, const gfloat *input, gint batch, GArray *outputs)
+{
+  const gsize size = gst_cl_net_plan_get_arena_size (plan, batch);
+  g_autofree guint8 *start = g_malloc0 (size);
+  guint8 *items = start + GST_CL_NET_HEADER;
+  GstClArray arena = { 0 };
+
+  /* That is NaN in either precision, so whatever is read before it is written shows. */
+  memset (items, 0xff, plan->item_size);
+  for (gint i = 0; i < gst_cl_dims_count (&plan->input.shape); i++) {
+    const gint at = gst_cl_net_view_locate (&plan->input, i);
+
+    if (plan->input_is_half)
+      ((guint16 *) items)[at] = gst_cl_to_half (input[i]);
+    else
+      ((gfloat *) items)[at] = input[i];
   }
+  for (gint i = 1; i < batch; i++)
+    memcpy (items + i * plan->item_size, items, plan->item_size);
+  gst_cl_array_write (&arena, queue, start, size);
+  gst_cl_net_plan_enqueue (plan, queue, &arena, batch, 1);
+
+  const guint8 *end = gst_cl_queue_fetch (queue, arena.memory, 0, size);
+
+  for (guint i = 0; end && i < plan->outputs->len; i++) {
+    const GstClNetView *view = &g_array_index (plan->outputs, GstClNetView, i);
+    const gfloat *last = (const gfloat *) (end + size - plan->item_size);
+    const gint count = (gint) gst_cl_dims_count (&view->shape);
+
+    for (gint j = 0; j < count; j++)
+      g_array_append_vals (outputs, &last[gst_cl_net_view_locate (view, j)], 1);
+  }
+  gst_cl_array_clear (&arena);
+  return !end || *(const gint *) end == 0;
 }

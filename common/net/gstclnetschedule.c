@@ -4,10 +4,8 @@
 
 #include <gst/gst.h>
 
-/* What a chain saves, as multiplications: for each float that stays in the cache, and for a launch.
- */
+/* What a chain saves for each float that stays in the cache, as multiplications. */
 #define COST_OF_A_FLOAT 8
-#define COST_OF_A_LAUNCH 1e6
 
 #define ALIGNMENT 32 /* floats */
 #define NONE (-1)
@@ -38,6 +36,8 @@ gst_cl_step_get_cost (const GstClStep *step)
     cost *= input->dims[1];
   if (step->op.layer == GST_CL_LAYER_PRODUCT)
     cost *= input->dims[input->rank - 1];
+  else if (GST_CL_LAYER_HAS_DEPTH (step->op.layer))
+    cost *= input->dims[step->op.axis];
   return cost;
 }
 
@@ -69,7 +69,7 @@ find_feeder (const Scheduler *self, const GstClStep *step)
 {
   const Life *life = &self->lives[step->inputs[0].storage];
 
-  if (!gst_cl_step_is_on_pictures (step) || life->writers != 1 || life->readers != 1)
+  if (step->op.layer > GST_CL_LAYER_MAX_POOL || life->writers != 1 || life->readers != 1)
     return NONE;
 
   const GstClStep *writer = gst_cl_net_step (self->layout, life->writer);
@@ -96,16 +96,17 @@ chain_up_from (Scheduler *self, gint index)
       return;
 
     const GstClStep *source = gst_cl_net_step (self->layout, feeder);
-    const gint height = source->result.shape.dims[2];
+    const gint height = source->result.shape.dims[2], extent = gst_cl_window_get_extent (window, 0);
 
-    overlap = CLAMP ((overlap - 1) * window->stride[0] + window->size[0], 0, height);
+    overlap = CLAMP ((overlap - 1) * window->stride[0] + extent, 0, height);
     if (gst_cl_step_get_cost (source) * overlap * (self->workers - 1) / height >
-        (gdouble) gst_cl_dims_count (&source->result.shape) * COST_OF_A_FLOAT + COST_OF_A_LAUNCH)
+        (gdouble) gst_cl_dims_count (&source->result.shape) * COST_OF_A_FLOAT +
+            GST_CL_COST_OF_A_LAUNCH)
       return;
     self->feeders[index] = feeder;
     self->feeds[feeder] = TRUE;
     self->schedule->places[source->result.storage].ring_rows =
-        window->size[0] > 1 ? 1 << g_bit_storage (window->size[0] - 1) : 1;
+        extent > 1 ? 1 << g_bit_storage (extent - 1) : 1;
   }
 }
 
@@ -114,8 +115,8 @@ chain_up_from (Scheduler *self, gint index)
 static void
 add_chain (Scheduler *self, gint last)
 {
-  GArray *turns = self->schedule->turns;
-  const guint start = turns->len;
+  GArray *order = self->schedule->order;
+  const guint start = order->len;
   gint wave = 0;
 
   for (gint index = last; index != NONE; index = self->feeders[index]) {
@@ -130,15 +131,15 @@ add_chain (Scheduler *self, gint last)
                 ? MAX (self->lives[step->result.storage].written, 1)
                 : self->lives[storage].written + 1);
     }
-    g_array_insert_vals (turns, start, &(GstClTurn){ index, 0, index != last }, 1);
+    g_array_insert_vals (order, start, &(GstClScheduledStep){ index, 0, index != last }, 1);
   }
 
-  for (guint i = start; i < turns->len; i++) {
-    GstClTurn *turn = &g_array_index (turns, GstClTurn, i);
-    const GstClStep *step = gst_cl_net_step (self->layout, turn->step);
+  for (guint i = start; i < order->len; i++) {
+    GstClScheduledStep *scheduled = &g_array_index (order, GstClScheduledStep, i);
+    const GstClStep *step = gst_cl_net_step (self->layout, scheduled->step);
     Life *result = &self->lives[step->result.storage];
 
-    turn->wave = wave;
+    scheduled->wave = wave;
     result->born = result->born ? MIN (result->born, wave) : wave;
     result->written = MAX (result->written, wave);
     result->last_used = MAX (result->last_used, wave);
@@ -153,7 +154,7 @@ add_chain (Scheduler *self, gint last)
 static gint
 by_wave (gconstpointer first, gconstpointer second)
 {
-  return ((const GstClTurn *) first)->wave - ((const GstClTurn *) second)->wave;
+  return ((const GstClScheduledStep *) first)->wave - ((const GstClScheduledStep *) second)->wave;
 }
 
 typedef struct {
@@ -177,7 +178,8 @@ size_of (const Scheduler *self, gint storage)
           gst_cl_net_step (self->layout, self->lives[storage].writer)->result.strides[2]
                            : gst_cl_net_storage (self->layout, storage)->size;
 
-  return GST_ROUND_UP_N (size, ALIGNMENT);
+  return GST_ROUND_UP_N (
+      gst_cl_net_storage (self->layout, storage)->is_half ? (size + 1) / 2 : size, ALIGNMENT);
 }
 
 /* Each takes the lowest gap among those that live at the same time. @placed is in order of offset.
@@ -237,7 +239,7 @@ gst_cl_net_schedule_init (GstClNetSchedule *schedule, const GstClNetLayout *layo
   g_autofree gboolean *feeds = g_new0 (gboolean, count);
   Scheduler self = { layout, schedule, workers, lives, feeders, feeds };
 
-  *schedule = (GstClNetSchedule){ g_array_new (FALSE, FALSE, sizeof (GstClTurn)),
+  *schedule = (GstClNetSchedule){ g_array_new (FALSE, FALSE, sizeof (GstClScheduledStep)),
     g_new0 (GstClPlace, layout->storages->len) };
   count_uses (&self);
   for (gint i = count - 1; workers > 0 && i >= 0; i--) {
@@ -249,13 +251,13 @@ gst_cl_net_schedule_init (GstClNetSchedule *schedule, const GstClNetLayout *layo
       add_chain (&self, i);
   }
   /* The sort is stable, and so keeps chains together. */
-  g_array_sort (schedule->turns, by_wave);
+  g_array_sort (schedule->order, by_wave);
   plan_memory (&self);
 }
 
 void
 gst_cl_net_schedule_clear (GstClNetSchedule *schedule)
 {
-  g_clear_pointer (&schedule->turns, g_array_unref);
+  g_clear_pointer (&schedule->order, g_array_unref);
   g_clear_pointer (&schedule->places, g_free);
 }

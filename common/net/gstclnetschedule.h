@@ -7,19 +7,22 @@
 
 #include "gstclnetlayout.h"
 
+/* What a launch costs a CPU, as multiplications. */
+#define GST_CL_COST_OF_A_LAUNCH 1e6
+
 typedef struct {
   guint step;
   gint wave;
   gboolean feeds_next; /* in a chain */
-} GstClTurn;
+} GstClScheduledStep;
 
 typedef struct {
-  gint64 offset; /* floats, in the arena or among the constants */
+  gint64 offset; /* floats, in an item of the arena or among the constants */
   gint ring_rows; /* a power of two, for each worker; 0 if it is kept whole */
 } GstClPlace;
 
 typedef struct {
-  GArray *turns; /* GstClTurn, wave by wave */
+  GArray *order; /* GstClScheduledStep, wave by wave */
   GstClPlace *places; /* for each storage */
   gint64 arena_size, constants_size; /* floats */
 } GstClNetSchedule;

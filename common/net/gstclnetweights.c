@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A network's filters on the device. */
+/* A network's filters on the device. Each kernel's file describes its layout. */
 #include "gstclnetweights.h"
+
+#include "net-gpu.h"
 
 #include <math.h>
 
@@ -8,85 +10,215 @@
  * hundredfold. */
 #define NEGLIGIBLE 1e-20F
 
-static gint
-block_size (gboolean gpu)
+/* Floats. A tile that reaches past the last filter reads, and ignores, up to so many more. */
+#define SLACK 2048
+
+#define STEP_CHANNELS (GST_CL_NET_MATRIX_STEP * GST_CL_NET_MATRIX_LANES)
+
+/* One filter operation, on its way to the device. */
+typedef struct {
+  GstClFilterPlace *place;
+  GstClNetKernels kernels; /* that read it */
+  gint filters, taps, depth; /* with their padding */
+} Packing;
+
+static Packing
+plan_packing (GstClFilterPlace *place, const GstClOp *op, GstClNetTarget target)
 {
-  return gpu ? GST_CL_NET_GPU_BLOCK : GST_CL_NET_CPU_LANES;
+  const gint *dims = place->given_weights.shape.dims;
+  const gboolean dense = op->layer == GST_CL_LAYER_CONVOLUTION;
+
+  if (!gst_cl_net_target_is_gpu (target))
+    return (Packing){ place, target.kernels, GST_ROUND_UP_N (dims[0], GST_CL_NET_CPU_LANES),
+      dims[2] * dims[3], dims[1] };
+
+  place->tiled = target.kernels != GST_CL_NET_KERNELS_PLAIN && gst_cl_op_is_wide (op, dims[0]);
+  target.kernels = place->tiled ? target.kernels : GST_CL_NET_KERNELS_PLAIN;
+
+  const gint lanes = gst_cl_net_target_get_lanes (target);
+  const gint vectors = gst_cl_divide_up (dims[1], lanes);
+
+  /* A short block lets the taps of a window meet their pixels in the cache. */
+  place->block =
+      target.kernels == GST_CL_NET_KERNELS_MATRIX_UNITS && vectors % GST_CL_NET_MATRIX_STEP == 0
+      ? GST_CL_NET_MATRIX_STEP
+      : vectors;
+  return (Packing){ place, target.kernels, GST_ROUND_UP_N (dims[0], GST_CL_NET_FILTER_STEP),
+    dims[2] * dims[3], dense ? vectors * lanes : 1 };
 }
 
-static gint
-rows_in_a_tap (const GstClOp *op, const GstClDims *shape, gboolean gpu)
+/* In floats. */
+static gint64
+packed_size (const Packing *self)
 {
-  return gpu && op->layer == GST_CL_LAYER_CONVOLUTION ? GST_ROUND_UP_4 (shape->dims[1])
-                                                      : shape->dims[1];
+  const gint64 channels = (gint64) self->taps * self->depth;
+
+  return self->filters *
+      (self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS
+              ? GST_ROUND_UP_N (channels, STEP_CHANNELS) / 2
+              : channels);
+}
+
+/* Where a weight lies, in elements of its own type. */
+static gint
+locate (const Packing *self, gint filter, gint tap, gint channel)
+{
+  if (self->kernels == GST_CL_NET_KERNELS_CPU)
+    return ((filter / GST_CL_NET_CPU_LANES * self->taps + tap) * self->depth + channel) *
+        GST_CL_NET_CPU_LANES +
+        filter % GST_CL_NET_CPU_LANES;
+  if (self->kernels != GST_CL_NET_KERNELS_MATRIX_UNITS)
+    return (tap * self->depth + channel) * self->filters + filter;
+
+  const gint block = self->place->block * GST_CL_NET_MATRIX_LANES;
+  const gint in_sum = (channel / block * self->taps + tap) * block + channel % block;
+
+  /* Of a block's rows, a thread has 2i, 2i + 1, 2i + 8 and 2i + 9. */
+  const gint row = (filter & ~15) | (filter & 2) << 2 | (filter & 12) >> 1 | (filter & 1);
+
+  return (in_sum / STEP_CHANNELS * self->filters + row) * STEP_CHANNELS + in_sum % STEP_CHANNELS;
+}
+
+guint16
+gst_cl_to_half (gfloat number)
+{
+  const gint sign = signbit (number) ? 0x8000 : 0;
+  const gint exponent = MAX (ilogbf (fabsf (number) + NEGLIGIBLE), -14);
+
+  /* The mantissa's leading 1 adds to the exponent's field. */
+  return sign | (((exponent + 14) << 10) + (gint) lrintf (ldexpf (fabsf (number), 10 - exponent)));
 }
 
 static void
-pack (gfloat *packed, const GstClFilterPlace *place, const GstClNet *net, const GstClOp *op,
-    gboolean gpu)
+pack (const Packing *self, gfloat *packed)
 {
-  const gint *dims = place->shape.dims;
-  const gint block = block_size (gpu), taps = dims[2] * dims[3];
-  const gint depth = rows_in_a_tap (op, &place->shape, gpu);
-  const gfloat *from = g_bytes_get_data (gst_cl_net_value (net, op->weights)->data, NULL);
+  const GstClFilterPlace *place = self->place;
+  const gint *dims = place->given_weights.shape.dims;
+  const gfloat *from = g_bytes_get_data (place->given_weights.data, NULL);
+  gpointer to = packed + place->weights;
 
   for (gint filter = 0; filter < dims[0]; filter++) {
-    gfloat *to = packed + place->weights + filter / block * taps * depth * block + filter % block;
-
     for (gint channel = 0; channel < dims[1]; channel++) {
-      for (gint tap = 0; tap < taps; tap++, from++)
-        to[(tap * depth + channel) * block] = fabsf (*from) < NEGLIGIBLE ? 0 : *from;
+      for (gint tap = 0; tap < self->taps; tap++, from++) {
+        const gint at = locate (self, filter, tap, channel);
+
+        if (self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS)
+          ((guint16 *) to)[at] = gst_cl_to_half (*from);
+        else
+          ((gfloat *) to)[at] = fabsf (*from) < NEGLIGIBLE ? 0 : *from;
+      }
     }
   }
-  if (op->biases != GST_CL_NO_VALUE)
-    memcpy (packed + place->biases,
-        g_bytes_get_data (gst_cl_net_value (net, op->biases)->data, NULL),
+  if (place->given_biases.data)
+    memcpy (packed + place->biases, g_bytes_get_data (place->given_biases.data, NULL),
         dims[0] * sizeof (gfloat));
 }
 
-gboolean
-gst_cl_net_weights_init (
-    GstClNetWeights *self, GstClQueue *queue, const GstClNet *net, GError **error)
+static GstClTensor
+tensor_of (const GstClNet *net, gint value)
 {
-  const gboolean gpu = gst_cl_queue_is_gpu (queue);
+  return value == GST_CL_NO_VALUE ? (GstClTensor){ 0 } : *gst_cl_net_value (net, value);
+}
+
+static GstClTensor
+ref_tensor (GstClTensor tensor)
+{
+  if (tensor.data)
+    g_bytes_ref (tensor.data);
+  return tensor;
+}
+
+gboolean
+gst_cl_net_weights_init (GstClNetWeights *self, GstClQueue *queue, const GstClNet *net,
+    GstClNetTarget target, GError **error)
+{
+  g_autoptr (GArray) packings = g_array_new (FALSE, FALSE, sizeof (Packing));
   gint64 size = 0;
 
-  self->filters = g_new0 (GstClFilterPlace, net->node + 1);
+  self->target = target;
+  self->n_filters = net->n_filters;
+  self->filters = g_new0 (GstClFilterPlace, net->n_filters + 1);
   for (guint i = 0; i < net->ops->len; i++) {
     const GstClOp *op = gst_cl_net_op (net, i);
 
     if (!gst_cl_op_is_filter (op))
       continue;
 
-    const GstClDims shape = gst_cl_net_shape (net, op->weights);
-    const gint64 filters = GST_ROUND_UP_N (shape.dims[0], block_size (gpu));
-    const gint64 biases =
-        size + filters * shape.dims[2] * shape.dims[3] * rows_in_a_tap (op, &shape, gpu);
+    GstClFilterPlace *place = &self->filters[op->filter];
 
-    if (biases + filters > GST_CL_MAX_ELEMENTS) {
+    place->given_weights = ref_tensor (tensor_of (net, op->weights));
+    place->given_biases = ref_tensor (tensor_of (net, op->biases));
+
+    const Packing packing = plan_packing (place, op, target);
+    const gint64 biases = size + packed_size (&packing);
+
+    if (biases + packing.filters > GST_CL_MAX_ELEMENTS) {
       g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
           "its weights are past the limit of 1 GiB on the device; use a smaller model");
       return FALSE;
     }
-    self->filters[op->node] = (GstClFilterPlace){ shape, (gint) size, (gint) biases };
-    size = biases + filters;
+    place->weights = (gint) size;
+    place->biases = (gint) biases;
+    size = GST_ROUND_UP_32 (biases + packing.filters);
+    g_array_append_val (packings, packing);
   }
 
-  g_autofree gfloat *packed = g_new0 (gfloat, size + 1);
+  g_autofree gfloat *packed = g_new0 (gfloat, size + SLACK);
 
-  for (guint i = 0; i < net->ops->len; i++) {
-    const GstClOp *op = gst_cl_net_op (net, i);
-
-    if (gst_cl_op_is_filter (op))
-      pack (packed, &self->filters[op->node], net, op, gpu);
-  }
-  gst_cl_array_write (&self->array, queue, packed, size * sizeof *packed);
+  for (guint i = 0; i < packings->len; i++)
+    pack (&g_array_index (packings, Packing, i), packed);
+  gst_cl_array_write (&self->array, queue, packed, (size + SLACK) * sizeof *packed);
   return TRUE;
 }
 
 void
 gst_cl_net_weights_clear (GstClNetWeights *self)
 {
+  for (gint i = 0; i < self->n_filters; i++) {
+    g_bytes_unref (self->filters[i].given_weights.data);
+    g_bytes_unref (self->filters[i].given_biases.data);
+  }
   gst_cl_array_clear (&self->array);
-  g_clear_pointer (&self->filters, g_free);
+  g_free (self->filters);
+  *self = (GstClNetWeights){ 0 };
+}
+
+static gboolean
+are_same (GstClTensor a, GstClTensor b)
+{
+  return gst_cl_dims_equal (&a.shape, &b.shape) &&
+      (a.data == b.data || (a.data && b.data && g_bytes_equal (a.data, b.data)));
+}
+
+gboolean
+gst_cl_net_weights_match (const GstClNetWeights *self, const GstClNet *net)
+{
+  for (guint i = 0; i < net->ops->len; i++) {
+    const GstClOp *op = gst_cl_net_op (net, i);
+
+    if (gst_cl_op_is_filter (op) &&
+        !(op->filter < self->n_filters &&
+            are_same (self->filters[op->filter].given_weights, tensor_of (net, op->weights)) &&
+            are_same (self->filters[op->filter].given_biases, tensor_of (net, op->biases))))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gst_cl_net_fits_halves (const GstClNet *net)
+{
+  for (guint i = 0; i < net->ops->len; i++) {
+    const GstClOp *op = gst_cl_net_op (net, i);
+    gsize size = 0;
+    const gfloat *weights = gst_cl_op_is_filter (op)
+        ? g_bytes_get_data (tensor_of (net, op->weights).data, &size)
+        : NULL;
+
+    for (gsize j = 0; j < size / sizeof (gfloat); j++) {
+      if (!(fabsf (weights[j]) <= GST_CL_NET_HALF_MAX))
+        return FALSE;
+    }
+  }
+  return TRUE;
 }

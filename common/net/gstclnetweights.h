@@ -1,21 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A network's filters on the device, laid out as net.h says. They serve every size of picture. */
+/* A network's filters on the device, each laid out for its kernel. They serve every size of
+ * picture.
+ */
 #pragma once
 
 #include "gstclnet.h"
+#include "gstclnettarget.h"
 #include "gstclqueue.h"
 
 typedef struct {
-  GstClDims shape; /* as in the file; of rank 0 for a node that is no filter */
+  GstClTensor given_weights, given_biases; /* without data if there are none */
   gint weights, biases; /* floats into the array */
+  gboolean tiled; /* a GPU's kernel for dense convolutions runs it */
+  gint block; /* on a GPU, as in GstClSumOrder */
 } GstClFilterPlace;
 
 /* It starts as { 0 }. */
 typedef struct {
+  GstClNetTarget target;
   GstClArray array;
-  GstClFilterPlace *filters; /* for each node of the file */
+  GstClFilterPlace *filters;
+  gint n_filters;
 } GstClNetWeights;
 
-gboolean gst_cl_net_weights_init (
-    GstClNetWeights *weights, GstClQueue *queue, const GstClNet *net, GError **error);
+/* @net has been fused. */
+gboolean gst_cl_net_weights_init (GstClNetWeights *weights, GstClQueue *queue, const GstClNet *net,
+    GstClNetTarget target, GError **error);
 void gst_cl_net_weights_clear (GstClNetWeights *weights);
+
+/* Whether @net, which has been fused, has just these filters. */
+gboolean gst_cl_net_weights_match (const GstClNetWeights *weights, const GstClNet *net);
+
+/* Whether no weight of @net is too large for 16 bits. */
+gboolean gst_cl_net_fits_halves (const GstClNet *net);
+
+/* The bits of the nearest 16-bit float, for a @number within their range. */
+guint16 gst_cl_to_half (gfloat number);

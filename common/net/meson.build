@@ -1,6 +1,9 @@
 family_sources = not has_networks ? [] : files(
   'gstclnet.c',
+  'gstclnetcheck.c',
   'gstclnetfuse.c',
+  'gstclnetlaunchcpu.c',
+  'gstclnetlaunchgpu.c',
   'gstclnetlayout.c',
   'gstclnetonnx.c',
   'gstclnetplan.c',

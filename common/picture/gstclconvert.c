@@ -2,8 +2,6 @@
 /* Part of a frame as a network's input. */
 #include "gstclconvert.h"
 
-#include "convert.h"
-
 #include <math.h>
 
 /* A CPU has room for the weights of boxes up to this wide. */
@@ -52,6 +50,15 @@ find_primaries (const GstVideoInfo *info, gdouble rgb[3][3])
   rgb[2][1] = -rgb[2][0] * kr / (1 - kr - kb);
 }
 
+/* How much of red, green and blue goes into @channel. Grey is the luma of ITU-R BT.601. */
+static gdouble
+mix (const gdouble rgb[3], GstClColorOrder order, gint channel)
+{
+  if (order == GST_CL_COLOR_ORDER_GRAY)
+    return 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
+  return rgb[order == GST_CL_COLOR_ORDER_BGR ? 2 - channel : channel];
+}
+
 static void
 plan_colors (GstClConversion *job, const GstVideoInfo *info, const GstClTensorColors *colors)
 {
@@ -60,10 +67,17 @@ plan_colors (GstClConversion *job, const GstVideoInfo *info, const GstClTensorCo
 
   find_primaries (info, rgb);
   gst_video_color_range_offsets (info->colorimetry.range, info->finfo, offsets, scales);
-  for (guint i = 0; i < MIN (GST_VIDEO_INFO_N_COMPONENTS (info), 3); i++) {
-    for (gint channel = 0; channel < 3; channel++) {
+  for (gint channel = 0; channel < 3; channel++) {
+    const gfloat mean = colors->mean[channel], deviation = colors->deviation[channel];
+    const gfloat black = -mean / deviation, white = (G_MAXUINT8 - mean) / deviation;
+
+    job->lowest[channel] = MIN (black, white);
+    job->highest[channel] = MAX (black, white);
+    job->padding[channel] = (colors->padding - mean) / deviation;
+    job->colors[3][channel] = black;
+    for (guint i = 0; i < MIN (GST_VIDEO_INFO_N_COMPONENTS (info), 3); i++) {
       const gdouble weight =
-          rgb[i][colors->bgr ? 2 - channel : channel] * colors->highest / scales[i];
+          mix (rgb[i], colors->order, channel) * G_MAXUINT8 / deviation / scales[i];
 
       /* The kernel's sums are over a box. */
       job->colors[i][channel] = (gfloat) (weight / job->x.span / job->y.span);
@@ -72,26 +86,45 @@ plan_colors (GstClConversion *job, const GstVideoInfo *info, const GstClTensorCo
   }
 }
 
-void
-gst_cl_convert (GstClQueue *queue, const GstClFrame *frame, const GstClView *view,
-    GstVideoRectangle region, const GstClTensorPicture *to)
+GstClConversion
+gst_cl_conversion_plan (const GstVideoInfo *info, const GstClView *view, GstVideoRectangle region,
+    const GstClTensorPicture *to)
 {
-  const GstVideoFormatInfo *format = frame->info.finfo;
-  const guint u = MIN (format->n_components - 1, 1), v = 2 * u, last = format->n_planes - 1;
   GstClConversion job = { plan_axis (view, region, to, 0), plan_axis (view, region, to, 1),
-    .highest = to->colors.highest, .padding = to->colors.padding, .offset = to->offset };
-  GstClProgram *program = gst_cl_queue_load (queue, "convert.cl",
+    .offset = to->offset, .pixel_stride = to->pixel_stride };
+
+  plan_colors (&job, info, &to->colors);
+  return job;
+}
+
+GstClProgram *
+gst_cl_convert_load (GstClQueue *queue, const GstVideoInfo *info, gboolean halves)
+{
+  const GstVideoFormatInfo *format = info->finfo;
+  const guint u = MIN (format->n_components - 1, 1), v = 2 * u;
+
+  return gst_cl_queue_load (queue, "convert.cl",
       "-DCOMPONENTS=%u -DPLANE0=0 -DPLANE1=%u -DPLANE2=%u -DOFFSET0=%u -DOFFSET1=%u -DOFFSET2=%u "
-      "-DSTEP0=%d -DSTEP1=%d -DSTEP2=%d -DSHIFT_X=%u -DSHIFT_Y=%u",
+      "-DSTEP0=%d -DSTEP1=%d -DSTEP2=%d -DSHIFT_X=%u -DSHIFT_Y=%u -DHALVES=%d",
       v + 1, format->plane[u], format->plane[v], format->poffset[0], format->poffset[u],
       format->poffset[v], format->pixel_stride[0], format->pixel_stride[u], format->pixel_stride[v],
-      format->w_sub[u], format->h_sub[u]);
-  const GstClGrid grid = gst_cl_queue_is_gpu (queue)
-      ? gst_cl_grid (job.x.padded, job.y.padded, 32, 2)
-      : gst_cl_queue_strips (queue, job.y.padded, job.y.padded);
+      format->w_sub[u], format->h_sub[u], halves);
+}
 
-  plan_colors (&job, &frame->info, &to->colors);
-  gst_cl_queue_run (queue, program, "convert_picture", grid, GST_CL_PLANE (&frame->planes[0]),
-      GST_CL_PLANE (&frame->planes[MIN (1, last)]), GST_CL_PLANE (&frame->planes[last]),
-      GST_CL_VALUE (job), GST_CL_VALUE (to->memory));
+void
+gst_cl_convert (GstClQueue *queue, const GstClFrame *frame, const GstClConversions *conversions,
+    cl_mem tensors, gboolean halves)
+{
+  const GstClConversion *job = &conversions->list[conversions->first];
+  const guint last = frame->info.finfo->n_planes - 1, count = conversions->count;
+  const gint strips =
+      gst_cl_divide_up ((gint) gst_cl_queue_get_compute_units (queue), (gint) count);
+  const GstClGrid grid = gst_cl_queue_is_gpu (queue)
+      ? gst_cl_grid (job->x.padded, (gsize) job->y.padded * count, 32, 4)
+      : gst_cl_grid (MIN (strips, job->y.padded), count, 1, 1);
+
+  gst_cl_queue_run (queue, gst_cl_convert_load (queue, &frame->info, halves), "convert_picture",
+      grid, GST_CL_PLANE (&frame->planes[0]), GST_CL_PLANE (&frame->planes[MIN (1, last)]),
+      GST_CL_PLANE (&frame->planes[last]), GST_CL_VALUE (conversions->on_device),
+      GST_CL_INT (conversions->first), GST_CL_INT (count), GST_CL_VALUE (tensors));
 }

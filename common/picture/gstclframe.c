@@ -51,6 +51,7 @@ gst_cl_frame_open (
   const GstMemory *opened = NULL;
 
   lay_out (frame, NULL, info);
+  frame->buffer = resident;
   for (guint i = 0; resident && i < GST_VIDEO_INFO_N_PLANES (info); i++) {
     GstClPlane *plane = &frame->planes[i];
     guint index, length;

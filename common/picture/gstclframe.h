@@ -29,6 +29,7 @@ typedef struct {
   GstVideoInfo info; /* as the caps have it; the planes may lie otherwise */
   GstClPlane planes[GST_VIDEO_MAX_PLANES];
   gint memory_sizes[GST_VIDEO_MAX_PLANES]; /* bytes, for a kernel that loads past a row */
+  GstBuffer *buffer; /* that gst_cl_frame_open() was given; not a reference */
 } GstClFrame;
 
 static inline GstClSize

@@ -2,7 +2,10 @@
 /* A wave of a network's layers on a CPU.
  *
  * A work-item is a worker, and takes its share of each layer in turn: a strip of a picture's rows,
- * or some of a tensor's loops. A lane is a channel. */
+ * or some of a tensor's loops. A lane is a channel. The second dimension is the item of the batch.
+ *
+ * The weights of a filter are, for each vector of output channels, such a vector for each tap and
+ * input channel. */
 #define LANES 16
 #define LANE_NUMBERS ((int16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 
@@ -11,7 +14,9 @@ typedef int16 Ints;
 #define as_ints as_int16
 #define as_floats as_float16
 
-#include "net.cl"
+typedef global float *Address;
+
+#include "elements.cl"
 
 /* A convolution keeps a tile of pixels by vectors in registers, and ends a row with smaller ones.
  */
@@ -26,8 +31,14 @@ typedef int16 Ints;
 #define VECTOR_AT(pointer) (*(global Floats *) (pointer))
 #define CONST_VECTOR_AT(pointer) (*(global const Floats *) (pointer))
 
+INLINE Address
+advance (Address address, int elements)
+{
+  return address + elements;
+}
+
 INLINE Floats
-load_lanes (global const float *loop, int stride, int start, int length)
+load_lanes (Address loop, int stride, int start, int length)
 {
   Lanes picked;
 
@@ -42,7 +53,7 @@ load_lanes (global const float *loop, int stride, int start, int length)
 }
 
 INLINE void
-store_lanes (Floats lanes, global float *loop, int stride, int start, int length)
+store_lanes (Floats lanes, Address loop, int stride, int start, int length)
 {
   const Lanes apart = { lanes };
 
@@ -71,7 +82,8 @@ typedef struct {
   int result_step, input_step, residual_step; /* between pixels */
   int input_row, row_mask;
   int top, first_tap, end_tap; /* the window's top in the input, and its rows that lie there */
-  int width, input_width, channels, depth, activation;
+  int width, input_width, channels, depth, activation, residual_first;
+  float alpha, beta;
   GstClWindow window;
 } Row;
 
@@ -85,16 +97,35 @@ row_of (global float *arena, global const GstClOperand *picture, int y)
 INLINE global const float *
 input_row (const Row *row, int tap)
 {
-  return row->input + ((row->top + tap) & row->row_mask) * row->input_row;
+  return row->input + ((row->top + tap * row->window.dilation[0]) & row->row_mask) * row->input_row;
 }
 
 INLINE void
 finish (const Row *row, Floats sums, int x, int channel, int activation)
 {
-  sums = activate (sums, activation);
-  if (row->residual)
+  if (row->residual_first)
+    sums += CONST_VECTOR_AT (row->residual + x * row->residual_step + channel);
+  sums = activate (sums, activation, row->alpha, row->beta);
+  if (row->residual && !row->residual_first)
     sums += CONST_VECTOR_AT (row->residual + x * row->residual_step + channel);
   VECTOR_AT (row->result + x * row->result_step + channel) = sums;
+}
+
+INLINE int
+extent_of (const GstClWindow *window, int axis)
+{
+  return (window->size[axis] - 1) * window->dilation[axis] + 1;
+}
+
+/* Along @axis of a window that starts at @start, the taps from .x up to .y lie within @length. */
+INLINE int2
+taps_inside (const GstClWindow *window, int axis, int start, int length)
+{
+  const int dilation = window->dilation[axis];
+  const int2 distances = (int2) (max (-start, 0), length - start);
+  const int2 taps = dilation == 1 ? distances : (distances + dilation - 1) / dilation;
+
+  return (int2) (taps.x, min (taps.y, window->size[axis]));
 }
 
 typedef Floats Tile[TILE_PIXELS][TILE_VECTORS];
@@ -125,10 +156,11 @@ convolve_tile (const Row *row, int x, int channel, int pixels, int vectors)
   const int block = row->window.size[0] * across * row->depth * LANES;
   const int left = x * row->window.stride[1] - row->window.padding[1];
   /* A single pixel may also be at an edge. */
-  const int first = pixels > 1 ? 0 : max (-left, 0);
-  const int end = pixels > 1 ? across : min (row->input_width - left, across);
+  const int2 taps =
+      pixels > 1 ? (int2) (0, across) : taps_inside (&row->window, 1, left, row->input_width);
+  const int first = taps.x, end = taps.y, dilation = row->window.dilation[1];
   /* With no gap between pixels, a row of the window is one run of numbers. */
-  const int together = row->input_step == row->depth ? end - first : 1;
+  const int together = row->input_step * dilation == row->depth ? end - first : 1;
   global const float *weights = row->weights + channel / LANES * block;
   Tile sums;
 
@@ -140,7 +172,7 @@ convolve_tile (const Row *row, int x, int channel, int pixels, int vectors)
   }
   for (int down = row->first_tap; down < row->end_tap; down++) {
     for (int tap = first; tap < end; tap += together) {
-      global const float *start = input_row (row, down) + (left + tap) * row->input_step;
+      global const float *start = input_row (row, down) + (left + tap * dilation) * row->input_step;
       global const float *const inputs[TILE_PIXELS] = { start, start + step, start + 2 * step,
         start + 3 * step, start + 4 * step, start + 5 * step };
 
@@ -170,7 +202,7 @@ INLINE int2
 find_interior (const Row *row)
 {
   const GstClWindow *window = &row->window;
-  const int room = row->input_width + window->padding[1] - window->size[1];
+  const int room = row->input_width + window->padding[1] - extent_of (window, 1);
   const int end = room < 0 ? 0 : min (room / window->stride[1] + 1, row->width);
 
   return (int2) (min ((window->padding[1] + window->stride[1] - 1) / window->stride[1], end), end);
@@ -212,13 +244,15 @@ slide (const Row *row, int x, int channel, bool pooling)
 {
   const int across = row->window.size[1], left = x * row->window.stride[1] - row->window.padding[1];
   global const float *weights = row->weights + channel * row->window.size[0] * across;
+  const int2 taps = taps_inside (&row->window, 1, left, row->input_width);
   Floats result = pooling ? -INFINITY : CONST_VECTOR_AT (row->biases + channel);
 
   for (int down = row->first_tap; down < row->end_tap; down++) {
     global const float *input = input_row (row, down) + channel;
 
-    for (int tap = max (-left, 0); tap < min (row->input_width - left, across); tap++) {
-      const Floats value = CONST_VECTOR_AT (input + (left + tap) * row->input_step);
+    for (int tap = taps.x; tap < taps.y; tap++) {
+      const Floats value =
+          CONST_VECTOR_AT (input + (left + tap * row->window.dilation[1]) * row->input_step);
 
       result = pooling
           ? (value > result ? value : result)
@@ -295,7 +329,8 @@ slide_row (const Row *row, bool pooling)
 {
   const GstClWindow *window = &row->window;
   const int side = pooling ? 2 : 3;
-  const bool usual = window->size[0] == side && window->size[1] == side && window->stride[1] <= 2;
+  const bool usual = window->size[0] == side && window->size[1] == side && window->stride[1] <= 2 &&
+      window->dilation[0] == 1 && window->dilation[1] == 1;
   const int2 interior = usual ? find_interior (row) : 0;
 
   for (int channel = 0; channel < row->channels; channel += LANES) {
@@ -318,6 +353,29 @@ slide_row (const Row *row, bool pooling)
   }
 }
 
+INLINE void
+resample_row (global const GstClNetLayer *layer, const Row *row, int y)
+{
+  int2 rows, columns;
+  const float down = find_taps (layer, 0, y, &rows);
+  global const float *above = row->input + rows.x * row->input_row;
+  global const float *below = row->input + rows.y * row->input_row;
+
+  for (int x = 0; x < row->width; x++) {
+    const float across = find_taps (layer, 1, x, &columns);
+
+    for (int channel = 0; channel < row->channels; channel += LANES) {
+      const int2 at = columns * row->input_step + channel;
+      Floats value = CONST_VECTOR_AT (above + at.x);
+
+      if (layer->kind == GST_CL_LAYER_BILINEAR)
+        value = blend (blend (value, CONST_VECTOR_AT (above + at.y), across),
+            blend (CONST_VECTOR_AT (below + at.x), CONST_VECTOR_AT (below + at.y), across), down);
+      finish (row, value, x, channel, row->activation);
+    }
+  }
+}
+
 INLINE int
 window_top (global const GstClNetLayer *layer, int y)
 {
@@ -329,19 +387,23 @@ compute_row (
     global const GstClNetLayer *layer, int y, global float *arena, global const float *weights)
 {
   const int top = window_top (layer, y);
+  const GstClWindow window = layer->window;
+  const int2 taps = taps_inside (&window, 0, top, layer->input_height);
   const Row row = { row_of (arena, &layer->result, y), row_of (arena, &layer->first, 0),
     layer->second.offset < 0 ? 0 : row_of (arena, &layer->second, y), weights + layer->weights,
     weights + layer->biases, layer->result.strides[1], layer->first.strides[1],
-    layer->second.strides[1], layer->first.strides[0], layer->first.row_mask, top, max (-top, 0),
-    min (layer->input_height - top, layer->window.size[0]), layer->dims[1], layer->input_width,
-    layer->dims[2], layer->depth, layer->activation, layer->window };
+    layer->second.strides[1], layer->first.strides[0], layer->first.row_mask, top, taps.x, taps.y,
+    layer->dims[1], layer->input_width, layer->dims[2], layer->depth, layer->activation.kind,
+    layer->residual_first, layer->activation.alpha, layer->activation.beta, window };
 
   if (layer->kind == GST_CL_LAYER_CONVOLUTION)
     convolve (&row);
   else if (layer->kind == GST_CL_LAYER_DEPTHWISE)
     slide_row (&row, false);
-  else
+  else if (layer->kind == GST_CL_LAYER_MAX_POOL)
     slide_row (&row, true);
+  else
+    resample_row (layer, &row, y);
 }
 
 /* Each layer makes its next row only when the one after it cannot go on without. */
@@ -356,8 +418,9 @@ run_chain (
   for (int i = last; i > 0; i--)
     next[i - 1] = max (window_top (chain + i, next[i]), 0);
   for (int i = last; next[last] < strip.y;) {
+    const GstClWindow window = chain[i].window;
     const int needed =
-        min (window_top (chain + i, next[i]) + chain[i].window.size[0], chain[i].input_height);
+        min (window_top (chain + i, next[i]) + extent_of (&window, 0), chain[i].input_height);
 
     if (i > 0 && next[i - 1] < needed) {
       i--;
@@ -372,12 +435,32 @@ run_chain (
 INLINE void
 compute_span (const Loop *loop, Run run, int2 span)
 {
-  for (int start = span.x; start < span.y; start += LANES)
-    compute_lanes (loop, run, max (min (start, span.y - LANES), span.x));
+  for (int next = span.x; next < span.y; next += LANES) {
+    const int start = max (min (next, span.y - LANES), span.x);
+
+    finish_lanes (loop, run, start,
+        GST_CL_LAYER_HAS_DEPTH (loop->kind) ? reduce_lanes (loop, run, start, 0, 1)
+                                            : combine_lanes (loop, run, start));
+  }
+}
+
+INLINE Run
+find_run (global const GstClNetLayer *layer, uint index, global float *arena, global float *plan)
+{
+  int3 at = (int3) (layer->result.offset, layer->first.offset, layer->second.offset);
+
+  for (int axis = INNER - 1; axis >= 0 && index > 0; axis--) {
+    const uint length = layer->dims[axis], outer = index / length;
+
+    at += (int) (index - outer * length) * strides_of (layer, axis);
+    index = outer;
+  }
+  return (Run){ arena + at.x, (layer->first.is_constant ? plan : arena) + at.y,
+    (layer->second.is_constant ? plan : arena) + at.z };
 }
 
 INLINE void
-run_elements (global const GstClNetLayer *layer, global float *arena, global const float *constants)
+run_elements (global const GstClNetLayer *layer, global float *arena, global float *plan)
 {
   const Loop loop = describe_loop (layer);
   const int runs = count_runs (layer), in_a_row = layer->dims[INNER - 1];
@@ -393,9 +476,9 @@ run_elements (global const GstClNetLayer *layer, global float *arena, global con
   for (int index = own.x; index < own.y;) {
     const int end = min (index - index % in_a_row + in_a_row, own.y);
 
-    for (Run run = find_run (layer, index, arena, constants); index < end; index++) {
+    for (Run run = find_run (layer, index, arena, plan); index < end; index++) {
       if (softmax)
-        compute_softmax (&loop, run);
+        write_softmax (&loop, run, 0, LANES, measure_softmax (&loop, run, 0, LANES));
       else
         compute_span (&loop, run, span);
       run = (Run){ run.result + steps.x, run.first + steps.y, run.second + steps.z };
@@ -404,15 +487,17 @@ run_elements (global const GstClNetLayer *layer, global float *arena, global con
 }
 
 kernel void
-run_layers (global float *arena, LAYER_PARAMETERS)
+run_layers (global float *arena, global const GstClNetLayer *restrict layers,
+    global const float *restrict weights, int first_layer, int n_layers, int item_size)
 {
+  arena += (GST_CL_NET_HEADER + get_global_id (1) * item_size) / sizeof (float);
   for (int i = first_layer, start = i; i < first_layer + n_layers; i++) {
     if (layers[i].feeds_next)
       continue;
-    if (layers[i].kind <= GST_CL_LAYER_MAX_POOL)
+    if (GST_CL_LAYER_IS_ON_PICTURES (layers[i].kind))
       run_chain (layers + start, i - start, arena, weights);
     else
-      run_elements (layers + i, arena, constants);
+      run_elements (layers + i, arena, (global float *) layers);
     start = i + 1;
   }
 }

@@ -1,29 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The layers of a network, as the host lists them for the kernel.
+/* The layers of a network, as the host lists them for the kernels.
  *
- * All activations lie in one arena of floats. A picture has its channels side by side, padded to
- * whole vectors. The weights of a convolution are, for each block of output channels, a row of that
- * block for each tap and input channel; and then the biases. */
+ * A batch lies in one arena: a header, and then one item of the same layout for each picture. A
+ * picture has its channels side by side, padded to whole vectors. The lanes that pad it may hold
+ * anything. The layers and the constants of a plan lie in one more buffer, and the weights in a
+ * third. */
 #pragma once
 
 #define GST_CL_NET_RANK 6
 
-/* Channels in a vector, and in a block of weights. */
+/* Bytes. Its first int is set when a result is too large for 16 bits. */
+#define GST_CL_NET_HEADER 256
+#define GST_CL_NET_HALF_MAX 65504.0F
+
+/* Channels in a vector. */
 #define GST_CL_NET_CPU_LANES 16
 #define GST_CL_NET_GPU_LANES 4
-#define GST_CL_NET_GPU_BLOCK 32
-
-/* The pixels, or elements, of a GPU's thread; and the layers of one of its launches. */
-#define GST_CL_NET_GPU_SHARE 4
-#define GST_CL_NET_GPU_LAYERS 16
+#define GST_CL_NET_MATRIX_LANES 8
 
 #define GST_CL_NET_MAX_CHAIN 32
 
 typedef enum {
   /* On pictures: dims are height, width and channels, and strides those of a row and a pixel. */
-  GST_CL_LAYER_CONVOLUTION, /* of `first`; `second`, if any, is added after the activation */
+  GST_CL_LAYER_CONVOLUTION, /* of `first`; `second`, if any, is a residual that is added */
   GST_CL_LAYER_DEPTHWISE,
   GST_CL_LAYER_MAX_POOL,
+  GST_CL_LAYER_NEAREST,
+  GST_CL_LAYER_BILINEAR,
 
   /* On any tensors, element by element. The last dimension is the innermost loop. */
   GST_CL_LAYER_COPY,
@@ -32,21 +35,54 @@ typedef enum {
   GST_CL_LAYER_MULTIPLY,
   GST_CL_LAYER_DIVIDE,
   GST_CL_LAYER_POWER,
-  GST_CL_LAYER_PRODUCT, /* of matrices: each element sums `depth` products */
+  GST_CL_LAYER_MAXIMUM,
+  GST_CL_LAYER_MINIMUM,
+  GST_CL_LAYER_PRELU, /* `second` is the slope below 0 */
+
+  /* Each element comes from `depth` elements of each operand. */
+  GST_CL_LAYER_PRODUCT, /* of matrices */
+  GST_CL_LAYER_REDUCE_SUM,
+  GST_CL_LAYER_REDUCE_MAX,
+
   GST_CL_LAYER_SOFTMAX, /* along the last dimension */
 } GstClLayerKind;
 
+#define GST_CL_LAYER_IS_ON_PICTURES(kind) ((kind) <= GST_CL_LAYER_BILINEAR)
+#define GST_CL_LAYER_HAS_DEPTH(kind) \
+  ((kind) >= GST_CL_LAYER_PRODUCT && (kind) <= GST_CL_LAYER_REDUCE_MAX)
+
+/* Functions of one number, x. */
 typedef enum {
   GST_CL_ACTIVATION_NONE,
   GST_CL_ACTIVATION_RELU,
   GST_CL_ACTIVATION_SIGMOID,
   GST_CL_ACTIVATION_SILU,
+  GST_CL_ACTIVATION_CLIP, /* from alpha to beta */
+  GST_CL_ACTIVATION_LEAKY_RELU, /* alpha is the slope below 0 */
+  GST_CL_ACTIVATION_HARD_SIGMOID, /* alpha * x + beta, from 0 to 1 */
+  GST_CL_ACTIVATION_HARD_SWISH, /* x times that */
+
+  /* Layers on pictures do not have these, which keeps their loops small. */
+  GST_CL_ACTIVATION_TANH,
+  GST_CL_ACTIVATION_EXP,
+  GST_CL_ACTIVATION_LOG,
+  GST_CL_ACTIVATION_SQRT,
+  GST_CL_ACTIVATION_ERF,
+  GST_CL_ACTIVATION_SOFTPLUS,
+} GstClActivationKind;
+
+#define GST_CL_ACTIVATION_SUITS_PICTURES(kind) ((kind) <= GST_CL_ACTIVATION_HARD_SWISH)
+
+typedef struct {
+  int kind;
+  float alpha, beta;
 } GstClActivation;
 
-/* All in floats. */
+/* Offsets and strides count its own elements. */
 typedef struct {
-  int offset; /* negative if there is no such operand */
-  int is_constant; /* it lies among the constants, and not in the arena */
+  int offset; /* from the start of the item; negative if there is no such operand */
+  int is_constant; /* then the offset is from the start of the plan */
+  int is_half; /* only on a GPU */
   int strides[GST_CL_NET_RANK];
   int depth_stride;
 
@@ -56,19 +92,46 @@ typedef struct {
 
 /* The window of a convolution or a pool, down and then across. */
 typedef struct {
-  int size[2], stride[2], padding[2];
+  int size[2], stride[2], padding[2], dilation[2];
 } GstClWindow;
 
+/* Pixel i of a resized picture is at scale * i + shift in the input, down and then across. Whole
+ * numbers are the input's pixels. The nearest pixel is the floor of that. */
 typedef struct {
-  int kind, activation;
+  float scale[2], shift[2];
+} GstClResampling;
+
+/* A GPU divides slowly. For n below 2^31, n / d is mul_hi (2 * n, factor) >> shift. */
+typedef struct {
+  unsigned factor, shift;
+} GstClDivisor;
+
+/* The sum of a convolution on a GPU runs over vectors of input: for each block of them, over the
+ * window's taps, and for each of those over the block. */
+typedef struct {
+  int count; /* of vectors in the sum */
+  int block, in_a_block; /* vectors of one tap, and of all */
+  GstClDivisor by_block, by_in_a_block, by_window_width;
+} GstClSumOrder;
+
+typedef struct {
+  int kind;
+  GstClActivation activation;
   int dims[GST_CL_NET_RANK]; /* of the result */
   GstClOperand result, first, second;
+  int depth; /* of a convolution, its input channels */
 
   GstClWindow window;
+  GstClResampling resampling;
   int input_height, input_width;
-  int depth; /* of a convolution, its input channels */
-  int weights, biases;
+  int weights, biases; /* floats into the weights */
+  int residual_first; /* it is added before the activation, and not after */
 
-  int feeds_next; /* a CPU runs it row by row, as the next layer needs them */
-  int channel_threads, splits; /* how a GPU's group shares a convolution; powers of two */
+  /* For a CPU. */
+  int feeds_next; /* it runs row by row, as the next layer needs them */
+
+  /* For a GPU. */
+  GstClDivisor by_dims[GST_CL_NET_RANK]; /* but the last is for the threads of that dimension */
+  GstClSumOrder order;
+  int team; /* threads that share a sum or a softmax; a power of two */
 } GstClNetLayer;

@@ -7,14 +7,21 @@
  * afterwards.
  *
  * Options: COMPONENTS (1 or 3), and for each its PLANE, its OFFSET in a pixel, and the STEP between
- * pixels; SHIFT_X and SHIFT_Y of chroma subsampling.
- * A CPU work-item owns a strip of the frame's rows; a GPU thread owns a sample. */
+ * pixels; SHIFT_X and SHIFT_Y of chroma subsampling; HALVES for 16-bit floats.
+ * A CPU work-item owns a strip of the rows of one crop; a GPU thread owns a sample, with the crops
+ * one below another. */
 #include "convert.h"
+
+#if HALVES
+typedef ushort Element;
+#else
+typedef float Element;
+#endif
 
 #define CONVERT_PARAMETERS \
   global const uchar *plane0, GstClLayout layout0, global const uchar *plane1, \
-      GstClLayout layout1, global const uchar *plane2, GstClLayout layout2, GstClConversion job, \
-      global float *tensor
+      GstClLayout layout1, global const uchar *plane2, GstClLayout layout2, \
+      global const GstClConversion *jobs, int first, int count, global Element *tensor
 
 #define PLANE_ROW(plane, y) \
   ((plane) == 0          ? ROW (plane0, layout0, y) \
@@ -43,20 +50,43 @@ share_of (Box box, int pixel)
   return min (pixel + 1.0f, box.to) - max ((float) pixel, box.from);
 }
 
-#define COLUMN(job, i) ((float4) (job.colors[i][0], job.colors[i][1], job.colors[i][2], 0.0f))
+#define CHANNELS(numbers) ((float4) ((numbers)[0], (numbers)[1], (numbers)[2], 0.0f))
+#define COLUMN(job, i) CHANNELS (job.colors[i])
 
 #if GPU
+
+/* All of the pixel, since a GPU writes part of a line of its cache slowly. */
+INLINE void
+store_color (global Element *at, int pixel_stride, float4 color)
+{
+#if HALVES
+  uint2 halves;
+
+  vstore_half4 (color, 0, (half *) &halves);
+  if (pixel_stride == 8)
+    *(global uint4 *) at = (uint4) (halves, 0, 0);
+  else
+    *(global uint2 *) at = halves;
+#else
+  *(global float4 *) at = color;
+#endif
+}
 
 kernel void
 convert_picture (CONVERT_PARAMETERS)
 {
-  const int x = get_global_id (0), y = get_global_id (1);
+  const int rows = jobs[first].y.padded, crop = count > 1 ? (int) get_global_id (1) / rows : 0;
+  const int x = get_global_id (0), y = get_global_id (1) - crop * rows;
 
-  if (x >= job.x.padded || y >= job.y.padded)
+  if (crop >= count || y >= rows || x >= jobs[first].x.padded)
     return;
+
+  const GstClConversion job = jobs[first + crop];
+
   tensor += job.offset;
   if (x >= job.x.count || y >= job.y.count) {
-    *(global float4 *) (tensor + x * job.x.padding_stride + y * job.y.padding_stride) = job.padding;
+    store_color (tensor + x * job.x.padding_stride + y * job.y.padding_stride, job.pixel_stride,
+        CHANNELS (job.padding));
     return;
   }
 
@@ -79,8 +109,8 @@ convert_picture (CONVERT_PARAMETERS)
   const float4 color = COLUMN (job, 3) + sums.x * COLUMN (job, 0) + sums.y * COLUMN (job, 1) +
       sums.z * COLUMN (job, 2);
 
-  *(global float4 *) (tensor + job.x.origin + x * job.x.stride + job.y.origin + y * job.y.stride) =
-      clamp (color, (float4) 0.0f, (float4) job.highest);
+  store_color (tensor + job.x.origin + x * job.x.stride + job.y.origin + y * job.y.stride,
+      job.pixel_stride, clamp (color, CHANNELS (job.lowest), CHANNELS (job.highest)));
 }
 
 #else
@@ -212,7 +242,9 @@ store_color (global float *at, float3 color)
 kernel void
 convert_picture (CONVERT_PARAMETERS)
 {
+  const GstClConversion job = jobs[first + get_global_id (1)];
   const int2 rows = own_rows (job.y.padded);
+  const float16 lowest = repeat (CHANNELS (job.lowest)), highest = repeat (CHANNELS (job.highest));
   Filter filters[N_PLANES];
 
 #pragma unroll
@@ -222,7 +254,8 @@ convert_picture (CONVERT_PARAMETERS)
   tensor += job.offset;
   for (int row = rows.x; row < rows.y; row++) {
     for (int x = row < job.y.count ? job.x.count : 0; x < job.x.padded; x++)
-      store_color (tensor + x * job.x.padding_stride + row * job.y.padding_stride, job.padding);
+      store_color (tensor + x * job.x.padding_stride + row * job.y.padding_stride,
+          CHANNELS (job.padding).xyz);
     if (row >= job.y.count)
       continue;
 
@@ -242,8 +275,8 @@ convert_picture (CONVERT_PARAMETERS)
       colors = ADD_COMPONENT (colors, planes[0], OFFSET0, COLUMN (job, 0));
       colors = ADD_COMPONENT (colors, planes[PLANE1], OFFSET1, COLUMN (job, 1));
       colors = ADD_COMPONENT (colors, planes[PLANE2], OFFSET2, COLUMN (job, 2));
-      colors = colors > 0.0f ? colors : 0.0f;
-      colors = colors < job.highest ? colors : job.highest;
+      colors = colors > lowest ? colors : lowest;
+      colors = colors < highest ? colors : highest;
       if (job.x.stride == 3 && x + 6 <= job.x.count) {
         vstore16 (colors.s01245689acdeffff, 0, to + 3 * x);
         continue;

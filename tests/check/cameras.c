@@ -22,7 +22,7 @@ clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel, cl_uint dimens
   gchar name[64] = "";
 
   clGetKernelInfo (kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
-  if (g_str_equal (name, "run_layers") && (gint) items[1] > g_atomic_int_get (&most_joined))
+  if (g_str_equal (name, "select_cells") && (gint) items[1] > g_atomic_int_get (&most_joined))
     g_atomic_int_set (&most_joined, items[1]);
   g_usleep (500);
   return REAL (clEnqueueNDRangeKernel) (

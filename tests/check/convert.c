@@ -84,9 +84,12 @@ assert_samples (const gfloat *tensor, const GstClTensorPicture *to, const GstVid
     find_span (a.y, b.y, near.y, far.y, ys);
     if (x < to->used.width && y < to->used.height)
       expect_color (frame, xs, ys, rgb);
+    if (to->colors.order == GST_CL_COLOR_ORDER_GRAY)
+      rgb[0] = rgb[1] = rgb[2] = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
     for (gint c = 0; c < 3; c++) {
-      const gdouble found =
-          tensor[i * to->pixel_stride + (to->colors.bgr ? 2 - c : c)] * 255 / to->colors.highest;
+      const gint channel = to->colors.order == GST_CL_COLOR_ORDER_BGR ? 2 - c : c;
+      const gdouble found = tensor[i * to->pixel_stride + channel] * to->colors.deviation[channel] +
+          to->colors.mean[channel];
 
       if (!(fabs (found - CLAMP (rgb[c], 0, 255)) < 1))
         fail ("%s: (%d, %d) has %g, not %g", frame->info.finfo->name, x, y, found, rgb[c]);
@@ -120,12 +123,11 @@ try_a_case (GRand *random, GstVideoFormat format, GstVideoOrientationMethod turn
   const GstClSize used = { (gint) ceil (region.w * scale), (gint) ceil (region.h * scale) };
   const GstClSize size = { GST_ROUND_UP_8 (used.width), GST_ROUND_UP_8 (used.height) };
   const gint step = gst_cl_queue_is_gpu (queue) ? 4 : 3, floats = size.width * size.height * step;
-  const gfloat highest = g_rand_boolean (random) ? 255 : 1;
   g_autoptr (GstBuffer) input = frame_of_noise (&info, g_rand_int (random));
   g_autoptr (GstBuffer) resident =
       gst_cl_frame_import (queue, frame_padded (input, &info, 12), &info);
   g_autofree gfloat *blank = g_new (gfloat, floats + 2 * GUARD);
-  GstClArray tensor = { 0 };
+  GstClArray tensor = { 0 }, jobs = { 0 };
   GstClFrame frame;
   GstVideoFrame mapped;
 
@@ -134,10 +136,13 @@ try_a_case (GRand *random, GstVideoFormat format, GstVideoOrientationMethod turn
   gst_cl_array_write (&tensor, queue, blank, (floats + 2 * GUARD) * sizeof *blank);
   gst_cl_frame_open (&frame, queue, resident, &info);
 
-  const GstClTensorPicture to = { tensor.memory, GUARD, size.width * step, step, size, used,
-    { g_rand_boolean (random), highest, highest * 114 / 255 } };
+  const GstClTensorPicture to = { GUARD, size.width * step, step, size, used,
+    { g_rand_int_range (random, 0, 3), { 0, 127.5F, 104 }, { 255, 1, 57 }, 114 } };
+  const GstClConversion list[] = { { { 0 } }, gst_cl_conversion_plan (&info, &view, region, &to) };
 
-  gst_cl_convert (queue, &frame, &view, region, &to);
+  gst_cl_array_write (&jobs, queue, list, sizeof list);
+  gst_cl_convert (
+      queue, &frame, &(GstClConversions){ list, jobs.memory, 1, 1 }, tensor.memory, FALSE);
 
   const gfloat *result =
       gst_cl_queue_fetch (queue, tensor.memory, 0, (floats + 2 * GUARD) * sizeof *result);
@@ -148,6 +153,7 @@ try_a_case (GRand *random, GstVideoFormat format, GstVideoOrientationMethod turn
   gst_video_frame_unmap (&mapped);
   fail_unless (gst_cl_queue_submit (queue, NULL));
   gst_cl_array_clear (&tensor);
+  gst_cl_array_clear (&jobs);
 }
 
 GST_START_TEST (each_sample_is_the_mean_colour_under_it)

@@ -80,6 +80,14 @@ foreach name : device_tests
   endif
 endforeach
 
+# Only a GPU has tiles to check.
+if has_networks
+  program = executable('test-net', 'net.c', dependencies: support_dep)
+  test('net-gpu', program, suite: ['gpu', 'slow'], timeout: 900, env: test_env + {'GST_CL_EMULATE': 'gpu'})
+  test('net-small', program, suite: ['small', 'slow'], depends: small_device, timeout: 900,
+    env: test_env + small_env)
+endif
+
 # These need no device.
 foreach name : ['replay', 'tracks', 'zones']
   test(name, executable('test-' + name, name + '.c', dependencies: support_dep), suite: 'cpu',

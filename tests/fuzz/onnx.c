@@ -20,9 +20,9 @@ check_view (const GstClNetLayout *layout, const GstClNetView *view)
 }
 
 static void
-plan (const GstClNet *net, gboolean gpu)
+plan (const GstClNet *net, GstClNetTarget target)
 {
-  g_autoptr (GstClNetLayout) layout = gst_cl_net_lay_out (net, gpu);
+  g_autoptr (GstClNetLayout) layout = gst_cl_net_lay_out (net, target);
   g_auto (GstClNetSchedule) schedule = { 0 };
 
   if (!layout)
@@ -34,8 +34,8 @@ plan (const GstClNet *net, gboolean gpu)
     check_view (layout, &step->inputs[0]);
     check_view (layout, &step->inputs[1]);
   }
-  gst_cl_net_schedule_init (&schedule, layout, gpu ? 0 : 3);
-  g_assert (schedule.turns->len == layout->steps->len);
+  gst_cl_net_schedule_init (&schedule, layout, gst_cl_net_target_is_gpu (target) ? 0 : 3);
+  g_assert (schedule.order->len == layout->steps->len);
 }
 
 int
@@ -56,8 +56,8 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
 
   if (net) {
     gst_cl_net_fuse (net);
-    plan (net, FALSE);
-    plan (net, TRUE);
+    plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU });
+    plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE });
   }
   return 0;
 }

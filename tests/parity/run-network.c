@@ -1,43 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs an ONNX graph on floats, for comparison with onnxruntime.
  *
- * usage: run-network WIDTH HEIGHT MODEL... For each model it reads MODEL.in, three planes of
- * floats, and writes the elements of every output, in order, to MODEL.out. */
+ * usage: run-network float32|float16 WIDTH HEIGHT MODEL... For each model it reads MODEL.in, three
+ * planes of floats, and writes the elements of every output, in order, to MODEL.out. It prints the
+ * bytes that one picture takes. */
+#include "gstclnetcheck.h"
 #include "gstclnetfuse.h"
 #include "gstclnetonnx.h"
 #include "gstclnetplan.h"
 
-#include <math.h>
-
-static void
-run (GstClQueue *queue, const GstClNetPlan *plan, const gfloat *input, GArray *output)
-{
-  const gsize floats = plan->arena_size / sizeof (gfloat);
-  g_autofree gfloat *start = g_new (gfloat, floats);
-  GstClArray arena = { 0 };
-
-  /* Whatever is read before it is written shows. */
-  for (gsize i = 0; i < floats; i++)
-    start[i] = NAN;
-  for (gint i = 0; i < gst_cl_dims_count (&plan->input.shape); i++)
-    start[gst_cl_net_view_locate (&plan->input, i)] = input[i];
-  gst_cl_array_write (&arena, queue, start, plan->arena_size);
-  gst_cl_net_plan_enqueue (plan, queue, &arena, 1);
-
-  const gfloat *end = gst_cl_queue_fetch (queue, arena.memory, 0, plan->arena_size);
-
-  for (guint i = 0; end && i < plan->outputs->len; i++) {
-    const GstClNetView *view = &g_array_index (plan->outputs, GstClNetView, i);
-    const gint count = (gint) gst_cl_dims_count (&view->shape);
-
-    for (gint j = 0; j < count; j++)
-      g_array_append_vals (output, &end[gst_cl_net_view_locate (view, j)], 1);
-  }
-  gst_cl_array_clear (&arena);
-}
-
 static gboolean
-run_file (GstClQueue *queue, const gchar *path, gint width, gint height, GError **error)
+run_file (GstClQueue *queue, const gchar *path, GstClPrecision precision, gint width, gint height,
+    GError **error)
 {
   g_autofree gchar *in = g_strconcat (path, ".in", NULL), *out = g_strconcat (path, ".out", NULL);
   g_autofree gchar *input = NULL;
@@ -51,12 +25,14 @@ run_file (GstClQueue *queue, const gchar *path, gint width, gint height, GError 
     return FALSE;
   gst_cl_net_fuse (net);
 
-  const gboolean planned = gst_cl_net_weights_init (&weights, queue, net, error) &&
+  const GstClNetTarget target = gst_cl_net_choose_target (queue, net, precision);
+  const gboolean planned = gst_cl_net_weights_init (&weights, queue, net, target, error) &&
       gst_cl_net_plan_init (&plan, queue, net, &weights, error);
 
   if (planned) {
-    run (queue, &plan, (const gfloat *) input, output);
-    g_print ("%" G_GSIZE_FORMAT "\n", plan.arena_size);
+    /* On a CPU, workers share one picture, and each have their own of two. */
+    gst_cl_net_plan_run (&plan, queue, (const gfloat *) input, 1 + (width + 1) % 2, output);
+    g_print ("%" G_GSIZE_FORMAT "\n", plan.item_size);
   }
   gst_cl_net_plan_clear (&plan);
   gst_cl_net_weights_clear (&weights);
@@ -75,9 +51,11 @@ main (int argc, char **argv)
   g_autoptr (GstClContext) context = gst_cl_context_get (g_getenv ("GST_CL_DEVICE"), &error);
   g_autoptr (GstClQueue) queue = context ? gst_cl_queue_new (context, &error) : NULL;
 
-  for (gint i = 3; i < argc && !error; i++)
-    run_file (queue, argv[i], (gint) g_ascii_strtoll (argv[1], NULL, 10),
-        (gint) g_ascii_strtoll (argv[2], NULL, 10), &error);
+  for (gint i = 4; i < argc && !error; i++)
+    run_file (queue, argv[i],
+        g_str_equal (argv[1], "float16") ? GST_CL_PRECISION_FLOAT16 : GST_CL_PRECISION_FLOAT32,
+        (gint) g_ascii_strtoll (argv[2], NULL, 10), (gint) g_ascii_strtoll (argv[3], NULL, 10),
+        &error);
   if (error)
     g_printerr ("%s\n", error->message);
   return error != NULL;

@@ -118,6 +118,17 @@ def test_eighty_classes_are_cocos_and_labels_choose_among_them(tmp_path, frame):
     assert len(boxes(chosen)) == len(chosen["objects"]) < len(everything["objects"])
 
 
+def test_a_model_that_overflows_16_bits_runs_in_32(tmp_path, frame):
+    g = Graph(size=SIZE)
+    picture, g.input = g.input, g.conv(g.Relu(g.conv(g.input, 3, 16, gain=1e4)), 16, 3, gain=1e-4)
+    model = yolox(g)
+    model.graph.input[0].name = picture
+    line = f"cldetect model={save(tmp_path, model)} threshold=0.2 precision="
+    exact, halved = (reports([frame] * 2, line + bits) for bits in ("float32", "float16"))
+    assert halved == exact
+    assert exact[0]["objects"]
+
+
 def edited(edit):
     model = yolox(Graph(size=SIZE))
     edit(model)
@@ -180,7 +191,6 @@ BAD_FILES = {
     "1x8x80x80 and 4x9x1x1 do not match": lambda: with_head(lambda g, x: g.conv(x, 9, 4)),
     "Add.*1x8x80x80 and 7 do not match": lambda: with_head(lambda g, x: g.Add(x, g.noise(7))),
     "group=2": lambda: with_head(lambda g, x: g.conv(x, 8, 8, group=2)),
-    "dilations": lambda: with_head(lambda g, x: g.conv(x, 8, 8, 3, dilations=[2, 2])),
     "mode=linear": lambda: with_head(lambda g, x: g.Resize(x, "", [1.0, 1, 2, 2], mode="linear")),
     "NaN": lambda: with_head(lambda g, x: g.Add(x, np.nan)),
     "limit of 268435456 elements": lambda: with_head(lambda g, x: g.Expand(x, [9999, 1, 1, 1])),

@@ -19,14 +19,16 @@ RUNNER = [
 ]
 
 
-def compare(folder, models, tensor):
+def compare(folder, models, tensor, halves=False):
     """Returns the bytes of each one's arena."""
     height, width = tensor.shape[2:]
     paths = [folder / f"{name}.onnx" for name in models]
     for path, model in zip(paths, models.values(), strict=True):
         onnx.save(model, path)
         tensor.tofile(f"{path}.in")
-    sizes = subprocess.check_output([*RUNNER, str(width), str(height), *paths], text=True)
+    sizes = subprocess.check_output(
+        [*RUNNER, "float16" if halves else "float32", str(width), str(height), *paths], text=True
+    )
 
     for path, model in zip(paths, models.values(), strict=True):
         expected = networks.run(networks.session(model), tensor)
@@ -35,7 +37,7 @@ def compare(folder, models, tensor):
         assert rest.size == 0, path.stem
         for ours, theirs in zip(found, expected, strict=True):
             # A score that is next to nothing everywhere is mere rounding in onnxruntime.
-            tolerance = 1e-4 * max(np.ptp(theirs), 0.01)
+            tolerance = (1e-2 if halves else 1e-4) * max(np.ptp(theirs), 0.01)
             np.testing.assert_allclose(ours, theirs.ravel(), 0, tolerance, err_msg=path.stem)
     return [int(size) for size in sizes.split()]
 
@@ -137,6 +139,11 @@ def test_operators(tmp_path, width, height):
 def test_families(tmp_path, size, half):
     models = {name: make(Graph(size=size, half=half)) for name, make in FAMILIES.items()}
     compare(tmp_path, models, noise(160, 96))
+
+
+def test_sixteen_bits_are_near(tmp_path):
+    models = {name: make(Graph()) for name, make in FAMILIES.items()}
+    compare(tmp_path, models, noise(64, 32), halves=True)
 
 
 def test_memory_is_not_the_sum_of_the_layers(tmp_path):

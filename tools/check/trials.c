@@ -243,6 +243,8 @@ const Trial trials[] = {
       finds_window, "model", make_cascade },
   { "cldetect", "size=640 threshold=0.8", FORMAT (BGRx), SCENE_HAS_THING, finds_cells, "model",
       make_network },
+  { "cldetect", "size=640 threshold=0.8 precision=float16", FORMAT (BGRx), SCENE_HAS_THING,
+      finds_cells, "model", make_network },
   { "clgmg", "init-frames=15 min-area=400", FORMAT (NV12), SCENE_HAS_THING, finds_thing },
   { "clhog", "scale-factor=1 min-height=160 min-neighbors=1", FORMAT (NV12), SCENE_HAS_THING,
       finds_thing, "model", make_hog_model },

@@ -146,6 +146,8 @@ try_element (const gchar *name, const gchar *selector)
   }
   close (descriptor);
   alarm (MOST_SECONDS);
+  /* A network then tests each of its fast kernels, and not only those that the scene needs. */
+  g_setenv ("GST_CL_CHECK", "1", TRUE);
   for (const Trial *trial = trials; trial->element && !fault; trial++) {
     if (g_str_equal (trial->element, name))
       fault = run_trial (trial, selector, file, &speed);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses a network's kernels, after checking the fast ones against the plain one. */
+#pragma once
+
+#include "gstclnet.h"
+#include "gstclnettarget.h"
+#include "gstclqueue.h"
+
+/* For @net, which has been fused. Matrix units are chosen only if they pass the check below. With
+ * GST_CL_CHECK set, every kind of tile that the device has is checked, and one that fails also
+ * fails
+ * @queue. */
+GstClNetTarget gst_cl_net_choose_target (
+    GstClQueue *queue, const GstClNet *net, GstClPrecision precision);
+
+/* Whether each tile of @target gives what the plain kernel does, and the very numbers of the other
+ * tiles. It does not use @queue itself, which therefore cannot fail. */
+gboolean gst_cl_net_check_tiles (GstClQueue *queue, GstClNetTarget target, GError **error);

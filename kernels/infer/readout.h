@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What is read back of a network's outputs. Shared by host and kernel.
+ *
+ * The outputs are seen as cells: the places of a detector, the steps of a line of text, or one cell
+ * for a class or a vector. Only the cells whose best class scores enough leave the device. */
+#pragma once
+
+#define GST_CL_READOUT_LEVELS 5
+#define GST_CL_READOUT_FIELDS 3
+
+/* Some of each cell's numbers. Offsets and strides are floats, as in a plan's outputs. */
+typedef struct {
+  int count; /* 0 if the cells have no such numbers */
+  int offset, cell_stride, stride;
+} GstClCellField;
+
+typedef struct {
+  int cells;
+  GstClCellField classes; /* without any, the score is 1 */
+  GstClCellField objectness; /* one number from 0 to 1, or none */
+  GstClCellField fields[GST_CL_READOUT_FIELDS];
+} GstClReadoutLevel;
+
+/* The fields of every level have the same counts. Levels that are not used have no cells. */
+typedef struct {
+  GstClReadoutLevel levels[GST_CL_READOUT_LEVELS];
+} GstClReadout;
+
+/* A cell that has passed. The numbers of its fields follow it, as floats. */
+typedef struct {
+  int crop, level, cell, best_class;
+  float score; /* that class's, times the objectness */
+} GstClCell;
+
+/* The cells follow it, in no order. */
+typedef struct {
+  int count; /* may exceed the room for them */
+  int overflow; /* a result was too large for 16 bits */
+} GstClCellList;
+
+/* So many threads of a GPU share a cell that has more classes than this. */
+#define GST_CL_READOUT_TEAM 64
+#define GST_CL_READOUT_FEW_CLASSES 256

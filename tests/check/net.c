@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The kernels and precisions of networks. The parity tests check their results against onnxruntime.
+ */
+#include "elements.h"
+#include "gstclnetcheck.h"
+#include "gstclnetweights.h"
+
+#include <math.h>
+
+GST_START_TEST (every_tile_gives_the_plain_kernels_result)
+{
+  static const GstClNetTarget targets[] = { { GST_CL_NET_KERNELS_TILES, TRUE },
+    { GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE } };
+  g_autoptr (GstClContext) context = default_context ();
+  g_autoptr (GstClQueue) queue = gst_cl_queue_new (context, NULL);
+  g_autoptr (GError) error = NULL;
+
+  fail_unless (
+      gst_cl_net_check_tiles (queue, targets[__i__], &error), "%s", error ? error->message : "");
+}
+GST_END_TEST
+
+/* The bits are those of IEEE 754. */
+GST_START_TEST (weights_are_rounded_to_the_nearest_half)
+{
+  static const struct {
+    gfloat number;
+    guint16 bits;
+  } cases[] = { { 0, 0 }, { 1, 0x3c00 }, { -2, 0xc000 }, { 1 / 3.0F, 0x3555 }, { 65504, 0x7bff },
+    { 0x1p-14F, 0x400 }, { 0x1p-24F, 1 }, { 0x1p-25F, 0 }, { 0x1.8p-24F, 2 },
+    { 0x1.fffp0F, 0x4000 }, { 0x1.002p0F, 0x3c00 }, { 0x1.006p0F, 0x3c02 } };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    fail_unless_equals_int_hex (gst_cl_to_half (cases[i].number), cases[i].bits);
+}
+GST_END_TEST
+
+static Suite *
+net_suite (void)
+{
+  TCase *tests;
+  Suite *suite = suite_with_case ("net", &tests);
+
+  tcase_set_timeout (tests, 600);
+  tcase_add_loop_test (tests, every_tile_gives_the_plain_kernels_result, 0, 2);
+  tcase_add_test (tests, weights_are_rounded_to_the_nearest_half);
+  return suite;
+}
+
+GST_CHECK_MAIN (net)
