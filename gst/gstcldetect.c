@@ -4,12 +4,12 @@
  * @title: cldetect
  *
  * Finds faces, people, cars and more with a small neural network from an ONNX file: YuNet,
- * CenterFace, YOLOX, YOLOv5, YOLOv8 or YOLO11. It needs no inference library.
+ * CenterFace, SCRFD, YOLOX, or any YOLO from YOLOv5 to YOLO26. It needs no inference library.
  *
  * ## Example launch line
  * |[
  * gst-launch-1.0 filesrc location=street.mp4 ! decodebin ! videoconvert \
- *     ! cldetect model=yolox_nano.onnx labels=person,car ! cloverlay \
+ *     ! cldetect model=objects labels=person,car ! cloverlay \
  *     ! videoconvert ! autovideosink
  * ]|
  */
@@ -17,6 +17,7 @@
 #include "gstcldetector.h"
 #include "gstcllabels.h"
 #include "gstclnetsearch.h"
+#include "gstclnetsettings.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_detect_debug);
 #define GST_CAT_DEFAULT gst_cl_detect_debug
@@ -29,10 +30,11 @@ struct _GstClDetect {
   const gchar *model_name, *names_path;
   const gchar *const *wanted;
   GstClFamily family;
-  GstClPrecision precision;
+  GstClNetSettings settings;
   GstClNetOptions options;
 
-  const GstClNetModel *model;
+  GstClRunner *runner;
+  const GstClBoxHead *head;
   GstClNetSearch *search;
   GStrv names; /* from the file, or NULL */
   GPtrArray *labels; /* those that are searched for, each once */
@@ -46,7 +48,7 @@ static void
 forget_model (GstClDetect *self)
 {
   g_clear_pointer (&self->search, gst_cl_net_search_free);
-  gst_cl_shared_clear (&self->model);
+  g_clear_pointer (&self->runner, gst_cl_runner_free);
 }
 
 static gboolean
@@ -55,25 +57,31 @@ load_model (GstClDetect *self, GError **error)
   GstClQueue *queue = GST_CL_FILTER (self)->queue;
 
   forget_model (self);
-  self->model = gst_cl_net_model_get (
-      queue, self->model_name ? self->model_name : "", self->family, self->precision, error);
-  if (!self->model)
+  self->runner = gst_cl_runner_new (queue,
+      &(GstClModelRecipe){ self->model_name ? self->model_name : "", &gst_cl_box_head_type,
+          self->family, self->settings.precision },
+      error);
+  if (!self->runner)
     return FALSE;
-  GST_INFO_OBJECT (self, "%s: %s, %d classes, %s %dx%d", self->model->path,
-      gst_cl_family_get_facts (self->model->family)->name, self->model->n_classes,
-      self->model->fixed ? "at most" : "usually", self->model->size.width,
-      self->model->size.height);
-  self->search = gst_cl_net_search_new (queue, self->model);
+
+  const GstClModel *model = gst_cl_runner_get_model (self->runner);
+
+  self->head = model->head;
+  GST_INFO_OBJECT (self, "%s: %s, %d classes, %d landmarks, usually %dx%d, at most %dx%d",
+      model->path, gst_cl_family_get_facts (self->head->layout.family)->name, self->head->n_classes,
+      self->head->layout.n_landmarks, model->size.width, model->size.height, model->largest.width,
+      model->largest.height);
+  self->search = gst_cl_net_search_new (queue, self->runner);
   return TRUE;
 }
 
 static gboolean
 check_names (const GstClDetect *self, GStrv names, GError **error)
 {
-  if ((gint) g_strv_length (names) != self->model->n_classes) {
+  if ((gint) g_strv_length (names) != self->head->n_classes) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         "%s has %u names, but the model has %d classes. Give one name on each line, in their order",
-        self->names_path, g_strv_length (names), self->model->n_classes);
+        self->names_path, g_strv_length (names), self->head->n_classes);
     return FALSE;
   }
   for (const gchar *const *label = self->wanted; *label; label++) {
@@ -109,7 +117,7 @@ gst_cl_detect_configure (GstClFilter *filter, GError **error)
 
   if ((gst_cl_settings_changed (self, &self->model_name) ||
           gst_cl_settings_changed (self, &self->family) ||
-          gst_cl_settings_changed (self, &self->precision)) &&
+          gst_cl_settings_changed (self, &self->settings.precision)) &&
       !load_model (self, error))
     return FALSE;
   if (gst_cl_settings_changed (self, &self->names_path)) {
@@ -118,8 +126,8 @@ gst_cl_detect_configure (GstClFilter *filter, GError **error)
       return FALSE;
   }
 
-  GStrv names = self->names ? self->names : self->model->names;
-  g_autofree const gchar **by_class = g_new0 (const gchar *, self->model->n_classes);
+  GStrv names = self->names ? self->names : self->head->names;
+  g_autofree const gchar **by_class = g_new0 (const gchar *, self->head->n_classes);
 
   if (!check_names (self, names, error))
     return FALSE;
@@ -135,7 +143,12 @@ gst_cl_detect_configure (GstClFilter *filter, GError **error)
   g_ptr_array_add (self->labels, NULL);
   self->parent.labels = (const gchar *const *) self->labels->pdata;
 
-  return gst_cl_net_search_configure (self->search, &self->options, by_class, error) &&
+  self->options.convention =
+      (GstClConvention){ gst_cl_family_get_facts (self->head->layout.family)->colors,
+        GST_CL_FIT_PAD };
+  return gst_cl_net_settings_apply (&self->settings, gst_cl_runner_get_model (self->runner),
+             &self->options.convention, error) &&
+      gst_cl_net_search_configure (self->search, &self->options, by_class, error) &&
       GST_CL_FILTER_CLASS (gst_cl_detect_parent_class)->configure (filter, error);
 }
 
@@ -178,21 +191,7 @@ read_classes (GstElement *element, GValue *value)
 static void
 gst_cl_detect_class_init (GstClDetectClass *klass)
 {
-  static const GEnumValue families[] = {
-    { GST_CL_FAMILY_AUTO, "As the model's outputs show", "auto" },
-    { GST_CL_FAMILY_YUNET, "YuNet", "yunet" },
-    { GST_CL_FAMILY_CENTERFACE, "CenterFace", "centerface" },
-    { GST_CL_FAMILY_YOLOX, "YOLOX", "yolox" },
-    { GST_CL_FAMILY_YOLOV5, "YOLOv5", "yolov5" },
-    { GST_CL_FAMILY_YOLOV8, "YOLOv8 or YOLO11", "yolov8" },
-    { 0 },
-  };
-  static const GEnumValue precisions[] = {
-    { GST_CL_PRECISION_AUTO, "16 bits where that is faster", "auto" },
-    { GST_CL_PRECISION_FLOAT32, "32 bits", "float32" },
-    { GST_CL_PRECISION_FLOAT16, "16 bits on any GPU", "float16" },
-    { 0 },
-  };
+  static GEnumValue families[GST_CL_N_FAMILIES + 1];
   static const GEnumValue efforts[] = {
     { GST_CL_SEARCH_EFFORT_AUTO, "Thorough if clredact hides what is found, else single", "auto" },
     { GST_CL_SEARCH_EFFORT_SINGLE, "One pass of the network", "single" },
@@ -201,6 +200,11 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
     { 0 },
   };
 
+  for (gint i = 0; i < GST_CL_N_FAMILIES; i++) {
+    const GstClFamilyFacts *facts = gst_cl_family_get_facts (i);
+
+    families[i] = (GEnumValue){ i, facts->about, facts->name };
+  }
   G_OBJECT_CLASS (klass)->finalize = gst_cl_detect_finalize;
   GST_CL_FILTER_CLASS (klass)->configure = gst_cl_detect_configure;
   GST_CL_FILTER_CLASS (klass)->stop = gst_cl_detect_stop;
@@ -209,15 +213,12 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
 
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, model_name),
       g_param_spec_string ("model", "Model",
-          "The path of an ONNX file, or yunet, which `gst-clvision-models get yunet` installs",
-          "yunet", GST_CL_SETTING));
+          "The path of an ONNX file, or a stock name that `gst-clvision-models` lists", "yunet",
+          GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, family),
       gst_cl_param_spec_enum ("family", "Family", "How the model's input and outputs are meant",
           "GstClDetectFamily", families, GST_CL_FAMILY_AUTO));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, precision),
-      gst_cl_param_spec_enum ("precision", "Precision",
-          "How the network stores its numbers. Sums always have 32 bits", "GstClPrecision",
-          precisions, GST_CL_PRECISION_AUTO));
+  gst_cl_net_settings_install (klass, G_STRUCT_OFFSET (GstClDetect, settings));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, options.threshold),
       g_param_spec_double ("threshold", "Threshold",
           "The least confidence of an object; negative: what is usual for the family", -1, 1, -1,
@@ -233,8 +234,7 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, names_path),
       g_param_spec_string ("names", "Names",
           "A file with the name of a class on each line. Empty: the model's own, else COCO's for "
-          "80 "
-          "classes, else face or the class's number",
+          "80 classes, else what its landmarks show or the class's number",
           NULL, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, options.size),
       g_param_spec_int ("size", "Size",
@@ -250,7 +250,7 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
           GST_CL_READ_ONLY));
 
   gst_cl_element_class_describe (klass, "OpenCL neural detector", "Filter/Analyzer/Video",
-      "Finds faces and other objects with YuNet, CenterFace or a YOLO",
+      "Finds faces and other objects with YuNet, CenterFace, SCRFD or a YOLO",
       GST_CL_CAPS (GST_CL_FORMATS), GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_detect_debug, "cldetect", 0, "OpenCL neural detector");
 }

@@ -39,6 +39,15 @@ GST_DEBUG_CATEGORY_STATIC (gst_cl_overlay_debug);
 static const guint32 track_colors[] = { 0xffe020, 0x20e0ff, 0xff80e0, 0xa0ff40, 0xff9830, 0x90a8ff,
   0x40ffb8, 0xff8888, 0xd098ff, 0xd8d890 };
 
+/* COCO's keypoints are the nose, and then the left and the right eye, ear, shoulder, elbow, wrist,
+ * hip, knee and ankle. */
+#define BODY_KEYPOINTS 17
+#define LEAST_LANDMARK_CONFIDENCE 0.5f
+
+static const guint8 skeleton[][2] = { { 0, 1 }, { 0, 2 }, { 1, 3 }, { 2, 4 }, { 3, 5 }, { 4, 6 },
+  { 5, 6 }, { 5, 7 }, { 6, 8 }, { 7, 9 }, { 8, 10 }, { 5, 11 }, { 6, 12 }, { 11, 12 }, { 11, 13 },
+  { 12, 14 }, { 13, 15 }, { 14, 16 } };
+
 G_DECLARE_FINAL_TYPE (GstClOverlay, gst_cl_overlay, GST_CL, OVERLAY, GstClFilter)
 
 struct _GstClOverlay {
@@ -121,17 +130,32 @@ draw_label (GstClOverlay *self, const GstClObject *object)
     gst_cl_drawing_add_tag (self->drawing, &visible, text->str, color_of (object));
 }
 
+/* Between the landmarks @a and @b, or a dot if they are one; unless the detector doubts either. */
+static void
+join_landmarks (GstClOverlay *self, const GArray *places, const GArray *confidences, guint a,
+    guint b, guint32 color)
+{
+  const gfloat *from = &g_array_index (places, gfloat, 2 * a);
+  const gfloat *to = &g_array_index (places, gfloat, 2 * b);
+
+  if (MAX (a, b) >= confidences->len ||
+      MIN (g_array_index (confidences, gfloat, a), g_array_index (confidences, gfloat, b)) >=
+          LEAST_LANDMARK_CONFIDENCE)
+    gst_cl_drawing_add_line (self->drawing, from[0] - 0.5f, from[1] - 0.5f, to[0] - 0.5f,
+        to[1] - 0.5f, a == b ? self->thickness + 2 : MAX (self->thickness / 2.0f, 1), color);
+}
+
 static void
 draw_landmarks (GstClOverlay *self, GstBuffer *buffer, const GstClObject *object)
 {
-  g_autoptr (GArray) landmarks = gst_cl_buffer_get_landmarks (buffer, object->id);
+  g_autoptr (GArray) places = gst_cl_buffer_get_landmarks (buffer, object->id);
+  g_autoptr (GArray) confidences = gst_cl_buffer_get_landmark_confidences (buffer, object->id);
+  const guint count = places->len / 2;
 
-  for (guint i = 0; i < landmarks->len; i += 2) {
-    const gfloat x = g_array_index (landmarks, gfloat, i) - 0.5f;
-    const gfloat y = g_array_index (landmarks, gfloat, i + 1) - 0.5f;
-
-    gst_cl_drawing_add_line (self->drawing, x, y, x, y, self->thickness + 2, color_of (object));
-  }
+  for (gsize i = 0; count == BODY_KEYPOINTS && i < G_N_ELEMENTS (skeleton); i++)
+    join_landmarks (self, places, confidences, skeleton[i][0], skeleton[i][1], color_of (object));
+  for (guint i = 0; i < count; i++)
+    join_landmarks (self, places, confidences, i, i, color_of (object));
 }
 
 static GstClPosition

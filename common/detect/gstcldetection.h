@@ -5,7 +5,7 @@
 #include "gstclframe.h"
 #include "gstclview.h"
 
-#define GST_CL_MAX_LANDMARKS 5
+#define GST_CL_MAX_LANDMARKS 1024
 
 typedef struct {
   const GstClFrame *frame;
@@ -19,11 +19,16 @@ typedef struct {
 } GstClSearchRequest;
 
 typedef struct {
+  gfloat x, y;
+  gfloat confidence; /* NaN if the model gives none */
+} GstClLandmark;
+
+typedef struct {
   const gchar *label;
   GstVideoRectangle box; /* inside its region */
   gfloat confidence;
   guint region;
   gboolean unverified;
   guint n_landmarks;
-  gfloat landmarks[GST_CL_MAX_LANDMARKS][2];
+  GstClLandmark *landmarks; /* they belong to the search, until its next one */
 } GstClDetection;

@@ -9,6 +9,5 @@ family_sources = files(
 )
 family_include = include_directories('.', '../../kernels/detect')
 if has_networks
-  family_sources += files('gstclcrops.c', 'gstclforeground.c', 'gstclheads.c', 'gstclnetmodel.c',
-    'gstclnetsearch.c', 'gstclverifier.c')
+  family_sources += files('gstclforeground.c')
 endif

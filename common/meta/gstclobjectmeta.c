@@ -14,6 +14,7 @@ typedef struct {
   GStrv zones;
   gdouble speed;
   gint64 tracklet;
+  GArray *landmark_confidences; /* gfloat; or NULL */
 } Details;
 
 /* The one source of truth. Regions of interest and analytics are made to follow it. */
@@ -91,6 +92,7 @@ static void
 details_free (Details *details)
 {
   g_clear_pointer (&details->landmarks, g_array_unref);
+  g_clear_pointer (&details->landmark_confidences, g_array_unref);
   g_strfreev (details->zones);
   g_free (details);
 }
@@ -156,7 +158,8 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
 
     if (details)
       *ensure_details (copy, id) = (Details){ move_landmarks (details->landmarks, &change),
-        g_strdupv (details->zones), details->speed, details->tracklet };
+        g_strdupv (details->zones), details->speed, details->tracklet,
+        details->landmark_confidences ? g_array_ref (details->landmark_confidences) : NULL };
   }
   return TRUE;
 }
@@ -289,6 +292,35 @@ gst_cl_buffer_set_landmarks (GstBuffer *buffer, gint id, const gfloat *pairs, gu
 
   g_clear_pointer (&details->landmarks, g_array_unref);
   details->landmarks = move_landmarks (given, &uncrop);
+}
+
+/**
+ * gst_cl_buffer_get_landmark_confidences:
+ * @buffer: a video frame
+ * @id: that of one of its objects
+ *
+ * Returns: (transfer full) (element-type gfloat): for each of the object's landmarks, how sure its
+ *   detector is that it shows, from 0 to 1; empty if the detector does not say
+ */
+GArray *
+gst_cl_buffer_get_landmark_confidences (GstBuffer *buffer, gint id)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
+
+  const Details *details = find_details (find_meta (buffer), id);
+
+  return gst_cl_meta_copy_array (details ? details->landmark_confidences : NULL, sizeof (gfloat));
+}
+
+void
+gst_cl_buffer_set_landmark_confidences (
+    GstBuffer *buffer, gint id, const gfloat *confidences, guint count)
+{
+  Details *details = ensure_details (find_meta (buffer), id);
+
+  g_clear_pointer (&details->landmark_confidences, g_array_unref);
+  details->landmark_confidences =
+      g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (gfloat)), confidences, count);
 }
 
 /**

@@ -86,6 +86,7 @@ GST_CL_API void gst_cl_buffer_set_objects (
     GstBuffer *buffer, const GstClObject *objects, guint n_objects);
 
 GST_CL_API GArray *gst_cl_buffer_get_landmarks (GstBuffer *buffer, gint id);
+GST_CL_API GArray *gst_cl_buffer_get_landmark_confidences (GstBuffer *buffer, gint id);
 GST_CL_API GStrv gst_cl_buffer_get_zones (GstBuffer *buffer, gint id);
 GST_CL_API gdouble gst_cl_buffer_get_speed (GstBuffer *buffer, gint id);
 

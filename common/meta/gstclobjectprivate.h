@@ -46,6 +46,8 @@ gst_cl_objects_forget_parents (GArray *objects, GHashTable *gone)
 /* For the listed object @id of a writable frame. @zones ends with NULL. */
 GST_CL_API void gst_cl_buffer_set_landmarks (
     GstBuffer *buffer, gint id, const gfloat *pairs, guint count);
+GST_CL_API void gst_cl_buffer_set_landmark_confidences (
+    GstBuffer *buffer, gint id, const gfloat *confidences, guint count);
 GST_CL_API void gst_cl_buffer_set_zones (GstBuffer *buffer, gint id, const gchar *const *zones);
 GST_CL_API void gst_cl_buffer_set_speed (GstBuffer *buffer, gint id, gdouble speed);
 

@@ -7,7 +7,6 @@
 
 /* Shapes and grids are far smaller; this keeps a bad file from holding the host up. */
 #define MAX_FOLDED (1 << 24)
-#define MAX_WINDOW 64
 
 G_STATIC_ASSERT (GST_CL_NET_RANK == GST_CL_MAX_RANK);
 
@@ -37,6 +36,7 @@ gst_cl_net_free (GstClNet *net)
   g_array_unref (net->values);
   g_array_unref (net->ops);
   g_array_unref (net->outputs);
+  g_clear_pointer (&net->origins, g_array_unref);
   g_clear_error (&net->error);
   g_free (net);
 }
@@ -115,6 +115,41 @@ gst_cl_net_rearrange (const GstClNet *net, const GstClOp *op, GstClNetView view)
   return gst_cl_net_view_broadcast (view, shape);
 }
 
+gfloat
+gst_cl_activation_apply (GstClActivation activation, gfloat x)
+{
+  switch (activation.kind) {
+    case GST_CL_ACTIVATION_RELU:
+      return MAX (x, 0);
+    case GST_CL_ACTIVATION_SIGMOID:
+      return 1 / (1 + expf (-x));
+    case GST_CL_ACTIVATION_SILU:
+      return x / (1 + expf (-x));
+    case GST_CL_ACTIVATION_CLIP:
+      return MIN (MAX (x, activation.alpha), activation.beta);
+    case GST_CL_ACTIVATION_LEAKY_RELU:
+      return x < 0 ? activation.alpha * x : x;
+    case GST_CL_ACTIVATION_HARD_SIGMOID:
+      return CLAMP (activation.alpha * x + activation.beta, 0, 1);
+    case GST_CL_ACTIVATION_HARD_SWISH:
+      return x * CLAMP (activation.alpha * x + activation.beta, 0, 1);
+    case GST_CL_ACTIVATION_TANH:
+      return tanhf (x);
+    case GST_CL_ACTIVATION_EXP:
+      return expf (x);
+    case GST_CL_ACTIVATION_LOG:
+      return logf (x);
+    case GST_CL_ACTIVATION_SQRT:
+      return sqrtf (x);
+    case GST_CL_ACTIVATION_ERF:
+      return erff (x);
+    case GST_CL_ACTIVATION_SOFTPLUS:
+      return MAX (x, 0) + log1pf (expf (-fabsf (x)));
+    default:
+      return x;
+  }
+}
+
 static gfloat
 calculate (const GstClOp *op, gfloat a, gfloat b, gboolean integer)
 {
@@ -136,14 +171,16 @@ calculate (const GstClOp *op, gfloat a, gfloat b, gboolean integer)
     case GST_CL_LAYER_PRELU:
       return a < 0 ? a * b : a;
     default:
-      return a;
+      return op->activation.kind ? gst_cl_activation_apply (op->activation, a) : a;
   }
 }
 
-static const gfloat *
-numbers_of (const GstClNet *net, gint value)
+const gfloat *
+gst_cl_net_get_numbers (const GstClNet *net, gint value)
 {
-  return g_bytes_get_data (gst_cl_net_value (net, value)->data, NULL);
+  GBytes *data = gst_cl_net_value (net, value)->data;
+
+  return data ? g_bytes_get_data (data, NULL) : NULL;
 }
 
 static GstClNetView
@@ -162,7 +199,7 @@ fold_concat (const GstClNet *net, const GstClOp *op, gfloat *result)
     const gint count = (gint) gst_cl_dims_count (&shape);
 
     for (gint j = 0; j < count; j++)
-      result[gst_cl_net_view_locate (&part, j)] = numbers_of (net, op->inputs[i])[j];
+      result[gst_cl_net_view_locate (&part, j)] = gst_cl_net_get_numbers (net, op->inputs[i])[j];
     start += shape.dims[op->axis];
   }
 }
@@ -182,11 +219,19 @@ fold (GstClNet *net, GstClOp op, GstClDims shape)
   } else if (result) {
     const GstClNetView first = gst_cl_net_rearrange (net, &op, view_of (net, op.inputs[0]));
     const GstClNetView second = gst_cl_net_rearrange (net, &op, view_of (net, last));
-    const gfloat *a = numbers_of (net, op.inputs[0]), *b = numbers_of (net, last);
+    const gfloat *a = gst_cl_net_get_numbers (net, op.inputs[0]),
+                 *b = gst_cl_net_get_numbers (net, last);
 
-    for (gint i = 0; i < count; i++)
-      result[i] = calculate (&op, a[gst_cl_net_view_locate (&first, i)],
-          b[gst_cl_net_view_locate (&second, i)], input.integer);
+    const gint inner = MAX (shape.rank - 1, 0), length = shape.rank ? shape.dims[inner] : 1;
+
+    for (gint start = 0; start < count; start += length) {
+      const gfloat *row_a = a + gst_cl_net_view_locate (&first, start);
+      const gfloat *row_b = b + gst_cl_net_view_locate (&second, start);
+
+      for (gint i = 0; i < length; i++)
+        result[start + i] = calculate (
+            &op, row_a[i * first.strides[inner]], row_b[i * second.strides[inner]], input.integer);
+    }
   }
   return op.output;
 }
@@ -194,9 +239,8 @@ fold (GstClNet *net, GstClOp op, GstClDims shape)
 static gint
 add (GstClNet *net, GstClOp op, GstClDims shape)
 {
-  gboolean constant = op.kind != GST_CL_OP_PAD &&
-      (op.kind != GST_CL_OP_LAYER ||
-          (op.layer >= GST_CL_LAYER_ADD && op.layer <= GST_CL_LAYER_PRELU));
+  gboolean constant = op.kind != GST_CL_OP_LAYER ||
+      (op.layer >= GST_CL_LAYER_COPY && op.layer <= GST_CL_LAYER_PRELU);
   gboolean empty = gst_cl_dims_count (&shape) == 0;
 
   if (net->error)
@@ -211,7 +255,8 @@ add (GstClNet *net, GstClOp op, GstClDims shape)
     return gst_cl_net_fail (net, "a tensor has no elements");
 
   op.node = net->node;
-  op.output = gst_cl_net_add_constant (net, &(GstClTensor){ shape });
+  op.output = gst_cl_net_add_constant (
+      net, &(GstClTensor){ shape, .integer = gst_cl_net_value (net, op.inputs[0])->integer });
   if (!net->error)
     g_array_append_val (net->ops, op);
   return op.output;
@@ -224,6 +269,8 @@ gst_cl_net_reshape (GstClNet *net, gint value, GstClDims shape)
 
   if (gst_cl_dims_count (&old) != gst_cl_dims_count (&shape))
     return mismatch (net, old, shape);
+  if (gst_cl_dims_equal (&old, &shape))
+    return value;
   return add (net, (GstClOp){ GST_CL_OP_RESHAPE, 0, 1, { value } }, shape);
 }
 
@@ -250,19 +297,23 @@ gst_cl_net_slice (GstClNet *net, gint value, gint axis, gint start, gint step, g
 {
   GstClDims shape = gst_cl_net_shape (net, value);
   const gint64 last = start + (gint64) step * (count - 1);
+  gfloat *none;
 
   if (axis >= shape.rank || count < 0 ||
       (count > 0 && (MIN (start, last) < 0 || MAX (start, last) >= shape.dims[axis])))
     return gst_cl_net_fail (net, "a part reaches outside its tensor");
+  if (step == 1 && count == shape.dims[axis])
+    return value;
   shape.dims[axis] = count;
+  if (count == 0)
+    return gst_cl_net_add_numbers (net, shape, gst_cl_net_value (net, value)->integer, &none);
   return add (net,
-      (GstClOp){ GST_CL_OP_SLICE, 0, 1, { value }, .axis = axis, .start = count ? start : 0,
-          .step = step },
+      (GstClOp){ GST_CL_OP_SLICE, 0, 1, { value }, .axis = axis, .start = start, .step = step },
       shape);
 }
 
-static GstClDims
-broadcast (GstClNet *net, GstClDims a, GstClDims b)
+GstClDims
+gst_cl_net_broadcast (GstClNet *net, GstClDims a, GstClDims b)
 {
   GstClDims shape = a.rank > b.rank ? a : b;
 
@@ -280,7 +331,7 @@ gint
 gst_cl_net_expand (GstClNet *net, gint value, GstClDims shape)
 {
   return add (net, (GstClOp){ GST_CL_OP_EXPAND, 0, 1, { value } },
-      broadcast (net, gst_cl_net_shape (net, value), shape));
+      gst_cl_net_broadcast (net, gst_cl_net_shape (net, value), shape));
 }
 
 gint
@@ -292,6 +343,8 @@ gst_cl_net_concat (GstClNet *net, const gint *values, guint count, gint axis)
 
   if (count > GST_CL_NET_MAX_INPUTS)
     return gst_cl_net_fail (net, "more than the limit of %d inputs", GST_CL_NET_MAX_INPUTS);
+  if (count == 1)
+    return values[0];
   for (guint i = 0; i < count; i++) {
     const GstClDims part = gst_cl_net_shape (net, values[i]);
 
@@ -306,17 +359,6 @@ gst_cl_net_concat (GstClNet *net, const gint *values, guint count, gint axis)
 }
 
 gint
-gst_cl_net_pad (GstClNet *net, gint picture, GstClDims shape)
-{
-  const GstClDims old = gst_cl_net_shape (net, picture);
-
-  if (old.rank != 4 || shape.rank != 4 || old.dims[0] != shape.dims[0] ||
-      old.dims[1] != shape.dims[1] || old.dims[2] > shape.dims[2] || old.dims[3] > shape.dims[3])
-    return mismatch (net, old, shape);
-  return add (net, (GstClOp){ GST_CL_OP_PAD, 0, 1, { picture } }, shape);
-}
-
-gint
 gst_cl_net_activate (GstClNet *net, gint value, GstClActivation activation)
 {
   return add (net, (GstClOp){ GST_CL_OP_LAYER, 0, 1, { value }, GST_CL_LAYER_COPY, activation },
@@ -327,11 +369,12 @@ gint
 gst_cl_net_combine (GstClNet *net, GstClLayerKind arithmetic, gint first, gint second)
 {
   const GstClTensor *exponent = gst_cl_net_value (net, second);
-  const GstClDims shape = broadcast (net, gst_cl_net_shape (net, first), exponent->shape);
+  const GstClDims shape =
+      gst_cl_net_broadcast (net, gst_cl_net_shape (net, first), exponent->shape);
 
   /* A square is far cheaper as a product. */
   if (arithmetic == GST_CL_LAYER_POWER && exponent->data &&
-      gst_cl_dims_count (&exponent->shape) == 1 && numbers_of (net, second)[0] == 2) {
+      gst_cl_dims_count (&exponent->shape) == 1 && gst_cl_net_get_numbers (net, second)[0] == 2) {
     arithmetic = GST_CL_LAYER_MULTIPLY;
     second = first;
   }
@@ -347,7 +390,7 @@ gst_cl_net_multiply_matrices (GstClNet *net, gint first, gint second)
     return mismatch (net, a, b);
   a.dims[a.rank - 1] = b.dims[b.rank - 2] = 1;
   return add (net, (GstClOp){ GST_CL_OP_LAYER, 0, 2, { first, second }, GST_CL_LAYER_PRODUCT },
-      broadcast (net, a, b));
+      gst_cl_net_broadcast (net, a, b));
 }
 
 gint
@@ -412,6 +455,18 @@ count_filters (GstClNet *net, const GstClOp *op, GstClDims picture)
   return filters;
 }
 
+gboolean
+gst_cl_net_check_window (GstClNet *net, const GstClWindow *window)
+{
+  for (gint i = 0; i < 2; i++) {
+    if (MIN (MIN (window->size[i], window->stride[i]), window->dilation[i]) < 1 ||
+        MAX (MAX (window->size[i], window->stride[i]), window->dilation[i]) > GST_CL_NET_MAX_WINDOW)
+      gst_cl_net_fail (
+          net, "windows, strides and dilations must be from 1 to %d", GST_CL_NET_MAX_WINDOW);
+  }
+  return !net->error;
+}
+
 gint
 gst_cl_net_slide (GstClNet *net, GstClLayerKind layer, gint picture, gint weights, gint biases,
     GstClWindow window, const gint after[2])
@@ -420,7 +475,7 @@ gst_cl_net_slide (GstClNet *net, GstClLayerKind layer, gint picture, gint weight
     .weights = weights, .biases = biases, .filter = net->n_filters };
   GstClDims shape = gst_cl_net_shape (net, picture);
 
-  if (!check_picture (net, shape))
+  if (!check_picture (net, shape) || !gst_cl_net_check_window (net, &window))
     return GST_CL_NET_INPUT;
   if (layer != GST_CL_LAYER_MAX_POOL) {
     shape.dims[1] = count_filters (net, &op, shape);
@@ -428,12 +483,6 @@ gst_cl_net_slide (GstClNet *net, GstClLayerKind layer, gint picture, gint weight
   }
   for (gint i = 0; i < 2; i++) {
     const gint before = window.padding[i];
-
-    if (MIN (MIN (window.size[i], window.stride[i]), window.dilation[i]) < 1 ||
-        MAX (MAX (window.size[i], window.stride[i]), window.dilation[i]) > MAX_WINDOW)
-      return gst_cl_net_fail (
-          net, "windows, strides and dilations must be from 1 to %d", MAX_WINDOW);
-
     const gint size = gst_cl_window_get_extent (&window, i);
 
     /* So every window reaches into the picture. */

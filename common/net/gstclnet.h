@@ -10,6 +10,7 @@
 
 #define GST_CL_NET_INPUT 0
 #define GST_CL_NET_MAX_INPUTS 16
+#define GST_CL_NET_MAX_WINDOW 64
 
 typedef enum {
   GST_CL_OP_NONE, /* fused into another, or not needed */
@@ -21,7 +22,6 @@ typedef enum {
   GST_CL_OP_SLICE,
   GST_CL_OP_EXPAND,
   GST_CL_OP_CONCAT,
-  GST_CL_OP_PAD, /* a picture, with NaN below it and to its right */
 } GstClOpKind;
 
 typedef struct {
@@ -45,6 +45,7 @@ typedef struct {
   GArray *values; /* GstClTensor */
   GArray *ops; /* GstClOp, each after those that make its inputs */
   GArray *outputs; /* gint: values */
+  GArray *origins; /* gint: for each value, the file's or GST_CL_NO_VALUE; NULL without a file */
 
   GError *error;
   gint n_filters;
@@ -108,14 +109,18 @@ gint gst_cl_net_add_constant (GstClNet *net, const GstClTensor *tensor);
  */
 gint gst_cl_net_add_numbers (GstClNet *net, GstClDims shape, gboolean integer, gfloat **numbers);
 
+/* NULL unless @value is a constant. */
+const gfloat *gst_cl_net_get_numbers (const GstClNet *net, gint value);
+
+/* The shape that both have after broadcasting, by NumPy's rules. */
+GstClDims gst_cl_net_broadcast (GstClNet *net, GstClDims a, GstClDims b);
+
 gint gst_cl_net_reshape (GstClNet *net, gint value, GstClDims shape);
 gint gst_cl_net_transpose (GstClNet *net, gint value, const gint *order);
 gint gst_cl_net_slice (GstClNet *net, gint value, gint axis, gint start, gint step, gint count);
 gint gst_cl_net_expand (GstClNet *net, gint value, GstClDims shape);
 gint gst_cl_net_concat (GstClNet *net, const gint *values, guint count, gint axis);
-gint gst_cl_net_pad (GstClNet *net, gint picture, GstClDims shape);
 
-/* This one is left to the device even for a constant. */
 gint gst_cl_net_activate (GstClNet *net, gint value, GstClActivation activation);
 gint gst_cl_net_combine (GstClNet *net, GstClLayerKind arithmetic, gint first, gint second);
 gint gst_cl_net_multiply_matrices (GstClNet *net, gint first, gint second);
@@ -128,10 +133,16 @@ gint gst_cl_net_reduce (GstClNet *net, GstClLayerKind layer, gint value, gint ax
 gint gst_cl_net_resize (GstClNet *net, GstClLayerKind layer, gint picture, const gint size[2],
     GstClResampling resampling);
 
+/* Fails the network if its sizes, strides or dilations are past the limit. */
+gboolean gst_cl_net_check_window (GstClNet *net, const GstClWindow *window);
+
 /* A convolution or a pool. @after is the padding below and to the right. A pool has neither weights
  * nor biases. */
 gint gst_cl_net_slide (GstClNet *net, GstClLayerKind layer, gint picture, gint weights, gint biases,
     GstClWindow window, const gint after[2]);
+
+/* The function of one number, on the host. */
+gfloat gst_cl_activation_apply (GstClActivation activation, gfloat x);
 
 /* What a transpose, a slice or an expand does to the view of its input. */
 GstClNetView gst_cl_net_rearrange (const GstClNet *net, const GstClOp *op, GstClNetView view);

@@ -79,9 +79,7 @@ fuse_activation (Fusion *self, GstClOp *op)
 {
   GstClOp *before = sole_maker (self, op->inputs[0]), *layer = before;
 
-  while (layer &&
-      (layer->kind == GST_CL_OP_RESHAPE || layer->kind == GST_CL_OP_TRANSPOSE ||
-          layer->kind == GST_CL_OP_PAD))
+  while (layer && (layer->kind == GST_CL_OP_RESHAPE || layer->kind == GST_CL_OP_TRANSPOSE))
     layer = sole_maker (self, layer->inputs[0]);
   if (!layer || layer->kind != GST_CL_OP_LAYER || layer->activation.kind ||
       is_layer (layer, GST_CL_LAYER_SOFTMAX) ||

@@ -8,7 +8,6 @@
 #include "gstclnetfuse.h"
 
 #include <gst/gst.h>
-#include <math.h>
 
 typedef struct {
   const GstClNet *net;
@@ -119,10 +118,6 @@ part_of (const Placer *self, const GstClOp *join, GstClNetView whole, gint index
   const GstClDims shape = gst_cl_net_shape (self->net, join->inputs[index]);
   gint start = 0;
 
-  if (join->kind == GST_CL_OP_PAD) {
-    whole.shape = shape;
-    return whole;
-  }
   for (gint i = 0; i < index; i++)
     start += gst_cl_net_shape (self->net, join->inputs[i]).dims[join->axis];
   return gst_cl_net_view_slice (whole, join->axis, start, 1, shape.dims[join->axis]);
@@ -181,33 +176,12 @@ lay_out_reshape (Placer *self, const GstClOp *op)
 }
 
 static void
-fill_with_nan (Placer *self, GstClNetView area)
-{
-  static const gfloat nan = NAN;
-  g_autoptr (GBytes) bytes = g_bytes_new_static (&nan, sizeof nan);
-
-  if (gst_cl_dims_count (&area.shape) > 0)
-    copy (self, gst_cl_net_view_broadcast (new_by_rows (self, (GstClDims){ 0 }, bytes), area.shape),
-        area);
-}
-
-static void
 lay_out_join (Placer *self, const GstClOp *op)
 {
   const GstClNetView whole = place (self, op->output, TRUE, 0);
 
   for (gint i = 0; i < op->n_inputs; i++)
     copy (self, view_of (self, op->inputs[i]), part_of (self, op, whole, i));
-  if (op->kind != GST_CL_OP_PAD)
-    return;
-
-  const GstClDims used = gst_cl_net_shape (self->net, op->inputs[0]);
-  const gint height = used.dims[2], width = used.dims[3];
-
-  fill_with_nan (self, gst_cl_net_view_slice (whole, 2, height, 1, whole.shape.dims[2] - height));
-  fill_with_nan (self,
-      gst_cl_net_view_slice (gst_cl_net_view_slice (whole, 2, 0, 1, height), 3, width, 1,
-          whole.shape.dims[3] - width));
 }
 
 /* A CPU's convolution takes its input a number at a time, and so from anywhere. */
@@ -248,7 +222,7 @@ lay_out_op (Placer *self, const GstClOp *op)
 {
   if (op->kind == GST_CL_OP_RESHAPE)
     lay_out_reshape (self, op);
-  else if (op->kind == GST_CL_OP_CONCAT || op->kind == GST_CL_OP_PAD)
+  else if (op->kind == GST_CL_OP_CONCAT)
     lay_out_join (self, op);
   else if (op->kind == GST_CL_OP_LAYER && GST_CL_LAYER_IS_ON_PICTURES (op->layer))
     lay_out_picture_layer (self, op);
@@ -267,7 +241,7 @@ find_hosts (Placer *self)
     const GstClOp *op = gst_cl_net_op (self->net, i);
 
     for (gint j = 0; j < op->n_inputs; j++) {
-      if (op->kind == GST_CL_OP_CONCAT || op->kind == GST_CL_OP_PAD ||
+      if (op->kind == GST_CL_OP_CONCAT ||
           (op->kind == GST_CL_OP_RESHAPE && uses[op->inputs[j]] == 1))
         self->hosts[op->inputs[j]] = op;
     }

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* ONNX's operators in terms of our few operations. */
+/* An ONNX graph in terms of our few operations. */
 #pragma once
 
 #include "gstclnet.h"
 
 /* The network for a picture of this size, or NULL. Errors name the node, but not the file.
  *
- * A graph with its size built in has the full network as @declared, and else NULL. It can still
- * take a smaller picture, as if that lay in the top left of its own: every result that the rest
- * would decide is NaN. */
+ * Its outputs are @wanted, which are gint values of the file, or else the file's own outputs. Only
+ * the nodes that they need must be supported. */
 GstClNet *gst_cl_net_from_onnx (
-    const GstClOnnx *onnx, gint width, gint height, const GstClNet *declared, GError **error);
+    const GstClOnnx *onnx, gint width, gint height, const GArray *wanted, GError **error);

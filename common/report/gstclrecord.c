@@ -66,6 +66,7 @@ set_details (GstStructure *fields, GstBuffer *buffer, gint id)
 {
   g_auto (GStrv) names = gst_cl_buffer_get_zones (buffer, id);
   g_autoptr (GArray) numbers = gst_cl_buffer_get_landmarks (buffer, id);
+  g_autoptr (GArray) confidences = gst_cl_buffer_get_landmark_confidences (buffer, id);
   const gint64 tracklet = gst_cl_buffer_get_tracklet (buffer, id);
   const gdouble speed = gst_cl_buffer_get_speed (buffer, id);
   GValue zones = G_VALUE_INIT, landmarks = G_VALUE_INIT;
@@ -91,6 +92,14 @@ set_details (GstStructure *fields, GstBuffer *buffer, gint id)
       gst_value_array_append_and_take_value (&landmarks, &pair);
     }
     gst_structure_take_value (fields, "landmarks", &landmarks);
+  }
+  if (confidences->len > 0) {
+    GValue list = G_VALUE_INIT;
+
+    gst_value_array_init (&list, confidences->len);
+    for (guint i = 0; i < confidences->len; i++)
+      append_number (&list, g_array_index (confidences, gfloat, i));
+    gst_structure_take_value (fields, "landmark-confidences", &list);
   }
 }
 

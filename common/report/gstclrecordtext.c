@@ -16,7 +16,7 @@
   FIRST_COLUMNS \
   ",stream-time,tentative,zones,landmarks,frame-width,frame-height,type,name,to,seconds,occupancy" \
   ",motion,correction,cut,run,partial,unverified,object-kind,detected-label,tracklet,speed," \
-  "direction,old-label"
+  "direction,old-label,landmark-confidences"
 
 static const gchar *const frame_columns[] = { "frame", "pts", "source", "time", "searched",
   "stream-time", "frame-width", "frame-height", "run", "partial", NULL };

@@ -94,6 +94,9 @@ attach_objects (const GArray *list, GstBuffer *buffer, gint width, gint height)
     if (found->landmarks)
       gst_cl_buffer_set_landmarks (
           buffer, id, (gfloat *) found->landmarks->data, found->landmarks->len / 2);
+    if (found->landmark_confidences)
+      gst_cl_buffer_set_landmark_confidences (buffer, id,
+          (gfloat *) found->landmark_confidences->data, found->landmark_confidences->len);
   }
 }
 

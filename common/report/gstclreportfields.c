@@ -289,21 +289,21 @@ to_numbers (Value value)
 }
 
 GArray *
-gst_cl_report_fields_get_pairs (const GstClReportFields *fields, const gchar *name)
+gst_cl_report_fields_get_floats (const GstClReportFields *fields, const gchar *name, gboolean pairs)
 {
   const Value value = find (fields, name);
   g_autoptr (GArray) numbers = is_missing (value) ? NULL : to_numbers (value);
 
-  if (!numbers || numbers->len % 2) {
-    gst_cl_report_fields_refuse (fields, name, "pairs of numbers");
+  if (!numbers || (pairs && numbers->len % 2)) {
+    gst_cl_report_fields_refuse (fields, name, pairs ? "pairs of numbers" : "numbers");
     return NULL;
   }
 
-  GArray *pairs = numbers->len ? g_array_new (FALSE, FALSE, sizeof (gfloat)) : NULL;
+  GArray *floats = numbers->len ? g_array_new (FALSE, FALSE, sizeof (gfloat)) : NULL;
 
   for (guint i = 0; i < numbers->len; i++)
-    g_array_append_vals (pairs, &(gfloat){ (gfloat) g_array_index (numbers, gdouble, i) }, 1);
-  return pairs;
+    g_array_append_vals (floats, &(gfloat){ (gfloat) g_array_index (numbers, gdouble, i) }, 1);
+  return floats;
 }
 
 void

@@ -58,8 +58,9 @@ const gchar *gst_cl_report_fields_get_text (
 /* These two give NULL for an empty list. In a cell, bars part the members. */
 GStrv gst_cl_report_fields_get_words (const GstClReportFields *fields, const gchar *name);
 
-/* gfloat, x and y in turn; NaN where one is missing. */
-GArray *gst_cl_report_fields_get_pairs (const GstClReportFields *fields, const gchar *name);
+/* gfloat; NaN where one is missing. @pairs are x and y in turn. */
+GArray *gst_cl_report_fields_get_floats (
+    const GstClReportFields *fields, const gchar *name, gboolean pairs);
 
 void gst_cl_report_fields_get_matrix (
     const GstClReportFields *fields, const gchar *name, gdouble matrix[9]);

@@ -59,6 +59,7 @@ clear_object (gpointer member)
 
   g_strfreev (object->zones);
   g_clear_pointer (&object->landmarks, g_array_unref);
+  g_clear_pointer (&object->landmark_confidences, g_array_unref);
 }
 
 GArray *
@@ -214,7 +215,12 @@ append_object (GArray *objects, const GstClReportFields *fields, const GstClObje
       ? gst_cl_report_fields_get_number (fields, "speed", -G_MAXDOUBLE, G_MAXDOUBLE, NAN)
       : NAN;
   found.zones = gst_cl_report_fields_get_words (fields, "zones");
-  found.landmarks = gst_cl_report_fields_get_pairs (fields, "landmarks");
+  found.landmarks = gst_cl_report_fields_get_floats (fields, "landmarks", TRUE);
+  found.landmark_confidences =
+      gst_cl_report_fields_get_floats (fields, "landmark-confidences", FALSE);
+  if (found.landmark_confidences &&
+      (!found.landmarks || found.landmarks->len != 2 * found.landmark_confidences->len))
+    gst_cl_report_fields_refuse (fields, "landmark-confidences", "one number for each landmark");
   g_array_append_val (objects, found);
   return &g_array_index (objects, GstClReportObject, objects->len - 1).object;
 }

@@ -11,7 +11,7 @@ typedef struct {
   gdouble left, top, right, bottom; /* they may lie outside the frame */
   gboolean normalized; /* the edges are fractions of the frame's size, not pixels */
   GStrv zones; /* or NULL */
-  GArray *landmarks; /* gfloat, or NULL */
+  GArray *landmarks, *landmark_confidences; /* gfloat, or NULL */
   gint64 tracklet;
   gdouble speed;
   guint64 line;

@@ -7,6 +7,8 @@
 #include "gstclsearches.h"
 #include "gstclsearchrecord.h"
 
+#include <math.h>
+
 G_DEFINE_ABSTRACT_TYPE (GstClDetector, gst_cl_detector, GST_TYPE_CL_FILTER)
 
 static void
@@ -101,12 +103,12 @@ move_to_frame (GstClDetector *self, const GstClView *view, GArray *detections)
       continue;
     found.box = box;
     for (guint j = 0; j < found.n_landmarks; j++) {
-      gfloat *landmark = found.landmarks[j];
+      GstClLandmark *landmark = &found.landmarks[j];
       const GstClPosition moved =
-          gst_cl_matrix_apply (view->to_frame, (GstClPosition){ landmark[0], landmark[1] });
+          gst_cl_matrix_apply (view->to_frame, (GstClPosition){ landmark->x, landmark->y });
 
-      landmark[0] = (gfloat) moved.x;
-      landmark[1] = (gfloat) moved.y;
+      landmark->x = (gfloat) moved.x;
+      landmark->y = (gfloat) moved.y;
     }
     g_array_index (detections, GstClDetection, kept++) = found;
   }
@@ -131,6 +133,22 @@ compare_detections (gconstpointer first, gconstpointer second, gpointer parents)
 }
 
 static void
+attach_landmarks (GstBuffer *buffer, gint id, const GstClDetection *found)
+{
+  const guint count = found->n_landmarks;
+  g_autofree gfloat *numbers = g_new (gfloat, 3 * count);
+
+  for (guint i = 0; i < count; i++) {
+    numbers[2 * i] = found->landmarks[i].x;
+    numbers[2 * i + 1] = found->landmarks[i].y;
+    numbers[2 * count + i] = found->landmarks[i].confidence;
+  }
+  gst_cl_buffer_set_landmarks (buffer, id, numbers, count);
+  if (!isnan (found->landmarks->confidence))
+    gst_cl_buffer_set_landmark_confidences (buffer, id, numbers + 2 * count, count);
+}
+
+static void
 attach (GstBuffer *buffer, GArray *objects, GArray *detections, const GArray *parents)
 {
   const gint first_id = gst_cl_objects_next_id (objects);
@@ -149,8 +167,7 @@ attach (GstBuffer *buffer, GArray *objects, GArray *detections, const GArray *pa
     const GstClDetection *found = &g_array_index (detections, GstClDetection, i);
 
     if (found->n_landmarks > 0)
-      gst_cl_buffer_set_landmarks (
-          buffer, first_id + (gint) i, found->landmarks[0], found->n_landmarks);
+      attach_landmarks (buffer, first_id + (gint) i, found);
   }
 }
 

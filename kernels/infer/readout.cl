@@ -18,11 +18,10 @@ numbers_of (global const float *item, global const GstClCellField *field, int ce
   return item + field->offset + cell * field->cell_stride;
 }
 
-/* A cell outside the picture has NaN. */
 INLINE float
-objectness_of (global const float *item, global const GstClReadoutLevel *level, int cell)
+score_of (global const GstClCellField *field, float number)
 {
-  return level->objectness.count ? *numbers_of (item, &level->objectness, cell) : 1.0f;
+  return field->are_logits ? 1.0f / (1.0f + exp (-number)) : number;
 }
 
 INLINE void
@@ -73,7 +72,10 @@ GROUPS_OF (GST_CL_READOUT_TEAM, 1) void select_cells (READOUT_PARAMETERS)
   for (; level < readout->levels + GST_CL_READOUT_LEVELS - 1 && cell >= level->cells; level++)
     cell -= level->cells;
 
-  const float objectness = cell < level->cells ? objectness_of (ITEM, level, cell) : NAN;
+  global const GstClCellField *gate = &level->objectness;
+  const float objectness = cell >= level->cells ? NAN
+      : gate->count                             ? score_of (gate, *numbers_of (ITEM, gate, cell))
+                                                : 1.0f;
   const int count = level->classes.count, stride = level->classes.stride;
   float highest = count ? -INFINITY : 1.0f;
 
@@ -98,6 +100,7 @@ GROUPS_OF (GST_CL_READOUT_TEAM, 1) void select_cells (READOUT_PARAMETERS)
       best = classes[i];
     }
   }
+  highest = score_of (&level->classes, highest);
   if (member == 0 && objectness >= least_score && highest * objectness >= least_score)
     append (list, capacity, ITEM, level,
         (GstClCell){ first_crop + get_global_id (1), level - readout->levels, cell, best,
@@ -107,6 +110,13 @@ GROUPS_OF (GST_CL_READOUT_TEAM, 1) void select_cells (READOUT_PARAMETERS)
 #else
 
 #define RUN 256
+
+/* Numbers below this cannot score enough. Most cells end here, without the cost of a sigmoid. */
+INLINE float
+least_number (global const GstClCellField *field, float least_score)
+{
+  return field->are_logits ? log (least_score / (1.0f + 1e-5f - least_score)) - 1e-3f : least_score;
+}
 
 INLINE float
 highest_score (global const float *scores, int stride, int count)
@@ -135,26 +145,38 @@ select_cells (READOUT_PARAMETERS)
   pass_overflow_on (arena, list);
   for (int index = 0; index < GST_CL_READOUT_LEVELS; index++) {
     global const GstClReadoutLevel *level = readout->levels + index;
+    global const GstClCellField *gate = &level->objectness;
     const int count = level->classes.count, stride = level->classes.stride;
+
+    if (level->cells == 0)
+      break;
+
+    const float least_gate = least_number (gate, least_score);
+    const float least_class = least_number (&level->classes, least_score);
 
     for (int start = get_global_id (0) * RUN; start < level->cells;
          start += get_global_size (0) * RUN) {
       for (int cell = start; cell < min (start + RUN, level->cells); cell++) {
-        const float objectness = objectness_of (ITEM, level, cell);
+        const float objectness = gate->count ? *numbers_of (ITEM, gate, cell) : 1.0f;
 
-        if (!(objectness >= least_score))
+        if (!(objectness >= least_gate))
           continue;
 
         global const float *scores = numbers_of (ITEM, &level->classes, cell);
         const float highest = highest_score (scores, stride, count);
+
+        if (!(highest >= least_class))
+          continue;
+
+        const float score = score_of (&level->classes, highest) * score_of (gate, objectness);
         int best = 0;
 
-        if (!(highest * objectness >= least_score))
+        if (!(score >= least_score))
           continue;
         while (best + 1 < count && scores[best * stride] != highest)
           best++;
         append (list, capacity, ITEM, level,
-            (GstClCell){ first_crop + get_global_id (1), index, cell, best, highest * objectness });
+            (GstClCell){ first_crop + get_global_id (1), index, cell, best, score });
       }
     }
   }

@@ -5,17 +5,19 @@
  * for a class or a vector. Only the cells whose best class scores enough leave the device. */
 #pragma once
 
-#define GST_CL_READOUT_LEVELS 5
+#define GST_CL_READOUT_LEVELS 16
 #define GST_CL_READOUT_FIELDS 3
 
 /* Some of each cell's numbers. Offsets and strides are floats, as in a plan's outputs. */
 typedef struct {
   int count; /* 0 if the cells have no such numbers */
   int offset, cell_stride, stride;
+  int are_logits; /* of classes or objectness: the score is their sigmoid */
 } GstClCellField;
 
 typedef struct {
   int cells;
+  int columns; /* for the host, where the cells are those of a picture */
   GstClCellField classes; /* without any, the score is 1 */
   GstClCellField objectness; /* one number from 0 to 1, or none */
   GstClCellField fields[GST_CL_READOUT_FIELDS];

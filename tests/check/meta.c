@@ -402,13 +402,16 @@ static void
 assert_details (GstBuffer *frame, gint id, gfloat x, gfloat y)
 {
   g_autoptr (GArray) landmarks = gst_cl_buffer_get_landmarks (frame, id);
+  g_autoptr (GArray) confidences = gst_cl_buffer_get_landmark_confidences (frame, id);
   g_auto (GStrv) zones = gst_cl_buffer_get_zones (frame, id);
 
   fail_unless_equals_int (landmarks->len, x ? 2 : 0);
+  fail_unless_equals_int (confidences->len, x ? 1 : 0);
   fail_unless_equals_int (g_strv_length (zones), x ? 1 : 0);
   if (x) {
     assert_near (g_array_index (landmarks, gfloat, 0), x);
     assert_near (g_array_index (landmarks, gfloat, 1), y);
+    assert_near (g_array_index (confidences, gfloat, 0), 0.25);
     fail_unless_equals_string (zones[0], "door");
   }
 }
@@ -423,6 +426,7 @@ GST_START_TEST (landmarks_and_zones_stay_with_their_object)
   GstClObject face = scene[1];
 
   gst_cl_buffer_set_landmarks (input, 1, (gfloat[]){ 26, 14.5F }, 1);
+  gst_cl_buffer_set_landmark_confidences (input, 1, (gfloat[]){ 0.25F }, 1);
   gst_cl_buffer_set_zones (input, 1, (const gchar *[]){ "door", NULL });
 
   g_autoptr (GstBuffer) output = harness_process (harness, input);

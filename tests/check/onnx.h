@@ -2,7 +2,8 @@
 /* A neural detector whose answers can be worked out by hand.
  *
  * It has YOLOX's head with one level, and takes any size. Each cell of 8x8 pixels is a box, and its
- * scores for three classes are its mean blue, green and red, from 0 to 1. */
+ * scores for three classes are its mean blue, green and red, from 0 to 1. It is known as a
+ * YOLOX because they are clipped, and because its objectness is not the channel before them. */
 #pragma once
 
 #include "../../tools/check/protobuf.h"
@@ -12,18 +13,27 @@
 static inline const gchar *
 write_color_detector (void)
 {
-  const gfloat biases[8] = { 0.5F, 0.5F, 0, 0, 1 };
+  const gfloat biases[8] = { 0.5F, 0.5F, 0, 0, 0, 0, 0, 1 };
   gfloat weights[8][3][64] = { { { 0 } } };
 
   for (gint i = 0; i < 3 * 64; i++)
-    weights[5 + i / 64][i / 64][i % 64] = 1.0F / 64 / 255;
+    weights[4 + i / 64][i / 64][i % 64] = 1.0F / 64 / 255;
 
   GByteArray *shape = protobuf (
       "mmmm", 1, protobuf (""), 1, protobuf ("i", 1, 3), 1, protobuf (""), 1, protobuf (""));
-  GByteArray *graph = protobuf ("mmmmmmmm", 1,
+  GByteArray *graph = protobuf ("mmmmmmmmmmm", 1,
       protobuf ("sssssm", 1, "x", 1, "w", 1, "b", 2, "y", 4, "Conv", 5,
           protobuf ("sii", 1, "strides", 8, 8, 8, 8)),
-      1, protobuf ("ssss", 1, "y", 1, "s", 2, "z", 4, "Reshape"), 1,
+      1,
+      protobuf ("sssmm", 1, "y", 2, "clipped", 4, "Clip", 5, protobuf ("si", 1, "min", 3, 0), 5,
+          protobuf ("si", 1, "max", 3, 1)),
+      1,
+      protobuf ("ssssm", 1, "clipped", 1, "order", 2, "joined", 4, "Gather", 5,
+          protobuf ("si", 1, "axis", 3, 1)),
+      5,
+      protobuf (
+          "iisiiiiiiii", 1, 8, 2, 7, 8, "order", 7, 0, 7, 1, 7, 2, 7, 3, 7, 7, 7, 4, 7, 5, 7, 6),
+      1, protobuf ("ssss", 1, "joined", 1, "s", 2, "z", 4, "Reshape"), 1,
       protobuf ("sssm", 1, "z", 2, "cells", 4, "Transpose", 5,
           protobuf ("siii", 1, "perm", 8, 0, 8, 2, 8, 1)),
       5, protobuf ("iiiiisb", 1, 8, 1, 3, 1, 8, 1, 8, 2, 1, 8, "w", 9, weights, sizeof weights), 5,

@@ -233,6 +233,30 @@ GST_START_TEST (a_landmark_is_a_dot)
 }
 GST_END_TEST
 
+/* Keypoint i is at 4 * i + 2 of one row. Only the shoulders and the right ankle are seen. */
+GST_START_TEST (a_body_has_bones_between_the_keypoints_that_are_seen)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 80, 16);
+  g_autoptr (GstHarness) harness =
+      harness_new (&info, "cloverlay boxes=false labels=false thickness=1");
+  const GstClObject object = box (0, 0, 80, 16, -1);
+  GstBuffer *frame = frame_with (&info, &object, 1);
+  gfloat places[17][2], confidences[17] = { [5] = 0.9F, [6] = 0.6F, [7] = 0.4F, [16] = 1 };
+
+  for (gint i = 0; i < 17; i++) {
+    places[i][0] = 4 * i + 2.5F;
+    places[i][1] = 8.5F;
+  }
+  gst_cl_buffer_set_landmarks (frame, 0, places[0], 17);
+  gst_cl_buffer_set_landmark_confidences (frame, 0, confidences, 17);
+
+  g_autofree guint8 *pixels = draw (harness, frame);
+
+  for (gint x = 0; x < 80; x++)
+    fail_unless_equals_int (pixels[8 * 80 + x] == 255, (x >= 21 && x <= 27) || ABS (x - 66) <= 1);
+}
+GST_END_TEST
+
 /* One object goes right, over the line and into the zone. */
 static guint8 *
 draw_count (const GstVideoInfo *info, const gchar *between)
@@ -396,6 +420,7 @@ overlay_suite (void)
   tcase_add_test (tests, any_label_is_written_as_its_nearest_ascii);
   tcase_add_loop_test (tests, tags_of_boxes_in_one_place_are_all_whole, 0, 2);
   tcase_add_test (tests, a_landmark_is_a_dot);
+  tcase_add_test (tests, a_body_has_bones_between_the_keypoints_that_are_seen);
   tcase_add_test (tests, lines_and_zones_are_drawn_with_their_counts_also_through_a_mirror);
   tcase_add_test (tests, trails_are_bounded_and_end_at_a_flush);
   tcase_add_loop_test (tests, a_mask_of_any_size_tints_what_it_covers, 0, 8);

@@ -101,6 +101,7 @@ full_frame (gboolean searched)
   gst_cl_buffer_set_objects (frame, objects, G_N_ELEMENTS (objects));
   gst_cl_buffer_set_zones (frame, 7, (const gchar *[]){ "-till", "shop", NULL });
   gst_cl_buffer_set_landmarks (frame, 7, (gfloat[]){ -7, 8.5F, NAN, NAN }, 2);
+  gst_cl_buffer_set_landmark_confidences (frame, 7, (gfloat[]){ 0.75F, 0 }, 2);
   gst_cl_buffer_set_tracklet (frame, 7, 12);
   gst_cl_buffer_set_speed (frame, 2, 47.5);
   gst_cl_buffer_set_points (frame, &point, 1);
@@ -135,7 +136,8 @@ GST_START_TEST (all_that_clreport_writes_comes_back)
     gst_buffer_unref (harness_process (reader, gst_buffer_new ()));
   g_file_get_contents (original, &expected, NULL, NULL);
   g_file_get_contents (last, &replayed, NULL, NULL);
-  fail_unless (strstr (expected, "\"landmarks\"") && strstr (expected, "\"events\""));
+  fail_unless (
+      strstr (expected, "\"landmark-confidences\":[0.75,0]") && strstr (expected, "\"events\""));
   fail_unless (
       strstr (expected, "\"object-kind\":\"motion\",\"detected-label\":\"van\",\"speed\":47.5"));
   fail_unless (strstr (expected, "\"correction\":[1.25,0,-8,0,1.25,-6,0,0,1],\"cut\":true}"));

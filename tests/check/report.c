@@ -20,8 +20,9 @@
   "seconds,occupancy,motion,correction,cut"
 #define CSV_HEADER \
   SECOND_CSV_COLUMNS \
-  ",run,partial,unverified,object-kind,detected-label,tracklet,speed,direction,old-label\n"
-#define END ",64,48,,,,,,,,,,,,,,,,,\n"
+  ",run,partial,unverified,object-kind,detected-label,tracklet,speed,direction,old-label," \
+  "landmark-confidences\n"
+#define END ",64,48,,,,,,,,,,,,,,,,,,\n"
 #define EMPTY_LINE(frame, pts) \
   "{\"frame\":" #frame ",\"pts\":" #pts ",\"stream-time\":" #pts \
   ",\"width\":64,\"height\":48,\"searched\":[],\"objects\":[],\"points\":[]}\n"

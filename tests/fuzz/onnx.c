@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Fuzzes the ONNX reader, and every step from there to a schedule. */
+/* Fuzzes the ONNX reader, and every step from there to a schedule and to a decoded cell. */
 #include "fuzz.h"
-#include "gstclclassnames.h"
+#include "gstclboxhead.h"
 #include "gstclnetfuse.h"
+#include "gstclnetlocality.h"
 #include "gstclnetonnx.h"
 #include "gstclnetschedule.h"
 
@@ -19,8 +20,32 @@ check_view (const GstClNetLayout *layout, const GstClNetView *view)
   g_assert (gst_cl_net_view_locate (view, last) < gst_cl_net_storage (layout, view->storage)->size);
 }
 
+/* The formulas must read only the numbers that come with a cell. */
 static void
-plan (const GstClNet *net, GstClNetTarget target)
+decode (const GstClBoxHead *head, const GArray *outputs)
+{
+  GstClReadout readout = { 0 };
+
+  if (!gst_cl_box_head_type.locate (head, outputs, &readout, NULL))
+    return;
+  for (gint i = 0; i < head->layout.n_levels; i++) {
+    gsize count = 0;
+
+    for (gint j = 0; j < GST_CL_READOUT_FIELDS; j++)
+      count += readout.levels[i].fields[j].count;
+
+    g_autofree GstClCell *cell = g_malloc0 (sizeof *cell + count * sizeof (gfloat));
+
+    g_assert (readout.levels[i].classes.count == head->n_classes);
+    cell->level = i;
+    gst_cl_box_head_decode (head, &readout, cell);
+    for (gint j = 0; j < head->layout.n_landmarks; j++)
+      gst_cl_box_head_decode_landmark (head, &readout, cell, j);
+  }
+}
+
+static void
+plan (const GstClNet *net, GstClNetTarget target, const GstClBoxHead *head)
 {
   g_autoptr (GstClNetLayout) layout = gst_cl_net_lay_out (net, target);
   g_auto (GstClNetSchedule) schedule = { 0 };
@@ -36,6 +61,8 @@ plan (const GstClNet *net, GstClNetTarget target)
   }
   gst_cl_net_schedule_init (&schedule, layout, gst_cl_net_target_is_gpu (target) ? 0 : 3);
   g_assert (schedule.order->len == layout->steps->len);
+  if (head)
+    decode (head, layout->outputs);
 }
 
 int
@@ -48,16 +75,21 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   if (!check_outcome (onnx != NULL, error))
     return 0;
 
-  g_auto (GStrv) names =
-      gst_cl_class_names_from_metadata (onnx->class_names ? onnx->class_names : "");
-  g_autoptr (GstClNet) declared = gst_cl_net_from_onnx (onnx, 64, 64, NULL, NULL);
-  g_autoptr (GstClNet) net =
-      declared ? gst_cl_net_from_onnx (onnx, 64, size % 2 ? 64 : 32, declared, NULL) : NULL;
+  GstClModel model = { .onnx = onnx, .size = { 64, 64 } };
+  g_autoptr (GArray) wanted = g_array_new (FALSE, FALSE, sizeof (gint));
+  GstClBoxHead head = { 0 };
+  const gboolean has_head = gst_cl_box_head_type.examine (&head, &model,
+      size % 4 ? GST_CL_FAMILY_AUTO : (gint) (size / 4 % GST_CL_N_FAMILIES), wanted, NULL);
+  const GArray *outputs = has_head ? wanted : NULL;
+  g_autoptr (GstClNet) declared = gst_cl_net_from_onnx (onnx, 64, 64, outputs, NULL);
+  g_autoptr (GstClNet) lower = declared ? gst_cl_net_from_onnx (onnx, 64, 32, outputs, NULL) : NULL;
+  GstClNet *net = lower && gst_cl_net_is_local (declared, lower) ? lower : declared;
 
   if (net) {
     gst_cl_net_fuse (net);
-    plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU });
-    plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE });
+    plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU }, has_head ? &head : NULL);
+    plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE }, has_head ? &head : NULL);
   }
+  gst_cl_box_head_type.clear (&head);
   return 0;
 }

@@ -5,6 +5,7 @@ usage: graphs.py FOLDER    writes them all, as seeds for the fuzzer
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -104,7 +105,7 @@ class Graph:
             self.constants,
         )
         model = helper.make_model(
-            graph, ir_version=8, opset_imports=[helper.make_opsetid("", self.opset)]
+            graph, ir_version=9, opset_imports=[helper.make_opsetid("", self.opset)]
         )
         helper.set_model_props(model, metadata)
         return model
@@ -160,55 +161,122 @@ def pyramid(g, x, attend=lambda x: x):
     return zip(levels[1:], STRIDES, strict=True)
 
 
-def yolox(g, classes=3):
+def focused(g):
     end = [2**63 - 1] * 2
     corners = [g.Slice(g.input, [y, x], end, [2, 3], [2, 2]) for x in (0, 1) for y in (0, 1)]
+    return g.silu(g.Concat(*corners, axis=1), 12, 16, 3, gain=0.01)
+
+
+def yolox(g, classes=3, decoded=False, stem=focused):
     tables = []
-    for x, stride in pyramid(g, g.silu(g.Concat(*corners, axis=1), 12, 16, 3, gain=0.01)):
+    for x, stride in pyramid(g, stem(g)):
         box, objectness, scores = (g.conv(x, 32, count, gain=0.3) for count in (4, 1, classes))
+        if decoded:
+            center, size = g.Split(box, [2, 2], axis=1, outputs=2)
+            center = g.Add(center, g.grid(*g.extent(x, stride)))
+            box = g.Mul(g.Concat(center, g.Exp(size), axis=1), float(stride))
         cells = [g.size[0] * g.size[1] // stride**2 if g.size else -1]
         joined = g.Concat(box, g.Sigmoid(objectness), g.Sigmoid(scores), axis=1)
         tables.append(g.reshaped(joined, [1, 5 + classes], cells))
     return g.model(g.Transpose(g.Concat(*tables, axis=2), perm=[0, 2, 1]))
 
 
-def yolov5(g, classes=3):
-    tables = []
-    for x, stride in pyramid(g, g.silu(g.input, 3, 16, 6, 2, gain=2)):
-        height, width = g.extent(x, stride)
-        x = g.conv(x, 32, 3 * (5 + classes), gain=0.5)
-        x = g.Transpose(g.reshaped(x, [1, 3, 5 + classes], height, width), perm=[0, 1, 3, 4, 2])
-        center, size, scores = g.Split(g.Sigmoid(x), [2, 2, 1 + classes], axis=4, outputs=3)
-        grid = g.Sub(g.Transpose(g.grid(height, width), perm=[0, 2, 3, 1]), 0.5)
+def scrfd(g):
+    levels = [x for x, _ in pyramid(g, g.silu(g.input, 3, 16, 3, 2))]
+
+    def cells(x, count):
+        x = g.Mul(g.conv(x, 32, 2 * count, gain=0.3), 1.25)
+        x = g.Add(x, 1.0) if count == 4 else x
+        return g.Reshape(g.Transpose(x, perm=[2, 3, 0, 1]), [-1, count])
+
+    return g.model(
+        *(g.Sigmoid(cells(x, 1)) for x in levels),
+        *(cells(x, count) for count in (4, 10) for x in levels),
+    )
+
+
+def yolov5(g, classes=3, landmarks=0, masks=0, corners=False):
+    """With `corners`, it is laid out as YOLOv8 is, and multiplies its scores by the objectness."""
+    tables, parts = [], [2, 2, 1, 2 * landmarks, classes, masks]
+    for features, stride in pyramid(g, g.silu(g.input, 3, 16, 6, 2, gain=2)):
+        height, width = g.extent(features, stride)
+        x = g.conv(features, 32, 3 * sum(parts), gain=0.5)
+        x = g.Transpose(g.reshaped(x, [1, 3, sum(parts)], height, width), perm=[0, 1, 3, 4, 2])
+        center, size, objectness, points, scores, mask = g.Split(x, parts, axis=4, outputs=6)
+        center, size, objectness, scores = map(g.Sigmoid, (center, size, objectness, scores))
+        grid = g.Transpose(g.grid(height, width), perm=[0, 2, 3, 1])
         anchors = np.array([1.0, 2, 2, 1, 3, 3]).reshape(1, 3, 1, 1, 2) * stride
-        center = g.Mul(g.Add(g.Mul(center, 2.0), grid), float(stride))
+        center = g.Mul(g.Add(g.Mul(center, 2.0), g.Sub(grid, 0.5)), float(stride))
         size = g.Mul(g.Pow(g.Mul(size, 2.0), 2.0), anchors)
-        tables.append(g.Reshape(g.Concat(center, size, scores, axis=4), [1, -1, 5 + classes]))
-    return g.model(g.Concat(*tables, axis=1))
+        cells = [center, size, objectness, scores, *[mask][:masks]]
+        if landmarks:
+            places = g.Tile(g.Mul(grid, float(stride)), [1, 1, 1, landmarks])
+            cells.insert(3, g.Add(g.Mul(points, np.tile(anchors, landmarks)), places))
+        if corners:
+            half = g.Div(size, 2.0)
+            cells = [g.Sub(center, half), g.Add(center, half), g.Mul(objectness, scores)]
+        tables.append(g.Reshape(g.Concat(*cells, axis=4), [1, -1, sum(parts) - corners]))
+    table = g.Concat(*tables, axis=1)
+    prototypes = [g.conv(features, 32, masks)] if masks else []
+    return g.model(g.Transpose(table, perm=[0, 2, 1]) if corners else table, *prototypes)
 
 
-def yolov8(g, classes=3, attend=lambda x: x):
+def distances(g, classes, bins=16, keypoints=0, corners=False, attend=lambda x: x):
+    """The boxes, scores and keypoints of YOLOv8 and its kin, each 1 x numbers x cells."""
     tables, centers, strides = [], [], []
+    parts = [4 * bins, classes, 3 * keypoints][: 3 if keypoints else 2]
     for x, stride in pyramid(g, g.silu(g.input, 3, 16, 3, 2, gain=2), attend):
         height, width = g.extent(x, stride)
-        joined = g.Concat(g.conv(x, 32, 64), g.conv(x, 32, classes, gain=0.5), axis=1)
-        tables.append(g.Reshape(joined, [1, 64 + classes, -1]))
+        sides = g.conv(x, 32, parts[0]) if bins > 1 else g.Add(g.conv(x, 32, 4, gain=0.3), 1.5)
+        joined = g.Concat(sides, *(g.conv(x, 32, count, gain=0.5) for count in parts[1:]), axis=1)
+        tables.append(g.Reshape(joined, [1, sum(parts), -1]))
         centers.append(g.Reshape(g.Add(g.grid(height, width), 0.5), [1, 2, -1]))
         fill = numpy_helper.from_array(np.array([stride], np.float16 if g.half else np.float32))
         strides.append(g.ConstantOfShape(g.Mul(height, width), value=fill))
 
-    bins, scores = g.Split(g.Concat(*tables, axis=2), [64, classes], axis=1, outputs=2)
-    bins = g.Softmax(g.Transpose(g.Reshape(bins, [1, 4, 16, -1]), perm=[0, 2, 1, 3]), axis=1)
-    sides = g.Reshape(g.Conv(bins, np.arange(16).reshape(1, 16, 1, 1) / 8), [1, 4, -1])
-    center = g.Concat(*centers, axis=2)
+    sides, scores, *points = g.Split(g.Concat(*tables, axis=2), parts, axis=1, outputs=len(parts))
+    center, stride = g.Concat(*centers, axis=2), g.Concat(*strides, axis=0)
+    if bins > 1:
+        sides = g.Softmax(
+            g.Transpose(g.Reshape(sides, [1, 4, bins, -1]), perm=[0, 2, 1, 3]), axis=1
+        )
+        weights = np.arange(bins).reshape(1, bins, 1, 1) / 8
+        sides = g.ReduceSum(g.Mul(sides, weights), [1]) if corners else g.Conv(sides, weights)
+        sides = g.Reshape(sides, [1, 4, -1])
     start = g.Sub(center, g.Slice(sides, [0], [2], [1]))
     end = g.Add(center, g.Slice(sides, [2], [4], [1]))
-    box = g.Concat(g.Div(g.Add(start, end), 2.0), g.Sub(end, start), axis=1)
+    box = [start, end] if corners else [g.Div(g.Add(start, end), 2.0), g.Sub(end, start)]
+    if keypoints:
+        place, seen = g.Split(g.Reshape(*points, [1, keypoints, 3, -1]), [2, 1], axis=2, outputs=2)
+        place = g.Mul(g.Add(g.Mul(place, 2.0), g.Sub(center, 0.5)), stride)
+        points = [g.Reshape(g.Concat(place, g.Sigmoid(seen), axis=2), [1, 3 * keypoints, -1])]
+    return g.Mul(g.Concat(*box, axis=1), stride), g.Sigmoid(scores), *points
+
+
+def yolov8(g, classes=3, **options):
     return g.model(
-        g.Concat(g.Mul(box, g.Concat(*strides, axis=0)), g.Sigmoid(scores), axis=1),
+        g.Concat(*distances(g, classes, **options), axis=1),
         names=str(dict(enumerate(f"kind's {i}" for i in range(classes)))),
         task="detect",
     )
+
+
+def pose(g, keypoints=17):
+    return g.model(g.Concat(*distances(g, 1, keypoints=keypoints), axis=1))
+
+
+def yolov6(g, classes=3):
+    box, scores = distances(g, classes, bins=1)
+    ones = g.Expand(1.0, g.Shape(g.Slice(box, [0], [1], [1])))
+    return g.model(g.Transpose(g.Concat(box, ones, scores, axis=1), perm=[0, 2, 1]))
+
+
+def end_to_end(g, best=40):
+    """As YOLO26 with one class: the best cells, each as two corners, a score and a class."""
+    table = g.Transpose(g.Concat(*distances(g, 1, bins=1, corners=True), axis=1), perm=[0, 2, 1])
+    _, cells = g.TopK(g.Gather(table, 4, axis=2), [best], outputs=2)
+    picked = g.GatherElements(table, g.Tile(g.Unsqueeze(cells, [2]), [1, 1, 5]), axis=1)
+    return g.model(g.Concat(picked, np.zeros((1, best, 1)), axis=2))
 
 
 def yolo11(g, classes=3):
@@ -221,14 +289,30 @@ def yolo11(g, classes=3):
         mixed, value = (g.reshaped(y, [1, 32], height, width) for y in (mixed, value))
         return g.Add(x, g.conv(g.Add(mixed, g.conv(value, 32, 32, 3, group=32)), 32, 32, gain=0.5))
 
-    return yolov8(g, classes, attend)
+    return yolov8(g, classes, attend=attend)
 
 
-FAMILIES = {make.__name__: make for make in (yunet, centerface, yolox, yolov5, yolov8, yolo11)}
+FAMILIES = {
+    "yunet": yunet,
+    "centerface": centerface,
+    "scrfd": scrfd,
+    "yolox": yolox,
+    "yolox-decoded": partial(yolox, decoded=True),
+    "yolov5": yolov5,
+    "yolov5-landmarks": partial(yolov5, classes=2, landmarks=4),
+    "yolov5-masks": partial(yolov5, masks=8),
+    "yolov6": yolov6,
+    "yolov7-corners": partial(yolov5, corners=True),
+    "yolov8": yolov8,
+    "yolov8-pose": pose,
+    "yolov9-corners": partial(yolov8, corners=True),
+    "yolo11": yolo11,
+    "yolo26": partial(yolov8, bins=1),
+}
 
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    for name, make in FAMILIES.items():
+    for name, make in (FAMILIES | {"end-to-end": end_to_end}).items():
         for size in (None, (64, 64)):
             model = make(Graph(half=True, size=size))
             onnx.save(model, Path(sys.argv[1], f"{name}-{bool(size)}.onnx"))

@@ -14,15 +14,16 @@ from onnx import numpy_helper
 
 onnxruntime.set_default_logger_severity(3)
 
-# Whether it takes BGR, the value of white, and the value of padding.
+# Whether it takes BGR, the mean, the deviation, and the value of padding.
 INPUTS = {
-    "yunet": (True, 255, 0),
-    "centerface": (False, 255, 0),
-    "yolox": (True, 255, 114),
-    "yolov5": (False, 1, 114),
-    "yolov8": (False, 1, 114),
-    "yolo11": (False, 1, 114),
+    "yunet": (True, 0, 1, 0),
+    "centerface": (False, 0, 1, 0),
+    "scrfd": (False, 127.5, 128, 0),
+    "yolox": (True, 0, 1, 114),
+    "yolox-decoded": (True, 0, 1, 114),
+    "yolov5-landmarks": (False, 0, 255, 0),
 }
+OTHER_YOLOS = (False, 0, 255, 114)
 
 
 def trained_models():
@@ -64,10 +65,10 @@ def run(session, tensor):
 
 def to_tensor(family, bgr, size):
     """The picture at the top left of `size`."""
-    keeps_order, white, padding = INPUTS[family]
+    keeps_order, mean, deviation, padding = INPUTS.get(family, OTHER_YOLOS)
     right, bottom = size[0] - bgr.shape[1], size[1] - bgr.shape[0]
     padded = cv2.copyMakeBorder(bgr, 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=[padding] * 3)
-    return cv2.dnn.blobFromImage(padded, white / 255, swapRB=not keeps_order)
+    return cv2.dnn.blobFromImage(padded, 1 / deviation, mean=[mean] * 3, swapRB=not keeps_order)
 
 
 @functools.cache
@@ -98,21 +99,51 @@ def decode_centerface(outputs, size, threshold):
     return center, sides, heat, points
 
 
-def decode(family, outputs, size, threshold):
-    """For the cells that pass: their centres, sizes, scores for each class, and landmarks."""
-    if family in ("yunet", "centerface"):
-        return (decode_yunet if family == "yunet" else decode_centerface)(outputs, size, threshold)
-    table = outputs[0][0]
-    if family in ("yolov8", "yolo11"):
-        table = table[:, table[4:].max(0) >= threshold].T
-        return table[:, :2], table[:, 2:4], table[:, 4:], None
+def decode_scrfd(outputs, size, threshold):
+    scores, sides, points = (
+        np.vstack([x.reshape(-1, x.shape[-1]) for x in outputs[i : i + 3]]) for i in (0, 3, 6)
+    )
+    keep = np.flatnonzero(scores >= threshold)
+    cell, stride = np.hsplit(cells(size, STRIDES).repeat(2, 0)[keep], [2])
+    start, end = (cell - sides[keep, :2]) * stride, (cell + sides[keep, 2:]) * stride
+    points = (points[keep].reshape(-1, 5, 2) + cell[:, None]) * stride[:, None]
+    return (start + end) / 2, end - start, scores[keep], points
+
+
+def decode_with_objectness(family, table, size, threshold):
     keep = np.flatnonzero(table[:, 4] >= threshold)
-    keep = keep[table[keep, 4] * table[keep, 5:].max(1) >= threshold]
     center, sides, objectness, scores = np.hsplit(table[keep], [2, 4, 5])
+    points = None
     if family == "yolox":
         cell, stride = np.hsplit(cells(size, STRIDES)[keep], [2])
         center, sides = (cell + center) * stride, np.exp(sides) * stride
-    return center, sides, objectness * scores, None
+    elif family == "yolov5-landmarks":
+        points, scores = scores[:, :8].reshape(-1, 4, 2), scores[:, 8:]
+    elif family == "yolov5-masks":
+        scores = scores[:, :-8]
+    keep = (objectness * scores).max(1, initial=-1) >= threshold
+    return (
+        center[keep],
+        sides[keep],
+        (objectness * scores)[keep],
+        None if points is None else points[keep],
+    )
+
+
+def decode(family, outputs, size, threshold):
+    """For the cells that pass: their centres, sizes, scores for each class, and landmarks."""
+    faces = {"yunet": decode_yunet, "centerface": decode_centerface, "scrfd": decode_scrfd}
+    if family in faces:
+        return faces[family](outputs, size, threshold)
+    table = outputs[0][0]
+    if family.startswith(("yolox", "yolov5", "yolov6")):
+        return decode_with_objectness(family, table, size, threshold)
+    end = 5 if family == "yolov8-pose" else len(table)
+    table = table[:, table[4:end].max(0) >= threshold].T
+    center, sides, scores, points = np.hsplit(table, [2, 4, end])
+    if family.endswith("corners"):
+        center, sides = (center + sides) / 2, sides - center
+    return center, sides, scores, points.reshape(len(table), -1, 3) if points.size else None
 
 
 def overlaps(box, others):

@@ -149,6 +149,7 @@ def test_a_probe_attaches_objects_behind_a_decoder():
     [car] = GstCl.buffer_get_objects(buffer)
     assert (car.label, car.x, car.height) == ("car", 4, 7)
     assert GstCl.buffer_get_landmarks(buffer, car.id) == []
+    assert GstCl.buffer_get_landmark_confidences(buffer, car.id) == []
     assert GstCl.buffer_get_zones(buffer, car.id) == []
 
 

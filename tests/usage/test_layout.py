@@ -10,7 +10,7 @@ from conftest import BUILD, TOP
 
 # From the ground up. A family may include those before it.
 FAMILIES = """math cl formats/tree formats/calibration formats/map formats/model meta
-include/gst/cl picture draw geometry report net flow motion infer detect stabilize track redact
+include/gst/cl picture draw geometry report net flow motion detect infer stabilize track redact
 base gst"""
 
 FILES = {

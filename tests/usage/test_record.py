@@ -167,14 +167,19 @@ def test_a_silent_camera_is_given_up_and_a_killed_recorder_leaves_a_playable_cli
 def write_color_detector(path):
     """YOLOX's head: a box for each 8x8 cell, whose classes are its blue, green and red."""
     weights = np.zeros((8, 3, 8, 8), np.float32)
-    weights[5:] = np.eye(3)[..., None, None] / (64 * 255)
-    biases = np.float32([0.5, 0.5, np.log(4), np.log(4), 1, -0.5, -0.5, -0.5])
+    weights[4:7] = np.eye(3)[..., None, None] / (64 * 255)
+    biases = np.float32([0.5, 0.5, np.log(4), np.log(4), -0.5, -0.5, -0.5, 1])
     constants = {"weights": weights, "biases": biases, "shape": np.int64([1, 8, -1])}
+    constants |= {"box": np.int64([0, 1, 2, 3]), "objectness_first": np.int64([7, 4, 5, 6])}
     node, tensor = onnx.helper.make_node, onnx.helper.make_tensor_value_info
     graph = onnx.helper.make_graph(
         [
             node("Conv", ["image", "weights", "biases"], ["cells"], strides=[8, 8]),
-            node("Reshape", ["cells", "shape"], ["flat"]),
+            node("HardSigmoid", ["cells"], ["clipped"], alpha=1.0, beta=0.0),
+            node("Gather", ["cells", "box"], ["boxes"], axis=1),
+            node("Gather", ["clipped", "objectness_first"], ["scores"], axis=1),
+            node("Concat", ["boxes", "scores"], ["joined"], axis=1),
+            node("Reshape", ["joined", "shape"], ["flat"]),
             node("Transpose", ["flat"], ["output"], perm=[0, 2, 1]),
         ],
         "colors",

@@ -6,13 +6,15 @@
 
 G_BEGIN_DECLS
 
-/* A file with a name on each line. Empty lines and those that start with # do not count. */
+/* A file with a name on each line, perhaps after its number. Empty lines and those that start with
+ * # do not count. It may also hold what gst_cl_class_names_parse() reads. */
 GStrv gst_cl_class_names_load (const gchar *path, GError **error);
 
-/* From a dictionary or a list as Python prints it. NULL if it holds no name. */
-GStrv gst_cl_class_names_from_metadata (const gchar *text);
+/* From a list, or a dictionary by number, as Python or JSON writes it. @names becomes NULL if it
+ * holds none. */
+gboolean gst_cl_class_names_parse (const gchar *text, GStrv *names, GError **error);
 
-/* COCO's for 80 classes, `face` for a detector of @faces, and else the classes' numbers. */
-GStrv gst_cl_class_names_new_default (gint count, gboolean faces);
+/* COCO's for 80 classes; else @subject for each, or without one the classes' numbers. */
+GStrv gst_cl_class_names_new_default (gint count, const gchar *subject);
 
 G_END_DECLS

@@ -9,6 +9,7 @@
 
 #define MAX_FILE_SIZE (512 * GST_CL_MIB)
 #define MAX_VALUES (8 * GST_CL_ONNX_MAX_NODES)
+#define MAX_ATTRIBUTES 64 /* of a node */
 #define MAX_NAME 200 /* bytes that are kept, for messages */
 
 /* What the parser may allocate, beyond a few times the file, and the stack that it may take. */
@@ -97,6 +98,9 @@ element_size (const Onnx__TensorProto *tensor, gsize *listed)
     case ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT16:
       *listed = tensor->n_int32_data;
       return 2;
+    case ONNX__TENSOR_PROTO__DATA_TYPE__BOOL:
+      *listed = tensor->n_int32_data;
+      return 1;
     default:
       return 0;
   }
@@ -116,6 +120,8 @@ element_at (const Onnx__TensorProto *tensor, gsize i)
       return (gfloat) (raw ? (gint64) GST_READ_UINT64_LE (raw + 8 * i) : tensor->int64_data[i]);
     case ONNX__TENSOR_PROTO__DATA_TYPE__INT32:
       return (gfloat) (raw ? (gint32) GST_READ_UINT32_LE (raw + 4 * i) : tensor->int32_data[i]);
+    case ONNX__TENSOR_PROTO__DATA_TYPE__BOOL:
+      return (raw ? raw[i] : tensor->int32_data[i]) != 0;
     default:
       return from_half (raw ? GST_READ_UINT16_LE (raw + 2 * i) : (guint16) tensor->int32_data[i]);
   }
@@ -159,8 +165,11 @@ read_tensor (GstClTensor *to, const Onnx__TensorProto *from, const gchar *name, 
     finite &= isfinite (numbers[i] = element_at (from, i));
   to->data = g_bytes_new_take (numbers, count * sizeof *numbers);
   to->integer = from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT64 ||
-      from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT32;
-  return finite || GST_CL_BAD_FILE (error, "the tensor \"%s\" holds NaN or infinity", name);
+      from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT32 ||
+      from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__BOOL;
+  /* A lone infinity is a bound, or the padding of a pool. */
+  return finite || (count == 1 && isinf (numbers[0])) ||
+      GST_CL_BAD_FILE (error, "the tensor \"%s\" holds NaN or infinity", name);
 }
 
 static gboolean
@@ -171,7 +180,8 @@ read_attribute (
 
   GstClOnnxAttribute *to =
       &g_array_index (node->attributes, GstClOnnxAttribute, node->attributes->len - 1);
-  const gboolean real = from->has_f || from->n_floats > 0;
+  const gboolean real = from->has_f || from->n_floats > 0 ||
+      from->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOAT;
   gint64 count = (gint64) (real ? from->n_floats : from->n_ints);
   gint64 whole = from->i;
   gfloat number = from->f;
@@ -185,9 +195,9 @@ read_attribute (
   }
   list.data_type =
       real ? ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT : ONNX__TENSOR_PROTO__DATA_TYPE__INT64;
-  list.n_dims = count > 0;
+  list.n_dims = count > 0 || from->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS;
   list.dims = &count;
-  list.n_float_data = list.n_int64_data = MAX (count, 1);
+  list.n_float_data = list.n_int64_data = list.n_dims ? count : 1;
   list.float_data = from->n_floats ? from->floats : &number;
   list.int64_data = from->n_ints ? from->ints : &whole;
   return read_tensor (&to->numbers, from->t ? from->t : &list, node->name, error);
@@ -244,13 +254,16 @@ read_node (Reader *reader, const Onnx__NodeProto *from, GError **error)
   if (strstr (node.type, "uantize") || strstr (node.type, "QLinear") ||
       strstr (node.type, "Integer"))
     return GST_CL_BAD_FILE (error, QUANTISED, node.type);
+  if (from->n_attribute > MAX_ATTRIBUTES)
+    return GST_CL_BAD_FILE (error, "more than the limit of %d attributes", MAX_ATTRIBUTES);
   for (gsize i = 0; i < from->n_input; i++) {
     const gint value = find_value (reader, from->input[i]);
 
     if (value == GST_CL_NO_VALUE && *from->input[i])
       return GST_CL_BAD_FILE (error,
-          "the node \"%s\" needs \"%s\" before anything has made it: the graph has a cycle, or is "
-          "not in order",
+          "the node \"%s\" needs \"%s\" before anything has made it: the graph has a cycle, or "
+          "lacks "
+          "a node",
           node.name, keep_text (onnx, from->input[i], MAX_NAME));
     g_array_append_val (node.inputs, value);
   }
@@ -276,6 +289,29 @@ declared_length (const Onnx__TensorShapeProto *shape, guint axis)
       : 0;
 }
 
+static gboolean
+read_picture (GstClOnnxInput *input, const Onnx__TypeProto__Tensor *type, GError **error)
+{
+  const gint second = declared_length (type->shape, 1), last = declared_length (type->shape, 3);
+
+  input->channels_last = second != 1 && second != 3 && (last == 1 || last == 3);
+  input->batch = declared_length (type->shape, 0);
+  input->channels = input->channels_last ? last : second ? second : 3;
+  input->height = declared_length (type->shape, 2 - input->channels_last);
+  input->width = declared_length (type->shape, 3 - input->channels_last);
+  input->has_bytes = type->elem_type == ONNX__TENSOR_PROTO__DATA_TYPE__UINT8;
+  if (input->channels != 1 && input->channels != 3)
+    return GST_CL_BAD_FILE (
+        error, "its input has %d channels, but a picture has one or three", input->channels);
+  if (!input->has_bytes && type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT &&
+      type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT16 &&
+      type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__DOUBLE)
+    return GST_CL_BAD_FILE (error,
+        "its input has ONNX's type %d; export the model with an input of float32, float16 or uint8",
+        type->elem_type);
+  return TRUE;
+}
+
 /* Old files list their weights among the inputs too. */
 static gboolean
 read_input (Reader *reader, const Onnx__GraphProto *graph, GError **error)
@@ -288,7 +324,7 @@ read_input (Reader *reader, const Onnx__GraphProto *graph, GError **error)
       input = graph->input[i];
   }
   if (count != 1 || !input->name || !*input->name)
-    return GST_CL_BAD_FILE (error, "it has %u inputs, but a detector takes one picture", count);
+    return GST_CL_BAD_FILE (error, "it has %u inputs, but only one picture can be given", count);
   g_hash_table_insert (reader->numbers, input->name, GINT_TO_POINTER (1));
 
   const Onnx__TypeProto__Tensor *type =
@@ -296,13 +332,44 @@ read_input (Reader *reader, const Onnx__GraphProto *graph, GError **error)
       ? input->type->tensor_type
       : NULL;
 
-  if (!type || !type->shape || type->shape->n_dim != 4 ||
-      (declared_length (type->shape, 1) != 3 && declared_length (type->shape, 1) != 0))
-    return GST_CL_BAD_FILE (error,
-        "its input is not a picture of three channels in the order N, C, H, W; export it from "
-        "PyTorch, not through TensorFlow");
-  reader->onnx->input_height = declared_length (type->shape, 2);
-  reader->onnx->input_width = declared_length (type->shape, 3);
+  if (!type || !type->shape || type->shape->n_dim != 4)
+    return GST_CL_BAD_FILE (error, "its input is not a picture, which has four dimensions");
+  return read_picture (&reader->onnx->input, type, error);
+}
+
+typedef struct {
+  const Onnx__NodeProto *node;
+  gsize inputs_seen;
+} Visit;
+
+/* Reads each node after those that make its inputs. Converters to float16 put their Casts last. */
+static gboolean
+read_nodes (Reader *reader, const Onnx__GraphProto *graph, GError **error)
+{
+  g_autoptr (GHashTable) makers = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  g_autofree Visit *stack = g_new (Visit, graph->n_node + 1);
+
+  for (gsize i = 0; i < graph->n_node; i++) {
+    for (gsize j = 0; j < graph->node[i]->n_output; j++)
+      g_hash_table_insert (makers, graph->node[i]->output[j], graph->node[i]);
+  }
+  g_hash_table_remove (makers, "");
+  for (gsize i = 0; i < graph->n_node; i++) {
+    stack[0] = (Visit){ graph->node[i] };
+    for (gint top = g_hash_table_add (seen, graph->node[i]) ? 0 : -1; top >= 0;) {
+      Visit *visit = &stack[top];
+
+      if (visit->inputs_seen < visit->node->n_input) {
+        gpointer maker = g_hash_table_lookup (makers, visit->node->input[visit->inputs_seen++]);
+
+        if (maker && g_hash_table_add (seen, maker))
+          stack[++top] = (Visit){ maker };
+      } else if (!read_node (reader, stack[top--].node, error)) {
+        return FALSE;
+      }
+    }
+  }
   return TRUE;
 }
 
@@ -319,12 +386,8 @@ read_graph (Reader *reader, const Onnx__GraphProto *graph, GError **error)
     if (!value || !read_tensor (&value->constant, graph->initializer[i], value->name, error))
       return FALSE;
   }
-  if (!read_input (reader, graph, error))
+  if (!read_input (reader, graph, error) || !read_nodes (reader, graph, error))
     return FALSE;
-  for (gsize i = 0; i < graph->n_node; i++) {
-    if (!read_node (reader, graph->node[i], error))
-      return FALSE;
-  }
   for (gsize i = 0; i < graph->n_output; i++) {
     const gint value = find_value (reader, graph->output[i]->name);
 
@@ -348,10 +411,8 @@ read_metadata (GstClOnnx *onnx, const Onnx__ModelProto *model)
   for (gsize i = 0; i < model->n_metadata_props; i++) {
     const Onnx__StringStringEntryProto *entry = model->metadata_props[i];
 
-    if (g_strcmp0 (entry->key, "names") == 0)
-      onnx->class_names = keep_text (onnx, entry->value, GST_CL_MIB);
-    if (g_strcmp0 (entry->key, "task") == 0)
-      onnx->task = keep_text (onnx, entry->value, MAX_NAME);
+    g_hash_table_insert (onnx->metadata, (gpointer) keep_text (onnx, entry->key, MAX_NAME),
+        (gpointer) keep_text (onnx, entry->value, GST_CL_MIB));
   }
 }
 
@@ -413,6 +474,7 @@ gst_cl_onnx_parse (GBytes *bytes, const gchar *name, GError **error)
   onnx->nodes = g_array_new (FALSE, FALSE, sizeof (GstClOnnxNode));
   onnx->outputs = g_array_new (FALSE, FALSE, sizeof (gint));
   onnx->texts = g_string_chunk_new (4096);
+  onnx->metadata = g_hash_table_new (g_str_hash, g_str_equal);
   if (parse (onnx, bytes, error))
     return g_steal_pointer (&onnx);
   gst_cl_input_blame (name, error);
@@ -444,8 +506,15 @@ gst_cl_onnx_free (GstClOnnx *onnx)
   g_array_unref (onnx->nodes);
   g_array_unref (onnx->values);
   g_array_unref (onnx->outputs);
+  g_hash_table_unref (onnx->metadata);
   g_string_chunk_free (onnx->texts);
   g_free (onnx);
+}
+
+const gchar *
+gst_cl_onnx_find_metadata (const GstClOnnx *onnx, const gchar *key)
+{
+  return g_hash_table_lookup (onnx->metadata, key);
 }
 
 const GstClOnnxAttribute *
@@ -456,4 +525,19 @@ gst_cl_onnx_find_attribute (const GstClOnnxNode *node, const gchar *name)
       return &g_array_index (node->attributes, GstClOnnxAttribute, i);
   }
   return NULL;
+}
+
+gboolean
+gst_cl_onnx_follow_pixels (const GstClOnnxNode *node, gboolean *varies)
+{
+  gboolean any = FALSE;
+
+  for (guint i = 0; i < node->inputs->len && !g_str_equal (node->type, "Shape"); i++) {
+    const gint value = g_array_index (node->inputs, gint, i);
+
+    any |= value != GST_CL_NO_VALUE && varies[value];
+  }
+  for (guint i = 0; i < node->outputs->len; i++)
+    varies[g_array_index (node->outputs, gint, i)] = any;
+  return any;
 }

@@ -27,7 +27,7 @@ gint64 gst_cl_dims_count (const GstClDims *shape);
 typedef struct {
   GstClDims shape;
   GBytes *data; /* floats, by rows, whatever the file's type; NULL unless it is a constant */
-  gboolean integer;
+  gboolean integer; /* or boolean */
 } GstClTensor;
 
 typedef struct {
@@ -47,17 +47,25 @@ typedef struct {
   GstClTensor constant;
 } GstClOnnxValue;
 
+/* One picture, of the shape 1 x channels x height x width unless its channels are last. */
+typedef struct {
+  gint batch, width, height; /* as declared; 0 if left open */
+  gint channels; /* 1 or 3 */
+  gboolean channels_last;
+  gboolean has_bytes; /* its type is uint8, and not a float */
+} GstClOnnxInput;
+
 /* All text is UTF-8. */
 typedef struct {
   gint opset;
   GArray *values; /* GstClOnnxValue; the first is the graph's one input */
-  gint input_width, input_height; /* as declared; 0 if left open */
+  GstClOnnxInput input;
   GArray *nodes; /* GstClOnnxNode */
   GArray *outputs; /* gint: values */
-  const gchar *class_names, *task; /* from the metadata, or NULL */
 
   /*< private >*/
   GStringChunk *texts;
+  GHashTable *metadata;
 } GstClOnnx;
 
 /* Errors are GST_RESOURCE_ERROR, and start with the file's name. */
@@ -66,7 +74,14 @@ GstClOnnx *gst_cl_onnx_parse (GBytes *bytes, const gchar *name, GError **error);
 void gst_cl_onnx_free (GstClOnnx *onnx);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClOnnx, gst_cl_onnx_free)
 
+/* The first MiB of an entry of the metadata, or NULL. */
+const gchar *gst_cl_onnx_find_metadata (const GstClOnnx *onnx, const gchar *key);
+
 /* NULL if the node has none of that name. */
 const GstClOnnxAttribute *gst_cl_onnx_find_attribute (const GstClOnnxNode *node, const gchar *name);
+
+/* Whether @node depends on the pixels, which a Shape does not. @varies says that of each value so
+ * far, and gains the node's outputs. */
+gboolean gst_cl_onnx_follow_pixels (const GstClOnnxNode *node, gboolean *varies);
 
 G_END_DECLS

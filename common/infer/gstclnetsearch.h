@@ -2,7 +2,8 @@
 /* The search with a neural detector. */
 #pragma once
 
-#include "gstclnetmodel.h"
+#include "gstclboxhead.h"
+#include "gstclrunner.h"
 
 typedef struct GstClNetSearch GstClNetSearch;
 
@@ -16,10 +17,11 @@ typedef struct {
   GstClSearchEffort effort;
   gdouble threshold, overlap; /* negative: the family's */
   gint size; /* the longer side at which the picture is searched; 0: what suits the model */
+  GstClConvention convention;
 } GstClNetOptions;
 
-/* @model must outlive it. */
-GstClNetSearch *gst_cl_net_search_new (GstClQueue *queue, const GstClNetModel *model);
+/* @runner has a head for boxes, and must outlive it. */
+GstClNetSearch *gst_cl_net_search_new (GstClQueue *queue, GstClRunner *runner);
 void gst_cl_net_search_free (GstClNetSearch *search);
 
 /* @labels has an interned one for each class, or NULL if it is not wanted. */

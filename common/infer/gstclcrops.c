@@ -214,11 +214,11 @@ gst_cl_crops_augment (
     const gboolean is_whole =
         gst_cl_size_equal ((GstClSize){ crop.box.w, crop.box.h }, request->view.upright);
 
-    g_array_index (crops, GstClCrop, i).mirrored = mirrored;
-    crop.mirrored = !mirrored;
+    g_array_index (crops, GstClCrop, i).mirrored = mirrored && rules.may_mirror;
+    crop.mirrored = !mirrored && rules.may_mirror;
     if (request->is_still && is_whole && !rules.enlarges && crop.scale < 1)
       add_tiles (crops, crop, rules.side);
-    else if (request->is_still)
+    else if (request->is_still && rules.may_mirror)
       g_array_append_val (crops, crop);
 
     if (rules.finds_faces && longer_side (crop.box) >= OVERVIEW_LEAST_BOX &&

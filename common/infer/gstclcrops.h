@@ -22,6 +22,7 @@ typedef struct {
   gint side; /* the longest that a crop may have for the network */
   gboolean enlarges; /* a smaller picture to that side */
   gboolean finds_faces;
+  gboolean may_mirror; /* what is found in the mirror can be turned back */
 } GstClCropRules;
 
 /* The scale at which a whole picture is searched. */
