@@ -181,6 +181,24 @@ def yolox(g, classes=3, decoded=False, stem=focused):
     return g.model(g.Transpose(g.Concat(*tables, axis=2), perm=[0, 2, 1]))
 
 
+def color_detector(colors, least=0.0, side=8, **metadata):
+    """A YOLOX whose answers can be worked out by hand: a box of `side` on each cell of 8x8.
+
+    A class's score is the cell's blue, green and red from 0 to 1, weighed by its row of `colors`,
+    less `least`.
+    """
+    g, count = Graph(), len(colors)
+
+    def cells(weights, biases):
+        weights = np.multiply.outer(weights, np.ones((8, 8))) / (64 * 255)
+        return g.Conv(g.input, weights, np.array(biases, float), strides=[8, 8])
+
+    box = cells(np.zeros((4, 3)), [0.5, 0.5, np.log(side / 8), np.log(side / 8)])
+    scores = [cells(np.zeros((1, 3)), [1]), cells(np.array(colors), [-least] * count)]
+    joined = g.Concat(box, *(g.Clip(x, 0.0, 1.0) for x in scores), axis=1)
+    return g.model(g.Transpose(g.Reshape(joined, [1, 5 + count, -1]), perm=[0, 2, 1]), **metadata)
+
+
 def scrfd(g):
     levels = [x for x, _ in pyramid(g, g.silu(g.input, 3, 16, 3, 2))]
 

@@ -200,8 +200,9 @@ def test_a_launch_line_runs(run, tmp_path, line):
             path.parent.mkdir(parents=True, exist_ok=True)
             make_input(element, key, path)
 
-    stock = tmp_path / "gst-clvision/models/yunet.onnx"
-    stock.parent.mkdir(parents=True)
-    make_input("cldetect", "model", stock)
+    stock = tmp_path / "gst-clvision/models"
+    stock.mkdir(parents=True)
+    for name in ("yunet", "objects"):
+        make_input("cldetect", "model", stock / f"{name}.onnx")
     result = run("gst-launch-1.0", *shlex.split(words), LC_ALL="C", XDG_DATA_HOME=str(tmp_path))
     assert "Got EOS" in result.stdout

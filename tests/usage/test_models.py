@@ -49,13 +49,12 @@ def stock(tmp_path, monkeypatch):
 def get(server, stock, monkeypatch):
     """Runs the tool as if the makers' file were ours, and on our server."""
 
-    def get(path):
+    def get(path, *names):
         tool = runpy.run_path(TOOL)
         url = f"http://127.0.0.1:{server.server_port}{path}"
-        tool["MODELS"]["yunet"] = tool["Model"](
-            "", url, len(MODEL), hashlib.sha256(MODEL).hexdigest()
-        )
-        monkeypatch.setattr(sys, "argv", [TOOL.name, "get", "yunet"])
+        ours = {"url": url, "size": len(MODEL), "sha256": hashlib.sha256(MODEL).hexdigest()}
+        tool["MODELS"].update({name: old._replace(**ours) for name, old in tool["MODELS"].items()})
+        monkeypatch.setattr(sys, "argv", [TOOL.name, "get", *(names or ["yunet"])])
         tool["main"]()
 
     return get
@@ -72,6 +71,28 @@ def test_the_command_in_the_error_makes_the_stock_name_work(run, get, server, st
 
     (tmp_path / "data home").rename(tmp_path / "system")
     run(*DETECT)
+
+
+def test_every_listed_name_can_be_got_and_used(run, get, stock, capsys):
+    def listing():
+        return {row.split()[0]: row for row in run(TOOL, "list").stdout.splitlines()[1:]}
+
+    names = [*listing()]
+    assert names == ["objects", "objects-tiny", "objects-s", "plates", "yunet"]
+    assert all(row.endswith("Apache 2.0  no") for row in listing().values())
+
+    get("/model", *names)
+    said = capsys.readouterr()
+    assert said.out.count("under the Apache 2.0 licence") == said.err.count("100% of") == 5
+    for name, row in listing().items():
+        assert row.endswith(str(stock.with_stem(name)))
+        run(*DETECT[:5], f"model={name.upper()}", *DETECT[5:])
+
+
+def test_a_password_is_neither_sent_nor_shown(run, server, stock):
+    url = f"http://me:secret@127.0.0.1:{server.server_port}/model"
+    assert "secret" not in run(TOOL, "get", "plates", "--url", url, status=1).stderr
+    assert server.requests == 0
 
 
 @pytest.mark.parametrize("path", ["/cut", "/long", "/page", "/missing"])

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 import onnx
 import pytest
+from graphs import color_detector
 
 PATIENCE = 120  # seconds: kernels may have to be compiled
 
@@ -164,37 +165,10 @@ def test_a_silent_camera_is_given_up_and_a_killed_recorder_leaves_a_playable_cli
     assert "VVVVV" in story(clip)
 
 
-def write_color_detector(path):
-    """YOLOX's head: a box for each 8x8 cell, whose classes are its blue, green and red."""
-    weights = np.zeros((8, 3, 8, 8), np.float32)
-    weights[4:7] = np.eye(3)[..., None, None] / (64 * 255)
-    biases = np.float32([0.5, 0.5, np.log(4), np.log(4), -0.5, -0.5, -0.5, 1])
-    constants = {"weights": weights, "biases": biases, "shape": np.int64([1, 8, -1])}
-    constants |= {"box": np.int64([0, 1, 2, 3]), "objectness_first": np.int64([7, 4, 5, 6])}
-    node, tensor = onnx.helper.make_node, onnx.helper.make_tensor_value_info
-    graph = onnx.helper.make_graph(
-        [
-            node("Conv", ["image", "weights", "biases"], ["cells"], strides=[8, 8]),
-            node("HardSigmoid", ["cells"], ["clipped"], alpha=1.0, beta=0.0),
-            node("Gather", ["cells", "box"], ["boxes"], axis=1),
-            node("Gather", ["clipped", "objectness_first"], ["scores"], axis=1),
-            node("Concat", ["boxes", "scores"], ["joined"], axis=1),
-            node("Reshape", ["joined", "shape"], ["flat"]),
-            node("Transpose", ["flat"], ["output"], perm=[0, 2, 1]),
-        ],
-        "colors",
-        [tensor("image", onnx.TensorProto.FLOAT, [1, 3, "height", "width"])],
-        [tensor("output", onnx.TensorProto.FLOAT, [1, "cells", 8])],
-        [onnx.numpy_helper.from_array(value, name) for name, value in constants.items()],
-    )
-    model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 13)])
-    onnx.helper.set_model_props(model, {"names": "{0: 'blue', 1: 'green', 2: 'red'}"})
-    onnx.save(model, path)
-
-
 @pytest.mark.slow
 def test_only_clips_that_the_detector_confirms_are_kept(camera, record, tmp_path):
-    write_color_detector(tmp_path / "colors.onnx")
+    model = color_detector(np.eye(3), 0.5, 32, names="{0: 'blue', 1: 'green', 2: 'red'}")
+    onnx.save(model, tmp_path / "colors.onnx")
     server = camera()
     recorder = record(f"--confirm={tmp_path}/colors.onnx", "--labels=red", f"door={server.url}")
     recorder.expect("watching")

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from graphs import color_detector
 from redacting import BOX, FACE, GRASS, H264, MEDIA, MODEL, TOOL, ffmpeg, is_black, write_report
 
 SPOT = np.s_[304:328, 400:424]
@@ -16,21 +16,7 @@ SPOT = np.s_[304:328, 400:424]
 @pytest.fixture
 def two_models(tmp_path):
     """A photo of a face and a white spot; the second model finds white cells, as class 0."""
-    weights = np.zeros((6, 3, 8, 8), np.float32)
-    weights[5] = 1 / weights[5].size / 255
-    constants = {"w": weights, "b": np.float32([0.5, 0.5, 0, 0, 1, 0]), "s": np.int64([1, 6, -1])}
-    graph = helper.make_graph(
-        [
-            helper.make_node("Conv", ["x", "w", "b"], ["y"], strides=[8, 8]),
-            helper.make_node("Reshape", ["y", "s"], ["z"]),
-            helper.make_node("Transpose", ["z"], ["cells"], perm=[0, 2, 1]),
-        ],
-        "white",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, 3, "h", "w"])],
-        [helper.make_tensor_value_info("cells", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(value, name) for name, value in constants.items()],
-    )
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), tmp_path / "w")
+    onnx.save(color_detector([[1 / 3] * 3]), tmp_path / "w")
     picture = cv2.imread(str(MEDIA / "messi5.jpg"))
     picture[SPOT] = 255
     cv2.imwrite(str(tmp_path / "in.png"), picture)
