@@ -239,7 +239,7 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, options.size),
       g_param_spec_int ("size", "Size",
           "The longer side at which the picture is searched; 0: the model's, or for faces the "
-          "picture's own, up to 1920",
+          "picture's own up to 1920, and for plates half of that",
           0, GST_CL_CONVERT_MAX_SIDE, 0, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetect, options.effort),
       gst_cl_param_spec_enum ("search", "Search", "How much work goes into each search",

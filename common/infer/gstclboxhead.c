@@ -198,6 +198,7 @@ name_classes (GstClBoxHead *self, GError **error)
         g_strv_length (self->names), gst_cl_family_get_facts (self->layout.family)->name,
         self->n_classes);
   self->finds_faces = is_only_for (self, "face") && g_strcmp0 (find_subject (self), "face") == 0;
+  self->finds_plates = g_strcmp0 (find_subject (self), "plate") == 0;
   return TRUE;
 }
 

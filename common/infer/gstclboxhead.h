@@ -15,7 +15,7 @@ typedef struct {
   GstClBoxLayout layout; /* its sources count the model's wanted values */
   gint n_classes;
   GStrv names; /* of its classes */
-  gboolean finds_faces;
+  gboolean finds_faces, finds_plates;
 
   /*< private >*/
   GstClChannels fields[GST_CL_MAX_TRACED_LEVELS][GST_CL_READOUT_FIELDS];

@@ -20,8 +20,12 @@
 /* With more patches than this, as in rain, the picture is searched whole. */
 #define MAX_PATCHES 64
 
-/* Face networks do not know a face that fills a large picture, so a copy of this side is searched
- * too. Only its large and sure boxes count: the search at full size knows the others better. */
+/* A plate can be read from about 40 pixels wide, and is found from about half of that. */
+#define PLATE_SCALE 0.5
+
+/* Networks do not know a face or a plate that fills a large picture, so a copy of this side is
+ * searched too. Only its large and sure boxes count: the search at full size knows the others
+ * better. */
 #define OVERVIEW_SIDE 192
 #define OVERVIEW_LEAST_BOX 300
 #define OVERVIEW_LEAST_CONFIDENCE 0.6
@@ -140,6 +144,8 @@ gst_cl_crops_get_whole_scale (GstClSize picture, GstClCropRules rules)
 {
   const gdouble fit = (gdouble) rules.side / MAX (picture.width, picture.height);
 
+  if (rules.plate_side)
+    return MIN (fit, MAX (PLATE_SCALE, fit * rules.plate_side / rules.side));
   return rules.enlarges ? fit : MIN (fit, 1);
 }
 
@@ -221,7 +227,7 @@ gst_cl_crops_augment (
     else if (request->is_still && rules.may_mirror)
       g_array_append_val (crops, crop);
 
-    if (rules.finds_faces && longer_side (crop.box) >= OVERVIEW_LEAST_BOX &&
+    if ((rules.finds_faces || rules.plate_side) && longer_side (crop.box) >= OVERVIEW_LEAST_BOX &&
         crop.scale * longer_side (crop.box) > OVERVIEW_SIDE) {
       crop.scale = (gdouble) OVERVIEW_SIDE / longer_side (crop.box);
       crop.purpose = GST_CL_CROP_OVERVIEW;

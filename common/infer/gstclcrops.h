@@ -22,6 +22,7 @@ typedef struct {
   gint side; /* the longest that a crop may have for the network */
   gboolean enlarges; /* a smaller picture to that side */
   gboolean finds_faces;
+  gint plate_side; /* that of a model for plates, unless the user has chosen a size; else 0 */
   gboolean may_mirror; /* what is found in the mirror can be turned back */
 } GstClCropRules;
 
@@ -33,7 +34,8 @@ GArray *gst_cl_crops_choose (
     const GstClSearchRequest *request, const GstClForeground *foreground, GstClCropRules rules);
 
 /* Test-time augmentation. A network misses some objects that it finds in the mirror, so @crops
- * become @mirrored or not, and a still is searched both ways. Faces are also sought at other sizes.
+ * become @mirrored or not, and a still is searched both ways. Faces and plates are also sought at
+ * other sizes.
  */
 void gst_cl_crops_augment (
     GArray *crops, const GstClSearchRequest *request, GstClCropRules rules, gboolean mirrored);

@@ -61,7 +61,10 @@ gst_cl_model_describe_outputs (const GstClNet *net)
 static GstClNet *
 lower (const GstClModel *self, GstClSize size, GError **error)
 {
-  return gst_cl_net_from_onnx (self->onnx, size.width, size.height, self->wanted, error);
+  const GstClOnnxInput *input = &self->onnx->input;
+
+  return gst_cl_net_from_onnx_resized (self->onnx, size.width, size.height, self->wanted,
+      input->width && input->height ? self->net : NULL, error);
 }
 
 /* NULL unless the graph works at @size. A side that the file declares may change only if the

@@ -11,6 +11,9 @@
 /* Faces are small, so by default they are sought at the picture's own size, up to this. */
 #define FACE_SIDE 1920
 
+/* So are plates, but they are sought at half of it. */
+#define PLATE_SIDE 960
+
 /* Sides are rounded up to this; a crop's to twice this, so that fewer sizes need plans. */
 #define SIDE_STEP 32
 
@@ -92,6 +95,8 @@ gst_cl_net_search_configure (GstClNetSearch *self, const GstClNetOptions *option
   self->rules = options->size                     ? (GstClCropRules){ options->size, TRUE }
       : head->finds_faces && most_side > own_side ? (GstClCropRules){ FACE_SIDE, FALSE }
                                                   : (GstClCropRules){ own_side, TRUE };
+  if (!options->size && head->finds_plates && own_side < MIN (most_side, PLATE_SIDE))
+    self->rules = (GstClCropRules){ PLATE_SIDE, TRUE, .plate_side = own_side };
   self->rules.finds_faces = head->finds_faces;
   self->rules.may_mirror = gst_cl_box_head_get_partners (head) != NULL;
   memcpy (self->labels, labels, head->n_classes * sizeof *labels);

@@ -115,8 +115,8 @@ note_origins (GstClNet *net, const gint *values, gint count)
 }
 
 GstClNet *
-gst_cl_net_from_onnx (
-    const GstClOnnx *onnx, gint width, gint height, const GArray *wanted, GError **error)
+gst_cl_net_from_onnx_resized (const GstClOnnx *onnx, gint width, gint height, const GArray *wanted,
+    const GstClNet *declared, GError **error)
 {
   const GArray *outputs = wanted ? wanted : onnx->outputs;
   g_autofree gboolean *needed = find_needed (onnx, outputs);
@@ -139,7 +139,7 @@ gst_cl_net_from_onnx (
     const GstClOnnxNode *node = node_at (onnx, net->node);
 
     if (is_needed (node, needed))
-      lower_node (&(GstClLowering){ net, onnx->opset, node, values, paddings });
+      lower_node (&(GstClLowering){ net, onnx->opset, node, values, paddings, declared });
     if (net->error) {
       g_propagate_prefixed_error (error, g_steal_pointer (&net->error),
           "for a picture of %dx%d, in the %s \"%s\": ", width, height, node->type, node->name);
@@ -150,4 +150,11 @@ gst_cl_net_from_onnx (
     g_array_append_val (net->outputs, values[g_array_index (outputs, gint, i)]);
   note_origins (net, values, (gint) onnx->values->len);
   return g_steal_pointer (&net);
+}
+
+GstClNet *
+gst_cl_net_from_onnx (
+    const GstClOnnx *onnx, gint width, gint height, const GArray *wanted, GError **error)
+{
+  return gst_cl_net_from_onnx_resized (onnx, width, height, wanted, NULL, error);
 }

@@ -10,3 +10,9 @@
  * the nodes that they need must be supported. */
 GstClNet *gst_cl_net_from_onnx (
     const GstClOnnx *onnx, gint width, gint height, const GArray *wanted, GError **error);
+
+/* The same for another size than that of @declared, which it made and which has not been fused. A
+ * Reshape that left the height and width alone there does so here too, although the file has them
+ * built in. Only gst_cl_net_is_local() can say whether the result is still the same network. */
+GstClNet *gst_cl_net_from_onnx_resized (const GstClOnnx *onnx, gint width, gint height,
+    const GArray *wanted, const GstClNet *declared, GError **error);

@@ -19,6 +19,7 @@ typedef struct {
   const GstClOnnxNode *node;
   gint *values; /* ours, for each of the file's */
   GstClPadding *paddings; /* for each of the file's values */
+  const GstClNet *declared; /* the network for the size in the file, if this is another; or NULL */
 } GstClLowering;
 
 /* Returns the node's first output. @variant is from its row of the table. */

@@ -133,13 +133,40 @@ gst_cl_lower_gather (const GstClLowering *self, gint unused)
   return gst_cl_net_reshape (self->net, parts[0], shape);
 }
 
+/* The shape that this Reshape gave in the declared network, if it kept the last two axes there, as
+ * a shuffle of channels does. They become those of its input now. */
+static gboolean
+keep_sides (const GstClLowering *self, GstClDims *shape)
+{
+  const GstClDims now = gst_cl_lowering_shape (self, 0);
+
+  for (guint i = 0; self->declared && i < self->declared->ops->len; i++) {
+    const GstClOp *op = gst_cl_net_op (self->declared, i);
+
+    if (op->node != self->net->node)
+      continue;
+
+    const GstClDims from = gst_cl_net_shape (self->declared, op->inputs[0]);
+
+    *shape = gst_cl_net_shape (self->declared, op->output);
+    if (MIN (from.rank, shape->rank) < 4 || from.rank != now.rank ||
+        memcmp (from.dims + from.rank - 2, shape->dims + shape->rank - 2, 2 * sizeof (gint)) != 0)
+      return FALSE;
+    memcpy (shape->dims + shape->rank - 2, now.dims + now.rank - 2, 2 * sizeof (gint));
+    return gst_cl_dims_count (shape) == gst_cl_dims_count (&now);
+  }
+  return FALSE;
+}
+
 gint
 gst_cl_lower_reshape (const GstClLowering *self, gint unused)
 {
   const GstClDims old = gst_cl_lowering_shape (self, 0);
-  GstClDims shape = gst_cl_lowering_to_shape (self, gst_cl_lowering_list (self, "shape", 1));
+  GstClDims shape;
   gint open = -1;
 
+  if (!keep_sides (self, &shape))
+    shape = gst_cl_lowering_to_shape (self, gst_cl_lowering_list (self, "shape", 1));
   for (gint i = 0; i < shape.rank; i++) {
     if (shape.dims[i] == 0 && i < old.rank && !gst_cl_lowering_int (self, "allowzero", 0))
       shape.dims[i] = old.dims[i];

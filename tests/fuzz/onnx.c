@@ -82,7 +82,8 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
       size % 4 ? GST_CL_FAMILY_AUTO : (gint) (size / 4 % GST_CL_N_FAMILIES), wanted, NULL);
   const GArray *outputs = has_head ? wanted : NULL;
   g_autoptr (GstClNet) declared = gst_cl_net_from_onnx (onnx, 64, 64, outputs, NULL);
-  g_autoptr (GstClNet) lower = declared ? gst_cl_net_from_onnx (onnx, 64, 32, outputs, NULL) : NULL;
+  g_autoptr (GstClNet) lower =
+      declared ? gst_cl_net_from_onnx_resized (onnx, 64, 32, outputs, declared, NULL) : NULL;
   GstClNet *net = lower && gst_cl_net_is_local (declared, lower) ? lower : declared;
 
   if (net) {

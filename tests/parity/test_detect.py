@@ -1,6 +1,7 @@
 """cldetect, from frames to objects, beside onnxruntime; and the files that it must refuse."""
 
 import re
+from functools import partial
 
 import cv2
 import networks
@@ -89,12 +90,24 @@ def test_a_size_that_only_the_tail_has_built_in_does_not_count(tmp_path, frame, 
 
 
 def shuffled(g, x):
-    groups = g.Transpose(g.Reshape(x, [1, 2, 16, -1, 5]), perm=[0, 2, 1, 3, 4])
-    return g.conv(g.Reshape(groups, [1, 32, 5, 5]), 32, 32, 3)
+    height, width = g.extent(x, 32)
+    groups = g.Transpose(g.reshaped(x, [1, 2, 16], height, width), perm=[0, 2, 1, 3, 4])
+    return g.conv(g.reshaped(groups, [1, -1], height, width), 32, 32, 3)
+
+
+@pytest.mark.parametrize("side", [160, 64], ids=["larger", "smaller"])
+def test_a_size_in_a_shuffle_of_channels_does_not_count(tmp_path, frame, side):
+    graphs = Graph(size=(side, side)), Graph()
+    fixed, dynamic = (yolov8(g, attend=partial(shuffled, g)) for g in graphs)
+    assert_finds(tmp_path, frame, "yolov8", fixed, "size=160", reference=dynamic)
+
+
+def rows_as_channels(g, x):
+    return g.Reshape(g.Transpose(g.Reshape(x, [1, -1, 32, 5]), perm=[0, 2, 1, 3]), [1, 32, -1, 5])
 
 
 WHOLE_PICTURE = {
-    "shuffle": shuffled,
+    "rows-as-channels": rows_as_channels,
     "mean": lambda g, x: g.Mul(x, g.Sigmoid(g.Mul(g.GlobalAveragePool(x), 9.0))),
     "maximum": lambda g, x: g.Sub(x, g.ReduceMax(x, axes=[2])),
     "softmax": lambda g, x: g.Softmax(x, axis=2),
@@ -226,6 +239,14 @@ def test_landmarks_of_an_unknown_order_are_never_mirrored(tmp_path, frame):
         assert all(
             o["landmarks"] in [p["landmarks"] for p in single["objects"]] for o in report["objects"]
         )
+
+
+@pytest.mark.parametrize("scale, side", [(1, 160), (2, 160), (4, 320), (16, 960)])
+def test_plates_are_sought_at_half_the_size_of_a_large_picture(tmp_path, frame, scale, side):
+    line = f"cldetect model={save(tmp_path, FAMILIES['yolov5-landmarks'](Graph(size=SIZE)))}"
+    large = [cv2.resize(frame, None, fx=scale, fy=scale)]
+    [usual], [chosen] = (reports(large, f"{line} threshold=0.3 size={n}") for n in (0, side))
+    assert usual["objects"] == chosen["objects"] != []
 
 
 def test_nodes_may_stand_in_any_order(tmp_path, frame):
