@@ -2,6 +2,9 @@
 back_to_back = static_library('bench-backtoback', 'backtoback.c', dependencies: vision_dep,
   build_by_default: false)
 
+executable('bench-networks', 'networks.c', dependencies: [clvision_dep, gst_check_dep],
+  build_by_default: false)
+
 if not opencv_dep.found() or not add_languages('cpp', native: false, required: false)
   subdir_done()
 endif
