@@ -63,6 +63,7 @@ kernel_files = [
   'net/functions.cl',
   'net/launch-gpu.cl',
   'net/layers-gpu.cl',
+  'net/pictures-gpu.cl',
   'net/matrix-gpu.cl',
   'net/net-cpu.cl',
   'net/net-gpu.h',

@@ -13,6 +13,9 @@
 #define MAX_GPU_ARENA (1 << 30)
 #define MAX_CPU_ARENA (1 << 25)
 
+/* At least so many. */
+#define CLASSES_FOR_A_THREAD 8
+
 /* One read serves unless there are suddenly far more cells than last time. */
 #define FIRST_READ 4096 /* bytes */
 
@@ -25,6 +28,7 @@ typedef struct {
   GArray *written; /* GstClConversion: what those on the device hold */
   GstClQueue *queue; /* for the jobs of several streams, or NULL */
   gsize list_size; /* bytes, in recent batches */
+  guint earlier_cells; /* the count of the list before this batch */
   guint small_batches;
 } Workspace;
 
@@ -217,7 +221,7 @@ typedef struct {
   GstClQueue *queue;
   const GstClFrame *frames; /* of each request */
   gfloat least_score;
-  gint capacity;
+  guint capacity;
 } Batch;
 
 static void
@@ -225,8 +229,8 @@ select_cells (const Batch *batch, const GstClInferencePlan *plan, guint first, g
 {
   GstClQueue *queue = batch->queue;
   const gint cells = count_cells (&plan->readout);
-  const gint team =
-      plan->readout.levels[0].classes.count > GST_CL_READOUT_FEW_CLASSES ? GST_CL_READOUT_TEAM : 1;
+  const gint shares = plan->readout.levels[0].classes.count / CLASSES_FOR_A_THREAD;
+  const gint team = MIN (1 << (g_bit_storage (MAX (shares, 1)) - 1), GST_CL_READOUT_TEAM);
   const GstClGrid grid = gst_cl_queue_is_gpu (queue)
       ? gst_cl_grid ((gsize) cells * team, count, GST_CL_READOUT_TEAM, 1)
       : gst_cl_grid (count > 1 ? 1 : gst_cl_queue_get_compute_units (queue), count, 1, 1);
@@ -234,7 +238,8 @@ select_cells (const Batch *batch, const GstClInferencePlan *plan, guint first, g
   gst_cl_queue_run (queue, gst_cl_queue_load (queue, "readout.cl", NULL), "select_cells", grid,
       GST_CL_ARRAY (&batch->space->arena), GST_CL_INT (plan->net.item_size),
       GST_CL_ARRAY (&plan->on_device), GST_CL_FLOAT (batch->least_score), GST_CL_INT (first),
-      GST_CL_ARRAY (&batch->space->list), GST_CL_INT (batch->capacity), GST_CL_INT (team));
+      GST_CL_ARRAY (&batch->space->list), GST_CL_VALUE (batch->space->earlier_cells),
+      GST_CL_INT (batch->capacity), GST_CL_INT (team));
 }
 
 static void
@@ -258,27 +263,31 @@ enqueue_run (const Batch *batch, const Item *items, guint first, guint count)
 
 /* NULL if the queue has failed. It has no cells if they are too many. */
 static const GstClCellList *
-read_list (const Batch *batch, gsize size_of_cell)
+read_list (const Batch *batch, gsize size_of_cell, guint *count)
 {
   Workspace *space = batch->space;
   const gsize guess = MIN (
       2 * space->list_size + FIRST_READ, sizeof (GstClCellList) + batch->capacity * size_of_cell);
   const GstClCellList *list = gst_cl_queue_fetch (batch->queue, space->list.memory, 0, guess);
 
-  if (!list || list->count > batch->capacity)
+  if (!list)
+    return NULL;
+  *count = list->count - space->earlier_cells;
+  space->earlier_cells = list->count;
+  if (*count > batch->capacity)
     return list;
 
-  const gsize size = sizeof *list + list->count * size_of_cell;
+  const gsize size = sizeof *list + *count * size_of_cell;
 
   space->list_size = MAX (size, space->list_size / 2);
   return size <= guess ? list : gst_cl_queue_fetch (batch->queue, space->list.memory, 0, size);
 }
 
 static void
-hand_out (
-    const GstClCellList *list, gsize size_of_cell, Request *const *requests, const Item *items)
+hand_out (const GstClCellList *list, guint count, gsize size_of_cell, Request *const *requests,
+    const Item *items)
 {
-  for (gint i = 0; i < list->count; i++) {
+  for (guint i = 0; i < count; i++) {
     const GstClCell *cell = (const GstClCell *) ((const guint8 *) (list + 1) + i * size_of_cell);
     const Item *item = &items[cell->crop];
     GArray *cells = requests[item->request]->cells;
@@ -311,25 +320,30 @@ execute (Workspace *space, GstClQueue *queue, Request *const *requests, guint co
     batch.capacity = MIN (GST_CL_MAX_CELLS,
         batch.capacity + count_cells (&g_array_index (items, Item, i).crop->plan->readout));
   prepare (space, queue, requests, items);
-  gst_cl_array_reserve (
-      &space->list, queue, sizeof (GstClCellList) + batch.capacity * size_of_cell);
-  gst_cl_array_zero (&space->list, queue, sizeof (GstClCellList));
+  if (gst_cl_array_reserve (
+          &space->list, queue, sizeof (GstClCellList) + batch.capacity * size_of_cell)) {
+    gst_cl_array_zero (&space->list, queue, sizeof (GstClCellList));
+    space->earlier_cells = 0;
+  }
   for (guint first = 0, length; first < items->len; first += length)
     enqueue_run (&batch, (Item *) items->data, first, length = measure_run (queue, items, first));
 
-  const GstClCellList *list = read_list (&batch, size_of_cell);
+  guint n_cells = 0;
+  const GstClCellList *list = read_list (&batch, size_of_cell, &n_cells);
 
   *outcome = GST_CL_INFERENCE_DONE;
   if (list && list->overflow)
     *outcome = GST_CL_INFERENCE_OVERFLOW;
-  else if (list && list->count > batch.capacity)
+  else if (n_cells > batch.capacity)
     *outcome = GST_CL_INFERENCE_TOO_MANY_CELLS;
 
   const gboolean done =
       gst_cl_queue_submit (queue, NULL) && list && *outcome == GST_CL_INFERENCE_DONE;
 
+  if (*outcome == GST_CL_INFERENCE_OVERFLOW)
+    gst_cl_array_clear (&space->list);
   if (done)
-    hand_out (list, size_of_cell, requests, (Item *) items->data);
+    hand_out (list, n_cells, size_of_cell, requests, (Item *) items->data);
   return done;
 }
 

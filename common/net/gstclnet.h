@@ -35,6 +35,7 @@ typedef struct {
   gint weights, biases; /* constant values of a convolution; it may lack the biases */
   gint filter; /* counts the convolutions */
   gboolean residual_first; /* its second input is added before the activation */
+  gint residual_shift; /* as in GstClNetLayer */
   guint node; /* of the file */
 
   gint axis, start, step; /* of a slice; the axis also of a concat, a reduction or a softmax */
@@ -90,11 +91,13 @@ gst_cl_op_is_filter (const GstClOp *op)
       (op->layer == GST_CL_LAYER_CONVOLUTION || op->layer == GST_CL_LAYER_DEPTHWISE);
 }
 
-/* Whether it is a dense convolution with enough @filters to fill the tiles of a GPU. */
+/* Whether it is a dense convolution with enough @filters, or a long enough sum over its @depth, for
+ * the tiles of a GPU. */
 static inline gboolean
-gst_cl_op_is_wide (const GstClOp *op, gint filters)
+gst_cl_op_is_tiled (const GstClOp *op, gint filters, gint depth)
 {
-  return op->layer == GST_CL_LAYER_CONVOLUTION && 2 * filters >= GST_CL_NET_FILTER_STEP;
+  return op->layer == GST_CL_LAYER_CONVOLUTION &&
+      (2 * filters >= GST_CL_NET_FILTER_STEP || depth >= GST_CL_NET_LONG_SUM);
 }
 
 /* Fails the network, unless it has failed already, and returns its input. */

@@ -11,6 +11,7 @@
 #define WIDTH 19
 #define HEIGHT 9
 #define CHANNELS 37
+#define SLIDING_CHANNELS 61
 #define FILTERS 101
 
 /* Results are about 1. This allows for 16 bits. */
@@ -47,9 +48,16 @@ build_network (GRand *random)
   const gint first = add_convolution (net, random, GST_CL_NET_INPUT, CHANNELS, 3);
   const gint second = gst_cl_net_combine (net, GST_CL_LAYER_ADD, first,
       gst_cl_net_activate (net, add_convolution (net, random, first, CHANNELS, 3), silu));
-  const gint third = add_convolution (net, random, second, FILTERS, 1);
+  const gint third = add_convolution (
+      net, random, add_convolution (net, random, second, SLIDING_CHANNELS, 1), FILTERS, 3);
+
+  const gint rows =
+      gst_cl_net_reshape (net, second, (GstClDims){ 2, { CHANNELS, WIDTH * HEIGHT } });
+  const gint product = gst_cl_net_multiply_matrices (
+      net, add_noise (net, random, (GstClDims){ 3, { 2, HEIGHT, CHANNELS } }, 0.1), rows);
 
   g_array_append_val (net->outputs, third);
+  g_array_append_val (net->outputs, product);
   gst_cl_net_fuse (net);
   return net;
 }

@@ -2,6 +2,8 @@
 /* Fewer passes over memory for the same results. */
 #include "gstclnetfuse.h"
 
+#include "gstclnetrewrite.h"
+
 typedef struct {
   GstClNet *net;
   gint *uses;
@@ -175,6 +177,17 @@ fuse_residual (Fusion *self, GstClOp *sum)
   }
 }
 
+static void
+drop_unused (GstClNet *net)
+{
+  g_autofree gint *uses = gst_cl_net_count_uses (net);
+
+  for (guint i = 0; i < net->ops->len; i++) {
+    if (uses[gst_cl_net_op (net, i)->output] == 0)
+      gst_cl_net_op (net, i)->kind = GST_CL_OP_NONE;
+  }
+}
+
 void
 gst_cl_net_fuse (GstClNet *net)
 {
@@ -198,4 +211,6 @@ gst_cl_net_fuse (GstClNet *net)
     else if (is_layer (op, GST_CL_LAYER_ADD) && !fuse_constant (&self, op))
       fuse_residual (&self, op);
   }
+  gst_cl_net_rewrite (net);
+  drop_unused (net);
 }

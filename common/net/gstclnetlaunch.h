@@ -8,7 +8,9 @@
 /* Layers that need none of each other, but for the chains of a CPU. */
 typedef struct {
   gint first, count;
-  gboolean tiled; /* on a GPU: they are all for the kernels of dense convolutions, or none is */
+  GstClLaunchKind launch;
+  gint tile_for_one; /* of convolutions; it is chosen ahead, since a lone stream would wait for that
+                      */
 } GstClWave;
 
 /* All that the launches of one batch are made from. */
@@ -25,9 +27,8 @@ typedef struct {
 /* @cost is the multiplications of one item. @networks, counting this one, are at work now. */
 void gst_cl_net_launch_on_cpu (const GstClNetRun *run, gdouble cost, gint networks);
 
-/* Fills in the part of @layer that is for a GPU. @filter is its weights, or NULL. */
-void gst_cl_net_describe_for_gpu (
-    GstClNetLayer *layer, const GstClFilterPlace *filter, GstClNetTarget target, gint units);
+/* Fills in the part of @layer that is for a GPU. */
+void gst_cl_net_describe_for_gpu (GstClNetLayer *layer, gint units);
 
 /* Builds the kernels, so that no launch has to. */
 void gst_cl_net_load_for_gpu (GstClQueue *queue, GstClNetTarget target);
@@ -35,6 +36,9 @@ void gst_cl_net_load_for_gpu (GstClQueue *queue, GstClNetTarget target);
 #define GST_CL_BEST_TILE (-1)
 
 gint gst_cl_net_count_tiles (GstClNetTarget target);
+
+/* The index of the fastest for a wave of convolutions. */
+gint gst_cl_net_choose_tile (const GstClNetRun *run, GstClWave wave);
 
 /* @tile is the index of one, for a test, or GST_CL_BEST_TILE. */
 void gst_cl_net_launch_on_gpu (const GstClNetRun *run, gint tile);

@@ -13,6 +13,7 @@ typedef struct {
   const GstClNet *net;
   GstClNetLayout *layout;
   gboolean gpu;
+  GstClNetKernels kernels;
   gint lanes;
   GstClNetView *views; /* of each value; without storage until it is placed */
   const GstClOp **hosts; /* for each value, the operation that may give it a home, or NULL */
@@ -75,12 +76,35 @@ is_picture (const Placer *self, const GstClNetView *view)
       (view->padded || dims[1] % self->lanes == 0);
 }
 
+static gboolean
+can_slide (const GstClWindow *window, GstClDims result, GstClDims input)
+{
+  return window->size[1] == GST_CL_NET_SLIDING_STEPS && window->padding[1] == 1 &&
+      (window->stride[1] | window->dilation[1]) == 1 && result.dims[3] == input.dims[3] &&
+      GST_ROUND_UP_N (input.dims[1], GST_CL_NET_MATRIX_LANES) %
+          (GST_CL_NET_MATRIX_LANES * GST_CL_NET_MATRIX_STEP) ==
+      0;
+}
+
+static GstClLaunchKind
+choose_launch (const Placer *self, const GstClOp *op, GstClDims result, GstClDims first)
+{
+  if (self->kernels <= GST_CL_NET_KERNELS_PLAIN)
+    return GST_CL_LAUNCH_PLAIN;
+  if (!gst_cl_op_is_tiled (op, result.dims[1], first.dims[1]))
+    return op->layer == GST_CL_LAYER_PRODUCT ? GST_CL_LAUNCH_PRODUCT : GST_CL_LAUNCH_PLAIN;
+  return self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS && can_slide (&op->window, result, first)
+      ? GST_CL_LAUNCH_SLIDING_CONVOLUTION
+      : GST_CL_LAUNCH_CONVOLUTION;
+}
+
 static void
 add_step (Placer *self, const GstClOp *op, GstClNetView result, GstClNetView first,
     const GstClNetView *second)
 {
   const GstClStep step = { *op, result,
-    { first, second ? *second : (GstClNetView){ .storage = GST_CL_NO_STORAGE } } };
+    { first, second ? *second : (GstClNetView){ .storage = GST_CL_NO_STORAGE } },
+    choose_launch (self, op, result.shape, first.shape) };
 
   g_array_append_val (self->layout->steps, step);
 }
@@ -136,6 +160,10 @@ find_home (Placer *self, gint value, GstClNetView *home, gint depth)
 
   if (!host)
     return FALSE;
+  if (host->kind == GST_CL_OP_LAYER) {
+    *home = new_view (self, gst_cl_net_shape (self->net, value), TRUE);
+    return TRUE;
+  }
   if (host->kind == GST_CL_OP_RESHAPE)
     return find_home (self, host->output, home, depth + 1) &&
         gst_cl_net_view_reshape (home, gst_cl_net_shape (self->net, value));
@@ -206,8 +234,8 @@ lay_out_layer (Placer *self, const GstClOp *op)
   const GstClNetView first = view_of (self, op->inputs[0]);
   GstClNetView second = view_of (self, op->inputs[op->n_inputs - 1]);
 
-  /* Each row of the second matrix is read many times, by whole vectors. */
-  if (op->layer == GST_CL_LAYER_PRODUCT && second.strides[second.shape.rank - 1] != 1)
+  /* A CPU reads each row of the second matrix many times, by whole vectors. */
+  if (!self->gpu && op->layer == GST_CL_LAYER_PRODUCT && second.strides[second.shape.rank - 1] != 1)
     second = copy (self, second, new_by_rows (self, second.shape, NULL));
 
   const gboolean picture = op->layer != GST_CL_LAYER_PRODUCT &&
@@ -241,8 +269,10 @@ find_hosts (Placer *self)
     const GstClOp *op = gst_cl_net_op (self->net, i);
 
     for (gint j = 0; j < op->n_inputs; j++) {
+      /* A GPU writes in any order at little cost, and so saves the launch of a filter's copy. */
       if (op->kind == GST_CL_OP_CONCAT ||
-          (op->kind == GST_CL_OP_RESHAPE && uses[op->inputs[j]] == 1))
+          (op->kind == GST_CL_OP_RESHAPE && uses[op->inputs[j]] == 1) ||
+          (self->gpu && gst_cl_op_is_filter (op) && !self->hosts[op->inputs[j]]))
         self->hosts[op->inputs[j]] = op;
     }
   }
@@ -261,8 +291,9 @@ fits (const GstClNet *net, gint lanes)
   return TRUE;
 }
 
-/* Wide convolutions read halves, and so do the layers on pictures that lead to them. The rest stays
- * exact: the decoding of boxes after them, and the sums and powers of attention or a normalisation.
+/* Tiled convolutions read halves, and so do the layers on pictures that lead to them. The rest
+ * stays exact: the decoding of boxes after them, and the sums and powers of attention or a
+ * normalisation.
  */
 static void
 choose_halves (GstClNetLayout *layout)
@@ -278,7 +309,10 @@ choose_halves (GstClNetLayout *layout)
       GstClStorage *input = gst_cl_net_storage (layout, step->inputs[j].storage);
 
       input->is_half |= !input->constant &&
-          (passes_on || (j == 0 && gst_cl_op_is_wide (&step->op, result->shape.dims[1])));
+          (passes_on ||
+              (j == 0 &&
+                  gst_cl_op_is_tiled (
+                      &step->op, result->shape.dims[1], step->inputs[0].shape.dims[1])));
     }
   }
 }
@@ -301,7 +335,7 @@ gst_cl_net_lay_out (const GstClNet *net, GstClNetTarget target)
   GstClNetLayout *layout = g_new0 (GstClNetLayout, 1);
   g_autofree GstClNetView *views = g_new0 (GstClNetView, net->values->len);
   g_autofree const GstClOp **hosts = g_new0 (const GstClOp *, net->values->len);
-  Placer self = { net, layout, gpu, lanes, views, hosts };
+  Placer self = { net, layout, gpu, target.kernels, lanes, views, hosts };
 
   layout->storages = g_array_new (FALSE, FALSE, sizeof (GstClStorage));
   g_array_set_clear_func (layout->storages, storage_clear);

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   GstClOp op; /* but for its values */
   GstClNetView result, inputs[2];
+  GstClLaunchKind launch;
 } GstClStep;
 
 typedef struct {

@@ -12,6 +12,7 @@ typedef struct {
   const GstClNetSchedule *schedule;
   const GstClNetWeights *weights;
   gint constants; /* floats into the plan on the device */
+  GArray *summands; /* GstClSummand, which follow those */
 } Planner;
 
 /* In its own elements. */
@@ -54,6 +55,7 @@ describe_pictures (GstClNetLayer *layer, const GstClStep *step)
   layer->window = step->op.window;
   layer->resampling = step->op.resampling;
   layer->residual_first = step->op.residual_first;
+  layer->residual_shift = step->op.residual_shift;
   layer->depth = step->inputs[0].shape.dims[1];
   layer->input_height = step->inputs[0].shape.dims[2];
   layer->input_width = step->inputs[0].shape.dims[3];
@@ -113,6 +115,30 @@ take_depth (GstClNetLayer *layer, GstClNetView *view, gint axis)
   return view->strides[axis];
 }
 
+/* A GPU's product has the loops over its matrices, then one along which only the first operand
+ * moves, and then one for the second. Returns their count. */
+static gint
+list_product_loops (Loop *loops, GstClNetLayer *layer, GstClNetView views[3])
+{
+  const gint rank = views[0].shape.rank;
+  /* Neighbouring threads should write neighbouring elements. */
+  const gboolean swaps = views[0].strides[rank - 2] < views[0].strides[rank - 1];
+  const GstClOperand first = layer->first;
+  const GstClNetView ordered[] = { views[0], views[1 + swaps], views[2 - swaps] };
+
+  if (swaps) {
+    layer->first = layer->second;
+    layer->second = first;
+  }
+  for (gint i = 0; i < rank; i++) {
+    const gint axis = swaps && i >= rank - 2 ? 2 * rank - 3 - i : i;
+
+    loops[i] = (Loop){ ordered[0].shape.dims[axis],
+      { ordered[0].strides[axis], ordered[1].strides[axis], ordered[2].strides[axis] } };
+  }
+  return rank;
+}
+
 static void
 describe_elements (GstClNetLayer *layer, const GstClStep *step, gboolean gpu)
 {
@@ -130,7 +156,8 @@ describe_elements (GstClNetLayer *layer, const GstClStep *step, gboolean gpu)
   for (gint i = 1; i < 3; i++)
     views[i] = gst_cl_net_view_broadcast (views[i], views[0].shape);
 
-  gint count = list_loops (loops, views, axis);
+  gint count = step->launch == GST_CL_LAUNCH_PRODUCT ? list_product_loops (loops, layer, views)
+                                                     : list_loops (loops, views, axis);
 
   if (axis >= 0) {
     loops[count++] =
@@ -152,34 +179,31 @@ describe_elements (GstClNetLayer *layer, const GstClStep *step, gboolean gpu)
   }
 }
 
-static const GstClFilterPlace *
-filter_of (const Planner *self, const GstClStep *step)
-{
-  return gst_cl_op_is_filter (&step->op) ? &self->weights->filters[step->op.filter] : NULL;
-}
-
-static gboolean
-is_tiled (const Planner *self, const GstClScheduledStep *scheduled)
-{
-  const GstClFilterPlace *filter =
-      filter_of (self, gst_cl_net_step (self->layout, scheduled->step));
-
-  return filter && filter->tiled;
-}
-
+/* In floats. */
 static gint
-by_wave_and_kernel (gconstpointer first, gconstpointer second, gpointer planner)
+start_of_summands (const Planner *self)
 {
-  const GstClScheduledStep *a = first, *b = second;
+  return self->constants + (gint) self->schedule->constants_size;
+}
 
-  return a->wave != b->wave ? a->wave - b->wave : is_tiled (planner, a) - is_tiled (planner, b);
+static void
+list_summands (const Planner *self, const GstClStep *step, GstClNetLayer *layer)
+{
+  const gint first = (gint) self->summands->len;
+
+  gst_cl_net_weights_list_summands (self->weights, step->op.filter, layer, self->summands);
+  layer->summands =
+      start_of_summands (self) / (gint) (sizeof (GstClSummand) / sizeof (gfloat)) + first;
+  layer->n_summands = (gint) self->summands->len - first;
+  g_array_append_vals (self->summands, &(GstClSummand){ 0 }, 1);
 }
 
 static GstClNetLayer
 describe_layer (const Planner *self, const GstClScheduledStep *scheduled, gint units)
 {
   const GstClStep *step = gst_cl_net_step (self->layout, scheduled->step);
-  const GstClFilterPlace *filter = filter_of (self, step);
+  const GstClFilterPlace *filter =
+      gst_cl_op_is_filter (&step->op) ? &self->weights->filters[step->op.filter] : NULL;
   const gboolean gpu = gst_cl_net_target_is_gpu (self->weights->target);
   GstClNetLayer layer = { step->op.layer, step->op.activation,
     .result = operand_of (self, &step->result), .first = operand_of (self, &step->inputs[0]),
@@ -191,7 +215,9 @@ describe_layer (const Planner *self, const GstClScheduledStep *scheduled, gint u
   else
     describe_elements (&layer, step, gpu);
   if (gpu)
-    gst_cl_net_describe_for_gpu (&layer, filter, self->weights->target, units);
+    gst_cl_net_describe_for_gpu (&layer, units);
+  if (gst_cl_launch_is_convolution (step->launch))
+    list_summands (self, step, &layer);
   return layer;
 }
 
@@ -203,16 +229,15 @@ list_layers (GstClNetPlan *plan, const Planner *planner, gint units)
       gst_cl_net_target_is_gpu (plan->weights->target) ? GST_CL_NET_GPU_LAYERS : G_MAXINT;
   GstClWave *wave = NULL;
 
-  g_array_sort_with_data (order, by_wave_and_kernel, (gpointer) planner);
   plan->layers = g_new (GstClNetLayer, order->len + 1);
   plan->waves = g_array_new (FALSE, FALSE, sizeof (GstClWave));
   for (guint i = 0; i < order->len; i++) {
     const GstClScheduledStep *scheduled = &g_array_index (order, GstClScheduledStep, i);
 
-    if (!wave || wave->count == most ||
-        by_wave_and_kernel (scheduled, scheduled - 1, (gpointer) planner) != 0) {
-      g_array_append_vals (
-          plan->waves, &(GstClWave){ (gint) i, 0, is_tiled (planner, scheduled) }, 1);
+    if (!wave || wave->count == most || scheduled->wave != scheduled[-1].wave) {
+      g_array_append_vals (plan->waves,
+          &(GstClWave){ (gint) i, 0, gst_cl_net_step (planner->layout, scheduled->step)->launch },
+          1);
       wave = &g_array_index (plan->waves, GstClWave, plan->waves->len - 1);
     }
     plan->layers[i] = describe_layer (planner, scheduled, units);
@@ -220,10 +245,39 @@ list_layers (GstClNetPlan *plan, const Planner *planner, gint units)
   }
 }
 
+/* Each layer with summands learns where the next one's weights are. */
+static void
+link_weights (GstClNetLayer *layers, guint count)
+{
+  const GstClNetLayer *next = NULL;
+
+  for (guint i = count; i-- > 0;) {
+    GstClNetLayer *layer = &layers[i];
+
+    layer->next_weights = next ? next->weights : 0;
+    layer->next_size = next ? next->biases + next->dims[2] - next->weights : 0;
+    next = layer->n_summands > 0 ? layer : next;
+  }
+}
+
+static void
+choose_tiles (GstClNetPlan *plan, GstClQueue *queue)
+{
+  const GstClNetRun run = { queue, plan->weights, plan->layers, plan->waves, .batch = 1 };
+
+  for (guint i = 0; i < plan->waves->len; i++) {
+    GstClWave *wave = &g_array_index (plan->waves, GstClWave, i);
+
+    if (gst_cl_launch_is_convolution (wave->launch))
+      wave->tile_for_one = gst_cl_net_choose_tile (&run, *wave);
+  }
+}
+
 static void
 upload (GstClNetPlan *plan, const Planner *planner, GstClQueue *queue)
 {
-  const gsize size = (planner->constants + planner->schedule->constants_size + 1) * sizeof (gfloat);
+  const gsize summands_size = planner->summands->len * sizeof (GstClSummand);
+  const gsize size = (start_of_summands (planner) + 1) * sizeof (gfloat) + summands_size;
   g_autofree gfloat *contents = g_malloc0 (size);
 
   memcpy (contents, plan->layers, planner->schedule->order->len * sizeof *plan->layers);
@@ -234,6 +288,8 @@ upload (GstClNetPlan *plan, const Planner *planner, GstClQueue *queue)
       memcpy (contents + start_of (planner, i), g_bytes_get_data (storage->constant, NULL),
           storage->size * sizeof (gfloat));
   }
+  if (summands_size > 0)
+    memcpy (contents + start_of_summands (planner), planner->summands->data, summands_size);
   gst_cl_array_write (&plan->on_device, queue, contents, size);
 }
 
@@ -275,8 +331,9 @@ gst_cl_net_plan_init (GstClNetPlan *plan, GstClQueue *queue, const GstClNet *net
         "it is past the limit of 1 GiB for a layer, or of 2 GiB for all; lower size, or use a "
         "smaller model");
 
+  g_autoptr (GArray) summands = g_array_new (FALSE, FALSE, sizeof (GstClSummand));
   const Planner planner = { layout, &schedule, weights,
-    GST_ROUND_UP_32 (layout->steps->len * sizeof (GstClNetLayer) / sizeof (gfloat)) };
+    GST_ROUND_UP_32 (layout->steps->len * sizeof (GstClNetLayer) / sizeof (gfloat)), summands };
 
   plan->weights = weights;
   plan->tile = GST_CL_BEST_TILE;
@@ -290,6 +347,8 @@ gst_cl_net_plan_init (GstClNetPlan *plan, GstClQueue *queue, const GstClNet *net
   }
   plan->item_size = schedule.arena_size * sizeof (gfloat);
   list_layers (plan, &planner, units);
+  link_weights (plan->layers, schedule.order->len);
+  choose_tiles (plan, queue);
   upload (plan, &planner, queue);
   if (gpu)
     gst_cl_net_load_for_gpu (queue, weights->target);

@@ -22,6 +22,7 @@ typedef struct {
   Life *lives; /* of each storage */
   gint *feeders; /* for each step, the one before it in its chain, or NONE */
   gboolean *feeds;
+  GArray *launches; /* GstClLaunchKind, of each wave from the first */
 } Scheduler;
 
 gdouble
@@ -110,6 +111,20 @@ chain_up_from (Scheduler *self, gint index)
   }
 }
 
+/* The first wave from @earliest that is of this @kind. */
+static gint
+find_wave (Scheduler *self, gint earliest, GstClLaunchKind kind)
+{
+  guint index = earliest - 1;
+
+  while (
+      index < self->launches->len && g_array_index (self->launches, GstClLaunchKind, index) != kind)
+    index++;
+  if (index == self->launches->len)
+    g_array_append_val (self->launches, kind);
+  return (gint) index + 1;
+}
+
 /* A chain runs as soon as all that it reads has been written. One that only writes constants waits
  * for its storage to be needed. */
 static void
@@ -134,6 +149,7 @@ add_chain (Scheduler *self, gint last)
     g_array_insert_vals (order, start, &(GstClScheduledStep){ index, 0, index != last }, 1);
   }
 
+  wave = find_wave (self, wave, gst_cl_net_step (self->layout, last)->launch);
   for (guint i = start; i < order->len; i++) {
     GstClScheduledStep *scheduled = &g_array_index (order, GstClScheduledStep, i);
     const GstClStep *step = gst_cl_net_step (self->layout, scheduled->step);
@@ -149,6 +165,35 @@ add_chain (Scheduler *self, gint last)
       input->last_used = MAX (input->last_used, wave);
     }
   }
+}
+
+static gint
+highest_first (gconstpointer first, gconstpointer second, gpointer heights)
+{
+  return ((gint *) heights)[*(const gint *) second] - ((gint *) heights)[*(const gint *) first];
+}
+
+/* A step's height is the length of the longest path from it. The highest go first and open the
+ * waves, which the others then join. A step is higher than all that read its result. */
+static GArray *
+order_by_height (const GstClNetLayout *layout)
+{
+  const gint count = (gint) layout->steps->len;
+  GArray *steps = g_array_new (FALSE, FALSE, sizeof (gint));
+  g_autofree gint *heights = g_new (gint, count);
+  g_autofree gint *readers = g_new0 (gint, layout->storages->len); /* the highest's height */
+
+  for (gint i = count - 1; i >= 0; i--) {
+    const GstClStep *step = gst_cl_net_step (layout, i);
+
+    heights[i] = readers[step->result.storage] + 1;
+    for (gint j = 0; j < 2 && step->inputs[j].storage != GST_CL_NO_STORAGE; j++)
+      readers[step->inputs[j].storage] = MAX (readers[step->inputs[j].storage], heights[i]);
+  }
+  for (gint i = 0; i < count; i++)
+    g_array_append_val (steps, i);
+  g_array_sort_with_data (steps, highest_first, heights);
+  return steps;
 }
 
 static gint
@@ -237,7 +282,9 @@ gst_cl_net_schedule_init (GstClNetSchedule *schedule, const GstClNetLayout *layo
   g_autofree Life *lives = g_new0 (Life, layout->storages->len);
   g_autofree gint *feeders = g_new (gint, count);
   g_autofree gboolean *feeds = g_new0 (gboolean, count);
-  Scheduler self = { layout, schedule, workers, lives, feeders, feeds };
+  g_autoptr (GArray) launches = g_array_new (FALSE, FALSE, sizeof (GstClLaunchKind));
+  g_autoptr (GArray) steps = order_by_height (layout);
+  Scheduler self = { layout, schedule, workers, lives, feeders, feeds, launches };
 
   *schedule = (GstClNetSchedule){ g_array_new (FALSE, FALSE, sizeof (GstClScheduledStep)),
     g_new0 (GstClPlace, layout->storages->len) };
@@ -247,8 +294,8 @@ gst_cl_net_schedule_init (GstClNetSchedule *schedule, const GstClNetLayout *layo
       chain_up_from (&self, i);
   }
   for (gint i = 0; i < count; i++) {
-    if (!feeds[i])
-      add_chain (&self, i);
+    if (!feeds[g_array_index (steps, gint, i)])
+      add_chain (&self, g_array_index (steps, gint, i));
   }
   /* The sort is stable, and so keeps chains together. */
   g_array_sort (schedule->order, by_wave);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* When each step runs, and where each storage lies in the arena.
  *
- * Steps that do not need each other are a wave, and share a launch. On a CPU, steps on large
- * pictures are chained: a worker takes a strip through all of them row by row, within its cache. */
+ * Steps that do not need each other, and have one kind of kernel, are a wave and share a launch. On
+ * a CPU, steps on large pictures are chained: a worker takes a strip through all of them row by
+ * row, within its cache. */
 #pragma once
 
 #include "gstclnetlayout.h"

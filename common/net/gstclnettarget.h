@@ -25,6 +25,20 @@ typedef struct {
   gboolean halves; /* what convolutions read is stored as 16-bit floats */
 } GstClNetTarget;
 
+/* The kind of kernel that runs a layer. A launch has layers of one kind. */
+typedef enum {
+  GST_CL_LAUNCH_PLAIN, /* the only kind on a CPU */
+  GST_CL_LAUNCH_CONVOLUTION,
+  GST_CL_LAUNCH_SLIDING_CONVOLUTION, /* the sliding tiles of matrix units suit it too */
+  GST_CL_LAUNCH_PRODUCT,
+} GstClLaunchKind;
+
+static inline gboolean
+gst_cl_launch_is_convolution (GstClLaunchKind kind)
+{
+  return kind == GST_CL_LAUNCH_CONVOLUTION || kind == GST_CL_LAUNCH_SLIDING_CONVOLUTION;
+}
+
 static inline gboolean
 gst_cl_net_target_is_gpu (GstClNetTarget target)
 {

@@ -32,8 +32,8 @@ plan_packing (GstClFilterPlace *place, const GstClOp *op, GstClNetTarget target)
     return (Packing){ place, target.kernels, GST_ROUND_UP_N (dims[0], GST_CL_NET_CPU_LANES),
       dims[2] * dims[3], dims[1] };
 
-  place->tiled = target.kernels != GST_CL_NET_KERNELS_PLAIN && gst_cl_op_is_wide (op, dims[0]);
-  target.kernels = place->tiled ? target.kernels : GST_CL_NET_KERNELS_PLAIN;
+  target.kernels =
+      gst_cl_op_is_tiled (op, dims[0], dims[1]) ? target.kernels : GST_CL_NET_KERNELS_PLAIN;
 
   const gint lanes = gst_cl_net_target_get_lanes (target);
   const gint vectors = gst_cl_divide_up (dims[1], lanes);
@@ -79,34 +79,63 @@ locate (const Packing *self, gint filter, gint tap, gint channel)
   return (in_sum / STEP_CHANNELS * self->filters + row) * STEP_CHANNELS + in_sum % STEP_CHANNELS;
 }
 
+void
+gst_cl_net_weights_list_summands (
+    const GstClNetWeights *self, gint filter, const GstClNetLayer *layer, GArray *summands)
+{
+  const GstClWindow *window = &layer->window;
+  const gint lanes = gst_cl_net_target_get_lanes (self->target);
+  const gint block = self->filters[filter].block * lanes;
+
+  for (gint start = 0; start < layer->depth; start += block) {
+    for (gint tap = 0; tap < window->size[0] * window->size[1]; tap++) {
+      const gint down = tap / window->size[1] * window->dilation[0];
+      const gint across = tap % window->size[1] * window->dilation[1];
+
+      for (gint channel = start; channel < start + block; channel += lanes) {
+        const GstClSummand summand = { down, across,
+          down * layer->first.strides[0] + across * layer->first.strides[1] + channel,
+          MIN (layer->depth - channel, lanes) };
+
+        g_array_append_val (summands, summand);
+      }
+    }
+  }
+}
+
 guint16
 gst_cl_to_half (gfloat number)
 {
-  const gint sign = signbit (number) ? 0x8000 : 0;
-  const gint exponent = MAX (ilogbf (fabsf (number) + NEGLIGIBLE), -14);
+  /* Adding 0.5 leaves the digits of a denormal half at the end of a float. */
+  const GFloatIEEE754 size = { fabsf (number) }, denormal = { fabsf (number) + 0.5F };
+  const guint rebased = ((guint) size.mpn.biased_exponent - 112) << 23 | size.mpn.mantissa;
+  const guint nearest_even = (rebased + 0xfff + (rebased >> 13 & 1)) >> 13;
 
-  /* The mantissa's leading 1 adds to the exponent's field. */
-  return sign | (((exponent + 14) << 10) + (gint) lrintf (ldexpf (fabsf (number), 10 - exponent)));
+  return (signbit (number) ? 0x8000 : 0) |
+      (size.v_float < 0x1p-14F ? denormal.mpn.mantissa : nearest_even);
 }
 
 static void
 pack (const Packing *self, gfloat *packed)
 {
   const GstClFilterPlace *place = self->place;
-  const gint *dims = place->given_weights.shape.dims;
+  const gint *dims = place->given_weights.shape.dims, count = dims[1] * self->taps;
   const gfloat *from = g_bytes_get_data (place->given_weights.data, NULL);
-  gpointer to = packed + place->weights;
+  g_autofree gint *places =
+      g_new (gint, count); /* of the first filter's; the others' are shifted */
 
-  for (gint filter = 0; filter < dims[0]; filter++) {
-    for (gint channel = 0; channel < dims[1]; channel++) {
-      for (gint tap = 0; tap < self->taps; tap++, from++) {
-        const gint at = locate (self, filter, tap, channel);
+  for (gint i = 0; i < count; i++)
+    places[i] = locate (self, 0, i % self->taps, i / self->taps);
+  for (gint filter = 0; filter < dims[0]; filter++, from += count) {
+    const gint shift = locate (self, filter, 0, 0);
+    guint16 *halves = (guint16 *) (packed + place->weights) + shift;
 
-        if (self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS)
-          ((guint16 *) to)[at] = gst_cl_to_half (*from);
-        else
-          ((gfloat *) to)[at] = fabsf (*from) < NEGLIGIBLE ? 0 : *from;
-      }
+    if (self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS) {
+      for (gint i = 0; i < count; i++)
+        halves[places[i]] = gst_cl_to_half (from[i]);
+    } else {
+      for (gint i = 0; i < count; i++)
+        packed[place->weights + shift + places[i]] = fabsf (from[i]) < NEGLIGIBLE ? 0 : from[i];
     }
   }
   if (place->given_biases.data)

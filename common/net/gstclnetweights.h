@@ -11,8 +11,7 @@
 typedef struct {
   GstClTensor given_weights, given_biases; /* without data if there are none */
   gint weights, biases; /* floats into the array */
-  gboolean tiled; /* a GPU's kernel for dense convolutions runs it */
-  gint block; /* on a GPU, as in GstClSumOrder */
+  gint block; /* a GPU sums so many vectors of channels over all taps, and then the next ones */
 } GstClFilterPlace;
 
 /* It starts as { 0 }. */
@@ -30,6 +29,11 @@ void gst_cl_net_weights_clear (GstClNetWeights *weights);
 
 /* Whether @net, which has been fused, has just these filters. */
 gboolean gst_cl_net_weights_match (const GstClNetWeights *weights, const GstClNet *net);
+
+/* For a dense convolution in a GPU's tiles: appends the GstClSummand of @layer to @summands, in the
+ * order of its weights. */
+void gst_cl_net_weights_list_summands (
+    const GstClNetWeights *weights, gint filter, const GstClNetLayer *layer, GArray *summands);
 
 /* Whether no weight of @net is too large for 16 bits. */
 gboolean gst_cl_net_fits_halves (const GstClNet *net);

@@ -14,6 +14,7 @@ family_sources = not has_networks ? [] : files(
   'gstclnetonnxtable.c',
   'gstclnetonnxwindows.c',
   'gstclnetplan.c',
+  'gstclnetrewrite.c',
   'gstclnetschedule.c',
   'gstclnetview.c',
   'gstclnetweights.c',

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lists the cells of a batch whose best class scores enough. readout.h describes them.
  *
- * The second dimension is the item of the batch. On a GPU a thread owns a cell, or a team does if
- * it has many classes. On a CPU a work-item takes every so-manieth run of cells. */
+ * The second dimension is the item of the batch. On a GPU a team owns a cell; it is one
+ * thread if there are few classes. On a CPU a work-item takes every so-manieth run of cells. */
 #include "net.h"
 #include "readout.h"
 
 #define READOUT_PARAMETERS \
   global float *arena, int item_size, global const GstClReadout *readout, float least_score, \
-      int first_crop, global GstClCellList *list, int capacity, int team
+      int first_crop, global GstClCellList *list, uint earlier, uint capacity, int team
 
 #define ITEM (arena + (GST_CL_NET_HEADER + get_global_id (1) * item_size) / sizeof (float))
 
@@ -25,10 +25,10 @@ score_of (global const GstClCellField *field, float number)
 }
 
 INLINE void
-append (global GstClCellList *list, int capacity, global const float *item,
+append (global GstClCellList *list, uint earlier, uint capacity, global const float *item,
     global const GstClReadoutLevel *level, GstClCell found)
 {
-  const int slot = atomic_inc (&list->count);
+  const uint slot = atomic_inc (&list->count) - earlier;
   int size = sizeof found / sizeof (float);
 
   if (slot >= capacity)
@@ -64,9 +64,9 @@ GROUPS_OF (GST_CL_READOUT_TEAM, 1) void select_cells (READOUT_PARAMETERS)
 {
   local float scores[GST_CL_READOUT_TEAM];
   local int classes[GST_CL_READOUT_TEAM];
-  const int thread = get_local_id (0), member = team > 1 ? thread : 0;
+  const int thread = get_local_id (0), member = thread & (team - 1);
   global const GstClReadoutLevel *level = readout->levels;
-  int cell = team > 1 ? get_group_id (0) : get_global_id (0), best = 0;
+  int cell = (int) get_global_id (0) >> (31 - clz (team)), best = 0;
 
   pass_overflow_on (arena, list);
   for (; level < readout->levels + GST_CL_READOUT_LEVELS - 1 && cell >= level->cells; level++)
@@ -94,7 +94,7 @@ GROUPS_OF (GST_CL_READOUT_TEAM, 1) void select_cells (READOUT_PARAMETERS)
   classes[thread] = best;
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  for (int i = 1; member == 0 && i < team; i++) {
+  for (int i = thread + 1; member == 0 && i < thread + team; i++) {
     if (scores[i] > highest || (scores[i] == highest && classes[i] < best)) {
       highest = scores[i];
       best = classes[i];
@@ -102,7 +102,7 @@ GROUPS_OF (GST_CL_READOUT_TEAM, 1) void select_cells (READOUT_PARAMETERS)
   }
   highest = score_of (&level->classes, highest);
   if (member == 0 && objectness >= least_score && highest * objectness >= least_score)
-    append (list, capacity, ITEM, level,
+    append (list, earlier, capacity, ITEM, level,
         (GstClCell){ first_crop + get_global_id (1), level - readout->levels, cell, best,
             highest * objectness });
 }
@@ -175,7 +175,7 @@ select_cells (READOUT_PARAMETERS)
           continue;
         while (best + 1 < count && scores[best * stride] != highest)
           best++;
-        append (list, capacity, ITEM, level,
+        append (list, earlier, capacity, ITEM, level,
             (GstClCell){ first_crop + get_global_id (1), index, cell, best, score });
       }
     }

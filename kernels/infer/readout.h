@@ -36,10 +36,11 @@ typedef struct {
 
 /* The cells follow it, in no order. */
 typedef struct {
-  int count; /* may exceed the room for them */
+  /* Of all batches so far, which saves setting it to zero for each. It wraps round. A batch's cells
+   * start at the front, and may be more than there is room for. */
+  unsigned count;
   int overflow; /* a result was too large for 16 bits */
 } GstClCellList;
 
-/* So many threads of a GPU share a cell that has more classes than this. */
+/* At most so many threads of a GPU share a cell. */
 #define GST_CL_READOUT_TEAM 64
-#define GST_CL_READOUT_FEW_CLASSES 256

@@ -40,47 +40,31 @@ find_window (global const GstClNetLayer *layer, uint pixel)
                                : (int3) (NOWHERE, 0, 0);
 }
 
+/* The summands of a layer's sum, each a GstClSummand, and the size of the picture that they lie in.
+ */
 typedef struct {
+  global const int4 *COPIED summands;
+  COPIED int count;
   COPIED uint height, width;
-  COPIED int depth, window_width, count, block, in_a_block;
-  COPIED int2 dilation, strides;
-  COPIED uint2 by_block, by_in_a_block, by_window_width;
-} Gather;
+} Sum;
 
-INLINE Gather
-describe_gather (global const GstClNetLayer *layer)
+INLINE Sum
+describe_sum (global const GstClNetLayer *layer, global const void *plan)
 {
-  const GstClSumOrder order = layer->order;
-
-  return (Gather){ layer->input_height, layer->input_width, layer->depth, layer->window.size[1],
-    order.count, order.block, order.in_a_block,
-    (int2) (layer->window.dilation[0], layer->window.dilation[1]),
-    (int2) (layer->first.strides[0], layer->first.strides[1]),
-    (uint2) (order.by_block.factor, order.by_block.shift),
-    (uint2) (order.by_in_a_block.factor, order.by_in_a_block.shift),
-    (uint2) (order.by_window_width.factor, order.by_window_width.shift) };
+  return (Sum){ (global const int4 *) plan + layer->summands, layer->n_summands,
+    layer->input_height, layer->input_width };
 }
 
-#define DIVIDE(number, pair) divide (number, (GstClDivisor){ (pair).x, (pair).y })
-
-/* Vector @index of the sum, which has @lanes channels: its place from a window's corner, and then
- * how many channels are left from it on. Past the end of the sum, none are. */
+/* Past the end of the sum, it has no channels. */
 INLINE int4
-find_vector (const Gather *gather, uint index, int lanes)
+get_summand (const Sum *sum, int index)
 {
-  const uint block = DIVIDE (index, gather->by_in_a_block);
-  const uint rest = index - block * gather->in_a_block, tap = DIVIDE (rest, gather->by_block);
-  const int channel = ((block - tap) * gather->block + rest) * lanes;
-  const uint row = DIVIDE (tap, gather->by_window_width);
-  const int2 place = (int2) (row, tap - row * gather->window_width) * gather->dilation;
-
-  return (int4) (place, place.x * gather->strides.x + place.y * gather->strides.y + channel,
-      max (gather->depth - channel, 0));
+  return sum->summands[min (index, sum->count)];
 }
 
 INLINE bool
-is_in_picture (const Gather *gather, int3 window, int4 vector)
+is_in_picture (const Sum *sum, int3 window, int4 summand)
 {
-  return (uint) (window.x + vector.x) < gather->height &&
-      (uint) (window.y + vector.y) < gather->width;
+  return ((uint) (window.x + summand.x) < sum->height) &
+      ((uint) (window.y + summand.y) < sum->width);
 }

@@ -21,11 +21,10 @@ limit (Floats x, float lowest, float highest)
 INLINE Floats
 exponential (Floats x)
 {
-  x = limit (x, -EXPONENT_LIMIT, EXPONENT_LIMIT);
 #if GPU
-  return native_exp (x);
+  return native_exp (x > EXPONENT_LIMIT ? EXPONENT_LIMIT : x);
 #else
-  const Floats bits = x * M_LOG2E_F;
+  const Floats bits = limit (x, -EXPONENT_LIMIT, EXPONENT_LIMIT) * M_LOG2E_F;
   const Floats rounded = bits + ROUNDER, part = bits - (rounded - ROUNDER);
   Floats power = fma (part, (Floats) 1.3276472e-3f, (Floats) 9.6755413e-3f);
 

@@ -13,6 +13,10 @@ typedef int4 Ints;
 
 #include "functions.cl"
 
+/* For a @count that is constant only once its function is inlined. No `else` may follow it. */
+#define FOR(index, count, most) \
+  _Pragma ("unroll") for (int index = 0; index < (most); index++) if (index < (count))
+
 #define LAUNCH_PARAMETERS \
   global uchar *arena, global const GstClNetLayer *restrict plan, \
       global const float *restrict weights, int first_layer, int item_size, int8 group_ends
@@ -58,12 +62,9 @@ load_vector (global const uchar *base, int is_half, int at)
 
 /* Only the first @count lanes matter. */
 INLINE void
-check_range (Floats lanes, int count, global int *overflow)
+check_range (Floats sizes, int count, global int *overflow)
 {
-  const Floats sizes = fabs (lanes);
-
-  if (fmax (fmax (sizes.x, sizes.y), fmax (sizes.z, sizes.w)) > GST_CL_NET_HALF_MAX &&
-      any (sizes > GST_CL_NET_HALF_MAX & LANE_NUMBERS < count))
+  if (any (sizes > GST_CL_NET_HALF_MAX & LANE_NUMBERS < count))
     *overflow = 1;
 }
 
@@ -88,7 +89,7 @@ offset_of (global const GstClOperand *picture, int y, int x)
 
 /* What becomes of the sums of a layer on pictures. A kernel reads it once, for all its pixels. */
 typedef struct {
-  COPIED int activation, channels, residual_first;
+  COPIED int activation, height, channels, residual_first, residual_shift;
   COPIED float alpha, beta;
   COPIED int4 result, residual; /* the offset, the two strides, and whether it is of halves */
 } Epilogue;
@@ -102,26 +103,105 @@ describe_picture (global const GstClOperand *picture)
 INLINE Epilogue
 describe_epilogue (global const GstClNetLayer *layer)
 {
-  return (Epilogue){ layer->activation.kind, layer->dims[2], layer->residual_first,
-    layer->activation.alpha, layer->activation.beta, describe_picture (&layer->result),
-    describe_picture (&layer->second) };
+  return (Epilogue){ layer->activation.kind, layer->dims[0], layer->dims[2], layer->residual_first,
+    layer->residual_shift, layer->activation.alpha, layer->activation.beta,
+    describe_picture (&layer->result), describe_picture (&layer->second) };
+}
+
+/* A column is the same four channels of some pixels. Each choice is made once for all of them, so
+ * that their loads and their long chains of steps overlap. */
+#define MAX_COLUMN 8
+
+typedef struct {
+  int count;
+  int2 pixels[MAX_COLUMN]; /* the row and the column of each; some may lie below the picture */
+} Column;
+
+#define FOR_COLUMN(index) FOR (index, column->count, MAX_COLUMN)
+
+INLINE int
+locate_vector (int4 picture, int2 pixel, int channel)
+{
+  return picture.x + pixel.x * picture.y + pixel.y * picture.z + channel;
+}
+
+INLINE void
+load_residuals (
+    Task task, const Epilogue *end, const Column *column, int channel, int is_half, Floats *added)
+{
+  FOR_COLUMN (i) {
+    const int2 pixel = (int2) (min (column->pixels[i].x, end->height - 1), column->pixels[i].y);
+
+    added[i] = load_vector (
+        task.item, is_half, locate_vector (end->residual, pixel >> end->residual_shift, channel));
+  }
+}
+
+INLINE void
+activate_column (const Epilogue *end, const Column *column, Floats *sums)
+{
+#define CASE(name) \
+  case GST_CL_ACTIVATION_##name: \
+    FOR_COLUMN (i) \
+      sums[i] = activate (sums[i], GST_CL_ACTIVATION_##name, end->alpha, end->beta); \
+    break
+
+  switch (end->activation) {
+    CASE (RELU);
+    CASE (SIGMOID);
+    CASE (SILU);
+    CASE (CLIP);
+    CASE (LEAKY_RELU);
+    CASE (HARD_SIGMOID);
+    CASE (HARD_SWISH);
+  }
+}
+
+INLINE void
+store_column (
+    Task task, const Epilogue *end, const Column *column, int channel, int is_half, Floats *sums)
+{
+  Floats peak = 0.0f;
+
+  FOR_COLUMN (i) {
+    if (column->pixels[i].x < end->height) {
+      peak = fmax (peak, fabs (sums[i]));
+      store_vector (
+          sums[i], task.item, is_half, locate_vector (end->result, column->pixels[i], channel));
+    }
+  }
+  if (is_half)
+    check_range (peak, end->channels - channel, task.overflow);
 }
 
 /* @sums include the biases. */
 INLINE void
-finish (Task task, const Epilogue *end, Floats sums, int y, int x, int channel)
+finish_column (Task task, const Epilogue *end, const Column *column, int channel, Floats *sums)
 {
-  const int4 result = end->result, residual = end->residual;
-  const Floats added = residual.x < 0
-      ? 0.0f
-      : load_vector (task.item, residual.w, residual.x + y * residual.y + x * residual.z + channel);
+  Floats added[MAX_COLUMN];
 
-  sums =
-      activate (end->residual_first ? sums + added : sums, end->activation, end->alpha, end->beta);
-  sums = end->residual_first ? sums : sums + added;
-  if (HALVES && result.w)
-    check_range (sums, end->channels - channel, task.overflow);
-  store_vector (sums, task.item, result.w, result.x + y * result.y + x * result.z + channel);
+  if (channel >= end->channels)
+    return;
+  if (HALVES && end->residual.x >= 0 && end->residual.w)
+    load_residuals (task, end, column, channel, true, added);
+  else if (end->residual.x >= 0)
+    load_residuals (task, end, column, channel, false, added);
+  else
+    FOR_COLUMN (i)
+      added[i] = 0.0f;
+
+  if (end->residual_first)
+    FOR_COLUMN (i)
+      sums[i] += added[i];
+  activate_column (end, column, sums);
+  if (end->residual.x >= 0 && !end->residual_first)
+    FOR_COLUMN (i)
+      sums[i] += added[i];
+
+  if (HALVES && end->result.w)
+    store_column (task, end, column, channel, true, sums);
+  else
+    store_column (task, end, column, channel, false, sums);
 }
 
 INLINE int

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Every kind of a network's layers on a GPU, plainly. Most dense convolutions have faster kernels,
- * which are tested against this one.
+/* Every kind of a network's layers on a GPU, plainly. Most dense convolutions, and products, have
+ * faster kernels, which are tested against this one.
  *
- * A thread owns four channels of a pixel, or four elements. Where those come from a long sum, or a
- * long softmax, a team shares that and joins its parts in local memory. The weights of a filter are
- * a row of all filters for each tap and input channel, which are padded to whole vectors. */
-#include "launch-gpu.cl"
+ * Of a layer that goes element by element, a thread owns four. Where those come from a long sum, or
+ * a long softmax, a team shares that and joins its parts in local memory. */
+#include "pictures-gpu.cl"
 
 typedef struct {
   global uchar *COPIED base;
@@ -54,7 +53,7 @@ store_lanes (Floats lanes, Address loop, int stride, int start, int length)
   const Lanes apart = { lanes };
 
   if (HALVES && loop.is_half)
-    check_range (lanes, LANES, loop.overflow);
+    check_range (fabs (lanes), LANES, loop.overflow);
   if (is_whole_vector (loop, stride, start, length)) {
     store_vector (lanes, loop.base, loop.is_half, loop.at + start);
     return;
@@ -68,116 +67,6 @@ store_lanes (Floats lanes, Address loop, int stride, int start, int length)
     else if (start + i < length)
       ((global float *) loop.base)[at] = apart.lanes[i];
   }
-}
-
-INLINE Floats
-load_pixel (Task task, int y, int x, int channel)
-{
-  global const GstClOperand *input = &task.layer->first;
-
-  return load_vector (task.item, input->is_half, offset_of (input, y, x) + channel);
-}
-
-/* Four filters on all channels of one pixel. */
-INLINE Floats
-add_channels (Task task, Floats sums, int y, int x, global const float *weights, int stride)
-{
-  const int depth = task.layer->depth;
-
-  for (int channel = 0; channel < depth; channel += LANES, weights += LANES * stride) {
-    const Floats input = channel + LANE_NUMBERS < depth ? load_pixel (task, y, x, channel) : 0.0f;
-
-    sums = fma (input.xxxx, *(global const Floats *) weights, sums);
-    sums = fma (input.yyyy, *(global const Floats *) (weights + stride), sums);
-    sums = fma (input.zzzz, *(global const Floats *) (weights + 2 * stride), sums);
-    sums = fma (input.wwww, *(global const Floats *) (weights + 3 * stride), sums);
-  }
-  return sums;
-}
-
-/* With @kind and @side constant, the loads of a square window are all under way at once. */
-INLINE Floats
-slide (Task task, global const float *weights, int y, int x, int channel, int kind, int side)
-{
-  global const GstClNetLayer *layer = task.layer;
-  const GstClWindow window = layer->window;
-  const int2 size = side ? (int2) side : (int2) (window.size[0], window.size[1]);
-  const int top = y * window.stride[0] - window.padding[0];
-  const int left = x * window.stride[1] - window.padding[1];
-  const int stride = padded_filters (layer);
-  const int rows = kind == GST_CL_LAYER_CONVOLUTION ? (layer->depth + LANES - 1) & -LANES : 1;
-  Floats result = kind == GST_CL_LAYER_MAX_POOL
-      ? -INFINITY
-      : *(global const Floats *) (weights + layer->biases + channel);
-
-  weights += layer->weights + channel;
-  for (int dy = 0; dy < size.x; dy++) {
-#pragma unroll 5
-    for (int dx = 0; dx < size.y; dx++) {
-      const int2 wanted = (int2) (top + dy * window.dilation[0], left + dx * window.dilation[1]);
-      const int2 at =
-          clamp (wanted, (int2) 0, (int2) (layer->input_height - 1, layer->input_width - 1));
-      const bool inside = at.x == wanted.x && at.y == wanted.y;
-      global const float *tap = weights + (dy * size.y + dx) * rows * stride;
-      const Floats value =
-          kind == GST_CL_LAYER_CONVOLUTION ? 0.0f : load_pixel (task, at.x, at.y, channel);
-
-      if (kind == GST_CL_LAYER_MAX_POOL)
-        result = inside ? fmax (result, value) : result;
-      else if (kind == GST_CL_LAYER_DEPTHWISE)
-        result = fma (inside ? value : 0.0f, *(global const Floats *) tap, result);
-      else if (inside)
-        result = add_channels (task, result, at.x, at.y, tap, stride);
-    }
-  }
-  return result;
-}
-
-INLINE Floats
-resample (Task task, int y, int x, int channel)
-{
-  int2 rows, columns;
-  const float down = find_taps (task.layer, 0, y, &rows);
-  const float across = find_taps (task.layer, 1, x, &columns);
-  const Floats nearest = load_pixel (task, rows.x, columns.x, channel);
-
-  if (task.layer->kind == GST_CL_LAYER_NEAREST)
-    return nearest;
-  return blend (blend (nearest, load_pixel (task, rows.x, columns.y, channel), across),
-      blend (load_pixel (task, rows.y, columns.x, channel),
-          load_pixel (task, rows.y, columns.y, channel), across),
-      down);
-}
-
-INLINE void
-compute_pixel (Task task, global const float *weights, uint index)
-{
-  global const GstClNetLayer *layer = task.layer;
-  const uint pixel = divide (index, layer->by_dims[INNER]), y = divide (pixel, layer->by_dims[1]);
-  const int x = pixel - y * layer->dims[1];
-  const int channel = (index - pixel * ((layer->dims[2] + LANES - 1) / LANES)) * LANES;
-  const int kind = layer->kind;
-  const int side = layer->window.size[0] == layer->window.size[1] ? layer->window.size[0] : 0;
-  Floats result;
-
-  if (y >= layer->dims[0])
-    return;
-  if (kind == GST_CL_LAYER_CONVOLUTION)
-    result = slide (task, weights, y, x, channel, GST_CL_LAYER_CONVOLUTION, 0);
-  else if (kind == GST_CL_LAYER_DEPTHWISE && side == 3)
-    result = slide (task, weights, y, x, channel, GST_CL_LAYER_DEPTHWISE, 3);
-  else if (kind == GST_CL_LAYER_DEPTHWISE)
-    result = slide (task, weights, y, x, channel, GST_CL_LAYER_DEPTHWISE, 0);
-  else if (kind == GST_CL_LAYER_MAX_POOL && side == 2)
-    result = slide (task, weights, y, x, channel, GST_CL_LAYER_MAX_POOL, 2);
-  else if (kind == GST_CL_LAYER_MAX_POOL)
-    result = slide (task, weights, y, x, channel, GST_CL_LAYER_MAX_POOL, 0);
-  else
-    result = resample (task, y, x, channel);
-
-  const Epilogue end = describe_epilogue (layer);
-
-  finish (task, &end, result, y, x, channel);
 }
 
 INLINE Address
@@ -237,7 +126,7 @@ GROUPS_OF (GROUP, 1) void run_layers (LAUNCH_PARAMETERS)
   Floats lanes = 0.0f;
 
   if (GST_CL_LAYER_IS_ON_PICTURES (loop.kind))
-    compute_pixel (task, weights, index);
+    compute_pixels (task, weights, index);
   else if (has_run && softmax)
     lanes.lo = measure_softmax (&loop, run, start, team * LANES);
   else if (has_run && GST_CL_LAYER_HAS_DEPTH (loop.kind))
@@ -254,4 +143,104 @@ GROUPS_OF (GROUP, 1) void run_layers (LAUNCH_PARAMETERS)
       lanes = merge_parts (&loop, lanes, parts[thread + i * teams]);
     finish_lanes (&loop, run, start, lanes);
   }
+}
+
+/* A product of matrices, in tiles. Its last two dimensions are the rows and the columns. */
+#define COLUMNS GST_CL_NET_PRODUCT_COLUMNS
+#define PRODUCT_ROWS (GROUP * LANES / COLUMNS)
+#define STEP 32 /* of the depth */
+
+#define MAX_LOADS (COLUMNS * STEP / GROUP)
+
+/* One operand of a tile: @count rows or columns. The strides and the room that is left are along
+ * those, and then along the depth. */
+typedef struct {
+  Address start;
+  int count;
+  int2 strides, room;
+} Panel;
+
+/* Neighbouring threads read neighbouring elements. */
+INLINE int2
+place_in_panel (const Panel *panel, int load)
+{
+  const uint i = load * GROUP + get_local_id (0);
+
+  return panel->strides.y == 1 ? (int2) (i / STEP, i % STEP)
+                               : (int2) (i % panel->count, i / panel->count);
+}
+
+#define FOR_LOADS(index) FOR (index, panel->count * STEP / GROUP, MAX_LOADS)
+
+/* The step from @done. Past the ends it repeats the last element, so that no load needs a branch.
+ */
+INLINE void
+fetch_step (const Panel *panel, int done, float *numbers)
+{
+  int offsets[MAX_LOADS];
+
+  FOR_LOADS (i) {
+    const int2 at = min (place_in_panel (panel, i) + (int2) (0, done), panel->room - 1);
+
+    offsets[i] = panel->start.at + at.x * panel->strides.x + at.y * panel->strides.y;
+  }
+  if (HALVES && panel->start.is_half) {
+    FOR_LOADS (i)
+      numbers[i] = vload_half (offsets[i], (global const half *) panel->start.base);
+  } else {
+    FOR_LOADS (i)
+      numbers[i] = ((global const float *) panel->start.base)[offsets[i]];
+  }
+}
+
+/* In local memory, the rows or columns lie side by side. */
+INLINE void
+store_step (const Panel *panel, int done, const float *numbers, local float *to)
+{
+  FOR_LOADS (i) {
+    const int2 at = place_in_panel (panel, i);
+
+    to[at.y * (panel->count + LANES) + at.x] = done + at.y < panel->room.y ? numbers[i] : 0.0f;
+  }
+}
+
+kernel
+GROUPS_OF (GROUP, 1) void multiply_matrices (LAUNCH_PARAMETERS)
+{
+  local float firsts[STEP * (PRODUCT_ROWS + LANES)];
+  local Floats seconds[STEP * (COLUMNS / LANES + 1)];
+  const Task task = TASK;
+  const Loop loop = describe_loop (task.layer);
+  const int height = task.layer->dims[INNER - 1];
+  const uint across = (loop.length + COLUMNS - 1) / COLUMNS;
+  const uint down = (height + PRODUCT_ROWS - 1) / PRODUCT_ROWS;
+  const int left = task.group % across * COLUMNS, top = task.group / across % down * PRODUCT_ROWS;
+  const int row = get_local_id (0) / (COLUMNS / LANES),
+            vector = get_local_id (0) % (COLUMNS / LANES);
+  const int3 row_strides = strides_of (task.layer, INNER - 1);
+  const Run run = find_run (task, plan, task.group / across / down * height + top);
+  const Panel rows = { run.first, PRODUCT_ROWS, (int2) (row_strides.y, loop.depth_strides.x),
+    (int2) (height - top, loop.depth) };
+  const Panel columns = { advance (run.second, left * loop.strides.z), COLUMNS,
+    (int2) (loop.strides.z, loop.depth_strides.y), (int2) (loop.length - left, loop.depth) };
+  float next_firsts[MAX_LOADS], next_seconds[MAX_LOADS];
+  Floats sums = 0.0f;
+
+  fetch_step (&rows, 0, next_firsts);
+  fetch_step (&columns, 0, next_seconds);
+  for (int done = 0; done < loop.depth; done += STEP) {
+    store_step (&rows, done, next_firsts, firsts);
+    store_step (&columns, done, next_seconds, (local float *) seconds);
+    barrier (CLK_LOCAL_MEM_FENCE);
+    fetch_step (&rows, done + STEP, next_firsts);
+    fetch_step (&columns, done + STEP, next_seconds);
+#pragma unroll
+    for (int i = 0; i < STEP; i++)
+      sums = fma (firsts[i * (PRODUCT_ROWS + LANES) + row],
+          seconds[i * (COLUMNS / LANES + 1) + vector], sums);
+    barrier (CLK_LOCAL_MEM_FENCE);
+  }
+  if (top + row < height && left + vector * LANES < loop.length)
+    finish_lanes (
+        &loop, (Run){ advance (run.result, row * row_strides.x) }, left + vector * LANES, sums);
 }

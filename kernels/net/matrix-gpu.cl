@@ -2,10 +2,13 @@
 /* Dense convolutions on NVIDIA's matrix units, from Ampere on, in tiles that net-gpu.h lists.
  * Inputs and weights are 16-bit floats, and sums are 32-bit.
  *
- * Steps are copied to local memory several ahead of the one that is multiplied. A stage there is a
- * row of 64 bytes for each pixel, and then one for each filter. The weights have such a row for
- * each step and filter. In each block of 16 their order is such that a thread's sums are four
- * filters in a row.
+ * Stages are copied to local memory ahead of the one that is multiplied. A stage is rows of 64
+ * bytes: one for each step and pixel, then one for each step and filter, and then the summands for
+ * the copies that start when it is multiplied. The weights have such a row for each step and
+ * filter. In each block of 16 their order is such that a thread's sums are four filters in a row.
+ *
+ * In a sliding tile, a stage's three steps are the left, middle and right taps of the window. So
+ * its pixels are copied only once, with one more at each end and then a row of zeros.
  *
  * Option: with PTX=0, plain C stands in for the instructions, so that any device can test the rest.
  */
@@ -17,23 +20,28 @@
 #define STEP GST_CL_NET_MATRIX_STEP
 #define VECTOR_BYTES 16
 #define ROW_BYTES (STEP * VECTOR_BYTES)
-#define ROWS_AT_ONCE (THREADS / STEP) /* that the group copies */
+#define LINE 32 /* floats of the cache */
 
 /* Of any tile. */
 #define MAX_PIXEL_BLOCKS 4
-#define MAX_FILTER_BLOCKS 5
-#define MAX_COPIES 4
+#define MAX_FILTER_BLOCKS 3
+#define MAX_STEPS 3
+#define MAX_STAGES 5
+#define MAX_COPIES 5
+
+/* Each part starts at a multiple of eight rows. */
+#define SLIDES(steps) ((steps) == GST_CL_NET_SLIDING_STEPS)
+#define INPUT_ROWS(pixels, steps) (SLIDES (steps) ? (pixels) + 8 : (steps) * (pixels))
+#define SUMMANDS_ROW(pixels, filters, steps) (INPUT_ROWS (pixels, steps) + (steps) * (filters))
+#define STAGE_SIZE(pixels, filters, steps) ((SUMMANDS_ROW (pixels, filters, steps) + 2) * ROW_BYTES)
 
 typedef struct {
-  int pixels, filters, down, pixel_blocks, filter_blocks, stages;
+  int pixels, filters, down, pixel_blocks, filter_blocks, steps, stages;
 } Shape;
 
 /* Of each block, a thread has the pixels lane / 4 and 8 after it, and the filters from
  * 4 * (lane % 4). */
-typedef Floats Sums[MAX_PIXEL_BLOCKS][MAX_FILTER_BLOCKS][2];
-
-#define FOR(index, count, most) \
-  _Pragma ("unroll") for (int index = 0; index < (most); index++) if (index < (count))
+typedef Floats Sums[MAX_FILTER_BLOCKS][2 * MAX_PIXEL_BLOCKS];
 
 /* Bytes into a stage. A row's vectors are shuffled, so that eight rows of one lie in all banks. */
 INLINE uint
@@ -42,10 +50,31 @@ place_of (uint row, uint vector)
   return row * ROW_BYTES + (vector ^ (row >> 1 & 3)) * VECTOR_BYTES;
 }
 
+/* The row of a stage that has the input of the tile's pixel @index in a @step. */
+INLINE int
+find_row (Shape shape, Task task, Tile tile, int step, int index)
+{
+  if (!SLIDES (shape.steps))
+    return step * shape.pixels + index;
+
+  const uint x = locate_pixel (task.layer, tile.first_pixel + index).y + step - 1;
+
+  return x < task.layer->dims[1] ? index + step : shape.pixels + 2;
+}
+
 #if PTX
 
 typedef uint Stage; /* an address in local memory */
-#define STAGE_AT(pointer) ((Stage) (size_t) (pointer))
+
+/* The compiler must not see through this, or it works the address out anew in every step. */
+INLINE Stage
+stage_at (local void *pointer)
+{
+  Stage address;
+
+  asm volatile("mov.u32 %0, %1;" : "=r"(address) : "r"((uint) (size_t) pointer));
+  return address;
+}
 
 /* Starts to copy the first @bytes of a vector. The rest become zeros. */
 INLINE void
@@ -54,8 +83,9 @@ start_copy (Stage to, global const void *from, int bytes)
   asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes));
 }
 
-#define END_STEP() asm volatile("cp.async.commit_group;")
-#define WAIT_FOR_ALL_STEPS_BUT(count) \
+#define FETCH_TO_CACHE(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
+#define END_STAGE() asm volatile("cp.async.commit_group;")
+#define WAIT_FOR_ALL_STAGES_BUT(count) \
   asm volatile("cp.async.wait_group %0;" ::"n"(count) : "memory")
 
 /* Four matrices of 8x8. Each lane names one row, and gets two numbers of each matrix. */
@@ -83,28 +113,44 @@ multiply_half_block (uint4 inputs, uint2 filters, float4 sums)
   return (float4) (a, b, c, d);
 }
 
-/* @pixel and @filter are the warp's first rows in @stage. */
+/* Where the row lies that this thread names in each block of pixels, in each step. */
+typedef uint Rows[MAX_STEPS][MAX_PIXEL_BLOCKS];
+
 INLINE void
-multiply_step (Shape shape, Stage stage, int pixel, int filter, Sums sums)
+find_rows (Shape shape, Task task, Tile tile, int pixel, Rows rows)
+{
+  const uint lane = get_local_id (0) % WARP;
+
+  FOR (step, shape.steps, MAX_STEPS)
+    FOR (p, shape.pixel_blocks, MAX_PIXEL_BLOCKS)
+      rows[step][p] = SLIDES (shape.steps)
+          ? place_of (
+                find_row (shape, task, tile, step, pixel + p * BLOCK + lane % BLOCK), lane / BLOCK)
+          : place_of (pixel + lane % BLOCK, lane / BLOCK) +
+              (step * shape.pixels + p * BLOCK) * ROW_BYTES;
+}
+
+/* @filter is the warp's first row of weights in @stage. */
+INLINE void
+multiply_step (Shape shape, Stage stage, const uint *rows, int filter, Sums sums)
 {
   const uint lane = get_local_id (0) % WARP;
 
 #pragma unroll
   for (int vector = 0; vector < STEP; vector += 2) {
-    const Stage inputs = stage + place_of (pixel + lane % 16, vector + lane / 16);
     const Stage filters =
-        stage + place_of (filter + lane % 8 + lane / 16 * 8, vector + lane / 8 % 2);
+        stage + place_of (lane % 8 + lane / 16 * 8, vector + lane / 8 % 2) + filter * ROW_BYTES;
     uint4 pixels[MAX_PIXEL_BLOCKS];
 
     FOR (p, shape.pixel_blocks, MAX_PIXEL_BLOCKS)
-    pixels[p] = load_block (inputs + p * BLOCK * ROW_BYTES);
-    FOR (f, shape.filter_blocks, MAX_FILTER_BLOCKS)
-    {
+      pixels[p] = load_block (stage +
+          (SLIDES (shape.steps) ? rows[p] ^ vector * VECTOR_BYTES
+                                : (rows[0] ^ vector * VECTOR_BYTES) + p * BLOCK * ROW_BYTES));
+    FOR (f, shape.filter_blocks, MAX_FILTER_BLOCKS) {
       const uint4 block = load_block (filters + f * BLOCK * ROW_BYTES);
 
-      FOR (p, shape.pixel_blocks, MAX_PIXEL_BLOCKS)
-      {
-        Floats *own = sums[p][f];
+      FOR (p, shape.pixel_blocks, MAX_PIXEL_BLOCKS) {
+        Floats *own = &sums[f][2 * p];
         const float4 left =
             multiply_half_block (pixels[p], block.lo, (float4) (own[0].lo, own[1].lo));
         const float4 right =
@@ -120,7 +166,12 @@ multiply_step (Shape shape, Stage stage, int pixel, int filter, Sums sums)
 #else
 
 typedef local uchar *Stage;
-#define STAGE_AT(pointer) ((Stage) (pointer))
+
+INLINE Stage
+stage_at (local void *pointer)
+{
+  return pointer;
+}
 
 INLINE void
 start_copy (Stage to, global const void *from, int bytes)
@@ -129,8 +180,9 @@ start_copy (Stage to, global const void *from, int bytes)
     to[i] = i < bytes ? ((global const uchar *) from)[i] : 0;
 }
 
-#define END_STEP()
-#define WAIT_FOR_ALL_STEPS_BUT(count)
+#define FETCH_TO_CACHE PREFETCH
+#define END_STAGE()
+#define WAIT_FOR_ALL_STAGES_BUT(count)
 
 INLINE float
 multiply_rows (Stage stage, int first, int second)
@@ -147,18 +199,27 @@ multiply_rows (Stage stage, int first, int second)
   return sum;
 }
 
-INLINE void
-multiply_step (Shape shape, Stage stage, int pixel, int filter, Sums sums)
-{
-  const uint lane = get_local_id (0) % WARP;
+/* Those of this thread's pixels, in each step. */
+typedef uint Rows[MAX_STEPS][2 * MAX_PIXEL_BLOCKS];
 
+INLINE void
+find_rows (Shape shape, Task task, Tile tile, int pixel, Rows rows)
+{
+  FOR (step, shape.steps, MAX_STEPS)
+    FOR (i, 2 * shape.pixel_blocks, MAX_COLUMN)
+      rows[step][i] =
+          find_row (shape, task, tile, step, pixel + 8 * i + get_local_id (0) % WARP / 4);
+}
+
+INLINE void
+multiply_step (Shape shape, Stage stage, const uint *rows, int filter, Sums sums)
+{
 #pragma unroll 1
   for (int i = 0; i < 2 * shape.pixel_blocks * shape.filter_blocks; i++) {
-    const int p = i / 2 / shape.filter_blocks, f = i / 2 % shape.filter_blocks;
-    const int row = pixel + p * BLOCK + lane / 4 + i % 2 * 8;
-    const int column = filter + f * BLOCK + lane % 4 * 2;
+    const int p = i / shape.filter_blocks, f = i % shape.filter_blocks, row = rows[p];
+    const int column = filter + f * BLOCK + get_local_id (0) % 4 * 2;
 
-    sums[p][f][i % 2] +=
+    sums[f][p] +=
         (Floats) (multiply_rows (stage, row, column), multiply_rows (stage, row, column + 1),
             multiply_rows (stage, row, column + 8), multiply_rows (stage, row, column + 9));
   }
@@ -166,128 +227,211 @@ multiply_step (Shape shape, Stage stage, int pixel, int filter, Sums sums)
 
 #endif
 
-/* What a thread copies in each step: one vector of some pixels' rows, and of some filters'. */
+/* The threads are divided among so many steps of a stage. */
+INLINE int
+steps_at_once (Shape shape)
+{
+  return SLIDES (shape.steps) ? 1 : shape.steps;
+}
+
+INLINE int
+rows_at_once (Shape shape)
+{
+  return THREADS / STEP / steps_at_once (shape);
+}
+
+/* What a thread copies of each stage: one vector of some pixels' rows, and of some filters'. */
 typedef struct {
-  Gather gather;
+  Sum sum;
   int3 windows[MAX_COPIES];
   global const ushort *input;
-  global const uchar *weights;
+  global const uchar *weights; /* of the next stage */
   int weights_in_a_step; /* bytes */
+  int step, row, column; /* its first */
+  int index; /* of its next summand */
 } Copier;
 
-INLINE void
-start_step (Shape shape, const Copier *copier, Stage stage, int step)
+INLINE int
+count_input_rows (Shape shape)
 {
-  const int row = get_local_id (0) / STEP, column = get_local_id (0) % STEP;
-  const int4 vector = find_vector (&copier->gather, step * STEP + column, GST_CL_NET_MATRIX_LANES);
-  const int bytes = min (vector.w * (int) sizeof (ushort), VECTOR_BYTES);
+  return shape.pixels + (SLIDES (shape.steps) ? 3 : 0);
+}
 
-  stage += place_of (row, column);
-  FOR (i, shape.pixels / ROWS_AT_ONCE, MAX_COPIES)
-  {
-    const bool inside = bytes > 0 && is_in_picture (&copier->gather, copier->windows[i], vector);
+/* For each of this thread's rows, of @count in a step. */
+#define FOR_COPIES(index, count) \
+  FOR (index, ((count) + rows - 1) / rows, MAX_COPIES) \
+    if ((index + 1) * rows <= (count) || copier->row + index * rows < (count))
 
-    start_copy (stage + i * ROWS_AT_ONCE * ROW_BYTES,
-        copier->input + (inside ? copier->windows[i].z + vector.z : 0), inside ? bytes : 0);
+INLINE void
+start_copier (Copier *copier, Shape shape, Task task, Tile tile, global const void *plan,
+    global const float *weights)
+{
+  const int rows = rows_at_once (shape), slides = SLIDES (shape.steps);
+
+  copier->column = get_local_id (0) % STEP;
+  copier->row = get_local_id (0) / STEP % rows;
+  copier->step = slides ? 0 : get_local_id (0) / STEP / rows;
+  copier->sum = describe_sum (task.layer, plan);
+  copier->index = (copier->step + slides) * STEP + copier->column;
+  copier->input = (global const ushort *) task.item;
+  copier->weights_in_a_step = padded_filters (task.layer) * ROW_BYTES;
+  copier->weights = (global const uchar *) (weights + task.layer->weights) +
+      (copier->step * copier->weights_in_a_step + (tile.first_filter + copier->row) * ROW_BYTES +
+          copier->column * VECTOR_BYTES);
+  FOR (i, (count_input_rows (shape) + rows - 1) / rows, MAX_COPIES) {
+    const int index = copier->row + i * rows - slides;
+
+    copier->windows[i] = find_window (task.layer, max (tile.first_pixel + index, 0));
+    if (slides && index > shape.pixels)
+      copier->windows[i].x = NOWHERE;
   }
-  FOR (i, (shape.filters + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE, MAX_COPIES)
-  {
-    if ((i + 1) * ROWS_AT_ONCE <= shape.filters || row + i * ROWS_AT_ONCE < shape.filters)
-      start_copy (stage + (shape.pixels + i * ROWS_AT_ONCE) * ROW_BYTES,
-          copier->weights + step * copier->weights_in_a_step + i * ROWS_AT_ONCE * ROW_BYTES,
-          VECTOR_BYTES);
-  }
+}
+
+INLINE int
+place_of_summand (const Copier *copier, Shape shape)
+{
+  return (SUMMANDS_ROW (shape.pixels, shape.filters, shape.steps) + copier->step) * ROW_BYTES +
+      copier->column * VECTOR_BYTES;
+}
+
+/* The weights end with a whole step. Further steps of the last stage get zeros. */
+INLINE void
+copy_next_stage (Copier *copier, Shape shape, Stage stage, int4 summand)
+{
+  const int rows = rows_at_once (shape), summands = shape.steps * STEP;
+  const bool has_weights =
+      steps_at_once (shape) == 1 || (copier->index & -STEP) < copier->sum.count;
+  const Stage own = stage + place_of (copier->row, copier->column);
+
+  FOR_COPIES (i, count_input_rows (shape))
+    start_copy (own + (copier->step * shape.pixels + i * rows) * ROW_BYTES,
+        copier->input + (copier->windows[i].z + summand.z),
+        is_in_picture (&copier->sum, copier->windows[i], summand) ? summand.w * sizeof (ushort)
+                                                                  : 0);
+  FOR (step, shape.steps / steps_at_once (shape), MAX_STEPS)
+    FOR_COPIES (i, shape.filters)
+      start_copy (own +
+              (INPUT_ROWS (shape.pixels, shape.steps) + (copier->step + step) * shape.filters +
+                  i * rows) *
+                  ROW_BYTES,
+          copier->weights + step * copier->weights_in_a_step + i * rows * ROW_BYTES,
+          has_weights ? VECTOR_BYTES : 0);
+  if (copier->row == 0)
+    start_copy (stage + place_of_summand (copier, shape),
+        copier->sum.summands +
+            min (copier->index + (shape.stages - 1) * summands, copier->sum.count),
+        VECTOR_BYTES);
+  copier->index += summands;
+  copier->weights += shape.steps * copier->weights_in_a_step;
+}
+
+INLINE void
+start_sums (Shape shape, global const float *biases, Sums sums)
+{
+  FOR (f, shape.filter_blocks, MAX_FILTER_BLOCKS)
+    FOR (i, 2 * shape.pixel_blocks, MAX_COLUMN)
+      sums[f][i] = *(global const Floats *) (biases + f * BLOCK);
 }
 
 INLINE void
 finish_tile (Shape shape, Task task, int pixel, int filter, Sums sums)
 {
   const Epilogue end = describe_epilogue (task.layer);
+  Column column = { 2 * shape.pixel_blocks };
 
-  FOR (row, 2 * shape.pixel_blocks, 2 * MAX_PIXEL_BLOCKS)
-  {
-    const int2 at = locate_pixel (task.layer, pixel + 8 * row);
-
-    FOR (f, shape.filter_blocks, MAX_FILTER_BLOCKS)
-    {
-      if (at.x < task.layer->dims[0] && filter + f * BLOCK < end.channels)
-        finish (task, &end, sums[row / 2][f][row % 2], at.x, at.y, filter + f * BLOCK);
-    }
-  }
+  FOR (i, column.count, MAX_COLUMN)
+    column.pixels[i] = locate_pixel (task.layer, pixel + 8 * i);
+  FOR (f, shape.filter_blocks, MAX_FILTER_BLOCKS)
+    finish_column (task, &end, &column, filter + f * BLOCK, sums[f]);
 }
 
 /* The instruction takes its count as a constant. */
 INLINE void
-wait_for_oldest_step (int stages)
+wait_for_oldest_stage (int stages)
 {
+  if (stages == 2)
+    WAIT_FOR_ALL_STAGES_BUT (0);
   if (stages == 3)
-    WAIT_FOR_ALL_STEPS_BUT (1);
+    WAIT_FOR_ALL_STAGES_BUT (1);
   if (stages == 4)
-    WAIT_FOR_ALL_STEPS_BUT (2);
+    WAIT_FOR_ALL_STAGES_BUT (2);
   if (stages == 5)
-    WAIT_FOR_ALL_STEPS_BUT (3);
-  if (stages == 6)
-    WAIT_FOR_ALL_STEPS_BUT (4);
-  if (stages == 8)
-    WAIT_FOR_ALL_STEPS_BUT (6);
+    WAIT_FOR_ALL_STAGES_BUT (3);
   barrier (CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void
-convolve_tile (Shape shape, Task task, global const float *weights, Stage memory)
+copy_first_stages (Copier *copier, Shape shape, Stage memory, int stages)
 {
+  int4 summands[MAX_STAGES];
+
+  FOR (i, shape.stages - 1, MAX_STAGES)
+    summands[i] = get_summand (&copier->sum, copier->index + i * shape.steps * STEP);
+  FOR (i, shape.stages - 1, MAX_STAGES) {
+    if (i < stages)
+      copy_next_stage (copier, shape,
+          memory + i * STAGE_SIZE (shape.pixels, shape.filters, shape.steps), summands[i]);
+    END_STAGE ();
+  }
+}
+
+/* A large network's weights do not stay in the cache from one frame to the next. */
+INLINE void
+prefetch_next_weights (Task task, global const float *weights)
+{
+  const int at = (task.group * THREADS + get_local_id (0)) * LINE;
+
+  if (get_group_id (1) == 0 && at < task.layer->next_size)
+    FETCH_TO_CACHE (weights + task.layer->next_weights + at);
+}
+
+INLINE void
+convolve_tile (Shape shape, Task task, global const void *plan, global const float *weights,
+    local int4 *vectors)
+{
+  const Stage memory = stage_at (vectors);
   const Tile tile = find_tile (task, shape.pixels, shape.filters);
   const int warp = get_local_id (0) / WARP, lane = get_local_id (0) % WARP;
   const int pixel = warp % shape.down * shape.pixel_blocks * BLOCK;
   const int filter = warp / shape.down * shape.filter_blocks * BLOCK;
   const int own_filter = tile.first_filter + filter + lane % 4 * LANES;
-  const int size = (shape.pixels + shape.filters) * ROW_BYTES, last = (shape.stages - 1) * size;
-  Copier copier = { describe_gather (task.layer), .input = (global const ushort *) task.item,
-    .weights = (global const uchar *) (weights + task.layer->weights) +
-        tile.first_filter * ROW_BYTES + get_local_id (0) * VECTOR_BYTES,
-    .weights_in_a_step = padded_filters (task.layer) * ROW_BYTES };
-  const int steps = (copier.gather.count + STEP - 1) / STEP;
+  const int size = STAGE_SIZE (shape.pixels, shape.filters, shape.steps),
+            last = (shape.stages - 1) * size;
+  const int stages = (task.layer->n_summands + shape.steps * STEP - 1) / (shape.steps * STEP);
+  Copier copier;
+  Rows rows;
   Sums sums;
 
-  FOR (i, shape.pixels / ROWS_AT_ONCE, MAX_COPIES)
-  copier.windows[i] =
-      find_window (task.layer, tile.first_pixel + get_local_id (0) / STEP + i * ROWS_AT_ONCE);
-#pragma unroll 1
-  for (int step = 0; step < shape.stages - 1; step++) {
-    if (step < steps)
-      start_step (shape, &copier, memory + step * size, step);
-    END_STEP ();
-  }
-  FOR (f, shape.filter_blocks, MAX_FILTER_BLOCKS)
-  {
-    const Floats biases =
-        *(global const Floats *) (weights + task.layer->biases + own_filter + f * BLOCK);
-
-    FOR (p, shape.pixel_blocks, MAX_PIXEL_BLOCKS)
-    sums[p][f][0] = sums[p][f][1] = biases;
-  }
+  start_copier (&copier, shape, task, tile, plan, weights);
+  copy_first_stages (&copier, shape, memory, stages);
+  start_sums (shape, weights + task.layer->biases + own_filter, sums);
+  find_rows (shape, task, tile, pixel, rows);
+  prefetch_next_weights (task, weights);
 
   /* The barrier also tells that all have multiplied the stage that is filled next. */
 #pragma unroll 1
-  for (int step = 0, current = 0, vacant = last; step < steps; step++) {
-    wait_for_oldest_step (shape.stages);
-    if (step + shape.stages - 1 < steps)
-      start_step (shape, &copier, memory + vacant, step + shape.stages - 1);
-    END_STEP ();
-    multiply_step (shape, memory + current, pixel, shape.pixels + filter, sums);
+  for (int left = stages, current = 0, vacant = last; left > 0; left--) {
+    wait_for_oldest_stage (shape.stages);
+    if (left >= shape.stages)
+      copy_next_stage (&copier, shape, memory + vacant,
+          vectors[(uint) (current + place_of_summand (&copier, shape)) / VECTOR_BYTES]);
+    END_STAGE ();
+    FOR (step, shape.steps, MAX_STEPS)
+      multiply_step (shape, memory + current, rows[step],
+          INPUT_ROWS (shape.pixels, shape.steps) + step * shape.filters + filter, sums);
     vacant = current;
     current = current == last ? 0 : current + size;
   }
   finish_tile (shape, task, tile.first_pixel + pixel + lane / 4, own_filter, sums);
 }
 
-#define TILE(pixels, filters, down, pixel_blocks, filter_blocks, stages) \
-  kernel GROUPS_OF (THREADS, 1) void convolve_##pixels##x##filters (LAUNCH_PARAMETERS) \
+#define TILE(pixels, filters, down, pixel_blocks, filter_blocks, steps, stages) \
+  kernel GROUPS_OF (THREADS, 1) void convolve_##pixels##x##filters##x##steps (LAUNCH_PARAMETERS) \
   { \
-    local uint4 memory[(stages) * ((pixels) + (filters)) * STEP]; \
+    local int4 memory[(stages) *STAGE_SIZE (pixels, filters, steps) / VECTOR_BYTES]; \
 \
-    convolve_tile ((Shape){ pixels, filters, down, pixel_blocks, filter_blocks, stages }, TASK, \
-        weights, STAGE_AT (memory)); \
+    convolve_tile ((Shape){ pixels, filters, down, pixel_blocks, filter_blocks, steps, stages }, \
+        TASK, plan, weights, memory); \
   }
 
 GST_CL_NET_MATRIX_TILES (TILE)

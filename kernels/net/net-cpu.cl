@@ -82,7 +82,7 @@ typedef struct {
   int result_step, input_step, residual_step; /* between pixels */
   int input_row, row_mask;
   int top, first_tap, end_tap; /* the window's top in the input, and its rows that lie there */
-  int width, input_width, channels, depth, activation, residual_first;
+  int width, input_width, channels, depth, activation, residual_first, residual_shift;
   float alpha, beta;
   GstClWindow window;
 } Row;
@@ -103,11 +103,13 @@ input_row (const Row *row, int tap)
 INLINE void
 finish (const Row *row, Floats sums, int x, int channel, int activation)
 {
+  const int residual = (x >> row->residual_shift) * row->residual_step + channel;
+
   if (row->residual_first)
-    sums += CONST_VECTOR_AT (row->residual + x * row->residual_step + channel);
+    sums += CONST_VECTOR_AT (row->residual + residual);
   sums = activate (sums, activation, row->alpha, row->beta);
   if (row->residual && !row->residual_first)
-    sums += CONST_VECTOR_AT (row->residual + x * row->residual_step + channel);
+    sums += CONST_VECTOR_AT (row->residual + residual);
   VECTOR_AT (row->result + x * row->result_step + channel) = sums;
 }
 
@@ -390,11 +392,12 @@ compute_row (
   const GstClWindow window = layer->window;
   const int2 taps = taps_inside (&window, 0, top, layer->input_height);
   const Row row = { row_of (arena, &layer->result, y), row_of (arena, &layer->first, 0),
-    layer->second.offset < 0 ? 0 : row_of (arena, &layer->second, y), weights + layer->weights,
-    weights + layer->biases, layer->result.strides[1], layer->first.strides[1],
-    layer->second.strides[1], layer->first.strides[0], layer->first.row_mask, top, taps.x, taps.y,
-    layer->dims[1], layer->input_width, layer->dims[2], layer->depth, layer->activation.kind,
-    layer->residual_first, layer->activation.alpha, layer->activation.beta, window };
+    layer->second.offset < 0 ? 0 : row_of (arena, &layer->second, y >> layer->residual_shift),
+    weights + layer->weights, weights + layer->biases, layer->result.strides[1],
+    layer->first.strides[1], layer->second.strides[1], layer->first.strides[0],
+    layer->first.row_mask, top, taps.x, taps.y, layer->dims[1], layer->input_width, layer->dims[2],
+    layer->depth, layer->activation.kind, layer->residual_first, layer->residual_shift,
+    layer->activation.alpha, layer->activation.beta, window };
 
   if (layer->kind == GST_CL_LAYER_CONVOLUTION)
     convolve (&row);

@@ -106,13 +106,11 @@ typedef struct {
   unsigned factor, shift;
 } GstClDivisor;
 
-/* The sum of a convolution on a GPU runs over vectors of input: for each block of them, over the
- * window's taps, and for each of those over the block. */
+/* One vector of input in the sum of a dense convolution on a GPU. */
 typedef struct {
-  int count; /* of vectors in the sum */
-  int block, in_a_block; /* vectors of one tap, and of all */
-  GstClDivisor by_block, by_in_a_block, by_window_width;
-} GstClSumOrder;
+  int down, across, offset; /* from the corner of the window, in pixels and in elements */
+  int channels; /* that it has; the other lanes are padding */
+} GstClSummand;
 
 typedef struct {
   int kind;
@@ -126,12 +124,15 @@ typedef struct {
   int input_height, input_width;
   int weights, biases; /* floats into the weights */
   int residual_first; /* it is added before the activation, and not after */
+  int residual_shift; /* 1 if it has half the size, so that each of its pixels serves four */
 
   /* For a CPU. */
   int feeds_next; /* it runs row by row, as the next layer needs them */
 
   /* For a GPU. */
   GstClDivisor by_dims[GST_CL_NET_RANK]; /* but the last is for the threads of that dimension */
-  GstClSumOrder order;
+  int summands,
+      n_summands; /* its place in the plan, in summands, and their count; an empty one follows */
+  int next_weights, next_size; /* floats: those of the next dense convolution */
   int team; /* threads that share a sum or a softmax; a power of two */
 } GstClNetLayer;

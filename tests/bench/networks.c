@@ -3,8 +3,8 @@
  *
  * usage: bench-networks ELEMENTS WIDTH HEIGHT BOXES STREAMS...
  *
- * Each frame carries so many BOXES with the label "thing". It prints the seconds until the first frame
- * came out, and for each count of STREAMS the milliseconds for a frame. */
+ * Each frame carries so many BOXES with the label "thing". It prints the seconds until the first
+ * frame came out, and for each count of STREAMS the milliseconds for a frame. */
 #include <gst/check/gstharness.h>
 #include <gst/cl/cl.h>
 #include <gst/video/video.h>
@@ -131,7 +131,8 @@ main (int argc, char **argv)
   g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (context);
 
   g_array_set_clear_func (streams, stream_clear);
-  gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, to_number (argv[2]), to_number (argv[3]));
+  gst_video_info_set_format (
+      &info, GST_VIDEO_FORMAT_NV12, to_number (argv[2]), to_number (argv[3]));
   info.fps_n = 30;
   for (gint i = 5; i < argc; i++) {
     const guint count = to_number (argv[i]);

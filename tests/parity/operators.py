@@ -10,6 +10,28 @@ def chain(g, x):
     return g.silu(g.conv(g.conv(x, 40, 16, 3, 2), 16, 16, 3, group=16), 16, 7)
 
 
+def pyramid_step(g, x):
+    """The joins and the enlarged pictures here need no copies."""
+    low = g.doubled(g.conv(x, 19, 16, 3, 2))
+    a, b = g.Split(g.conv(g.Relu(low), 16, 32), [16, 16], axis=1, outputs=2)
+    joined = g.conv(g.Concat(low, a, b, b, a, axis=1), 80, 9)
+    mixed = [g.silu(g.Concat(*pair, axis=1), 25, 16) for pair in ((low, joined), (joined, low))]
+    return g.Add(g.conv(g.Add(*mixed), 16, 16, 3, group=16), low)
+
+
+def space_to_depth(g, x):
+    x = g.conv(g.doubled(x), 19, 5, 3)
+    starts = ([1, 0], [0, 0], [1, 1], [0, 1])
+    parts = [g.Slice(x, start, [999, 999], [3, 2], [2, 2]) for start in starts]
+    return g.Conv(g.Concat(*parts, axis=1), g.noise(9, 20, 2, 3), pads=[1, 0, 0, 2], strides=[1, 2])
+
+
+def pyramid_pooling(g, x):
+    sides = ([3, 3], [5, 5], [9, 7], [3, 9], [13, 13])
+    pools = [g.MaxPool(x, kernel_shape=side, pads=[n // 2 for n in side * 2]) for side in sides]
+    return g.Concat(g.Relu(pools[0]), *pools[1:], axis=1)
+
+
 def nested_joins(g, x):
     inner = g.Concat(g.conv(x, 19, 16), g.conv(x, 19, 5), axis=1)
     return g.conv(g.Concat(x, inner, g.Relu(inner), x, axis=1), 80, 9, 3)
@@ -197,6 +219,9 @@ OPERATORS = {
     "logic": logic,
     "products": products,
     "chain": chain,
+    "pyramid-step": pyramid_step,
+    "space-to-depth": space_to_depth,
+    "pyramid-pooling": pyramid_pooling,
     "nested-joins": nested_joins,
     "reused-before-activation": reused_before_activation,
 }
