@@ -63,6 +63,9 @@ slow_python_tests = {
   'usage/test_devices.py': ['cpu'],
   'usage/test_record.py': ['cpu'],
 }
+if has_networks
+  slow_python_tests += {'parity/test_detect.py': ['cpu', 'gpu']}
+endif
 if has_redact_command
   python_tests += {'usage/test_redact_vision.py': ['cpu']}
 endif

@@ -42,7 +42,7 @@ advise (const GstClNet *net)
 static gboolean
 refuse (const GstClEvidence *evidence, GstClFamily found, GError **error)
 {
-  g_autofree gchar *outputs = gst_cl_model_describe_outputs (evidence->net);
+  g_autofree gchar *outputs = gst_cl_net_describe_outputs (evidence->net);
   const gchar *named = gst_cl_family_get_facts (evidence->named)->name;
 
   if (found != GST_CL_FAMILY_AUTO)

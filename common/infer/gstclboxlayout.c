@@ -23,15 +23,14 @@ gst_cl_box_layout_clear (GstClBoxLayout *layout)
 gboolean
 gst_cl_evidence_is_score (const GstClEvidence *evidence, const GstClTerm *term)
 {
-  for (guint i = 0; term->kind == GST_CL_TERM_PLAIN && i < evidence->net->ops->len; i++) {
-    const GstClOp *op = gst_cl_net_op (evidence->net, i);
+  if (term->kind != GST_CL_TERM_PLAIN)
+    return term->kind == GST_CL_TERM_SIGMOID;
 
-    if (op->output == term->of.source)
-      return op->activation.kind == GST_CL_ACTIVATION_HARD_SIGMOID ||
-          (op->activation.kind == GST_CL_ACTIVATION_CLIP && op->activation.alpha >= 0 &&
-              op->activation.beta <= 1);
-  }
-  return term->kind == GST_CL_TERM_SIGMOID;
+  const GstClOp *op = gst_cl_net_find_maker (evidence->net, term->of.source);
+  const GstClActivation last = op ? op->activation : (GstClActivation){ 0 };
+
+  return last.kind == GST_CL_ACTIVATION_HARD_SIGMOID ||
+      (last.kind == GST_CL_ACTIVATION_CLIP && last.alpha >= 0 && last.beta <= 1);
 }
 
 gboolean

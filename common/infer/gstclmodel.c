@@ -16,8 +16,6 @@
 /* A graph that multiplies its input by less than this expects values up to 255. */
 #define SMALL_GAIN (1.0F / 32)
 
-#define MAX_DESCRIBED 12
-
 /* As tools/gst-clvision-models installs them. */
 static const gchar *const stock_names[] = { "objects", "objects-s", "objects-tiny", "plates",
   "yunet", NULL };
@@ -42,20 +40,6 @@ find_file (const gchar *name, GError **error)
       "to the path of an ONNX file",
       stock, stock);
   return NULL;
-}
-
-gchar *
-gst_cl_model_describe_outputs (const GstClNet *net)
-{
-  GString *text = g_string_new ("its outputs (");
-
-  for (guint i = 0; i < MIN (net->outputs->len, MAX_DESCRIBED); i++) {
-    const GstClDims shape = gst_cl_net_shape (net, g_array_index (net->outputs, gint, i));
-    g_autofree gchar *dims = gst_cl_dims_describe (&shape);
-
-    g_string_append_printf (text, "%s%s", i ? ", " : "", dims);
-  }
-  return g_string_free (g_string_append_c (text, ')'), FALSE);
 }
 
 static GstClNet *

@@ -60,6 +60,3 @@ const GstClModel *gst_cl_model_get (
  * than the model's largest. @model must outlive it. */
 const GstClInferencePlan *gst_cl_model_get_plan (
     const GstClModel *model, GstClQueue *queue, GstClSize size, GError **error);
-
-/* The start of a head's refusal: "its outputs (1x84x8400, 1x32x160x160)". */
-gchar *gst_cl_model_describe_outputs (const GstClNet *net);

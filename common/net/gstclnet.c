@@ -7,6 +7,9 @@
 
 /* Shapes and grids are far smaller; this keeps a bad file from holding the host up. */
 #define MAX_FOLDED (1 << 24)
+#define MAX_OPS (4 * GST_CL_ONNX_MAX_NODES)
+
+#define MAX_DESCRIBED 12 /* outputs */
 
 G_STATIC_ASSERT (GST_CL_NET_RANK == GST_CL_MAX_RANK);
 
@@ -64,6 +67,20 @@ gst_cl_dims_describe (const GstClDims *shape)
   return g_string_free (text, FALSE);
 }
 
+gchar *
+gst_cl_net_describe_outputs (const GstClNet *net)
+{
+  GString *text = g_string_new ("its outputs (");
+
+  for (guint i = 0; i < MIN (net->outputs->len, MAX_DESCRIBED); i++) {
+    const GstClDims shape = gst_cl_net_shape (net, g_array_index (net->outputs, gint, i));
+    g_autofree gchar *dims = gst_cl_dims_describe (&shape);
+
+    g_string_append_printf (text, "%s%s", i ? ", " : "", dims);
+  }
+  return g_string_free (g_string_append_c (text, ')'), FALSE);
+}
+
 static gint
 mismatch (GstClNet *net, GstClDims a, GstClDims b)
 {
@@ -101,6 +118,20 @@ gst_cl_net_add_numbers (GstClNet *net, GstClDims shape, gboolean integer, gfloat
   g_autoptr (GBytes) data = g_bytes_new_take (*numbers, count * sizeof (gfloat));
 
   return gst_cl_net_add_constant (net, &(GstClTensor){ shape, data, integer });
+}
+
+static gint
+compare_output (gconstpointer value, gconstpointer op)
+{
+  return *(const gint *) value - ((const GstClOp *) op)->output;
+}
+
+const GstClOp *
+gst_cl_net_find_maker (const GstClNet *net, gint value)
+{
+  return net->ops->len
+      ? bsearch (&value, net->ops->data, net->ops->len, sizeof (GstClOp), compare_output)
+      : NULL;
 }
 
 GstClNetView
@@ -253,6 +284,8 @@ add (GstClNet *net, GstClOp op, GstClDims shape)
     return fold (net, op, shape);
   if (empty)
     return gst_cl_net_fail (net, "a tensor has no elements");
+  if (net->ops->len == MAX_OPS)
+    return gst_cl_net_fail (net, "it takes more than the limit of %d operations", MAX_OPS);
 
   op.node = net->node;
   op.output = gst_cl_net_add_constant (

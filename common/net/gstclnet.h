@@ -106,11 +106,17 @@ gint gst_cl_net_fail (GstClNet *net, const gchar *format, ...) G_GNUC_PRINTF (2,
 /* "1x3x640x640" */
 gchar *gst_cl_dims_describe (const GstClDims *shape);
 
+/* For messages: "its outputs (1x84x8400, 1x32x160x160)" */
+gchar *gst_cl_net_describe_outputs (const GstClNet *net);
+
 gint gst_cl_net_add_constant (GstClNet *net, const GstClTensor *tensor);
 
 /* A constant whose elements the caller fills in at @numbers, unless that is NULL after a failure.
  */
 gint gst_cl_net_add_numbers (GstClNet *net, GstClDims shape, gboolean integer, gfloat **numbers);
+
+/* In a network that has not been fused. NULL for the input and for constants. */
+const GstClOp *gst_cl_net_find_maker (const GstClNet *net, gint value);
 
 /* NULL unless @value is a constant. */
 const gfloat *gst_cl_net_get_numbers (const GstClNet *net, gint value);

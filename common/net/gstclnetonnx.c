@@ -146,8 +146,15 @@ gst_cl_net_from_onnx_resized (const GstClOnnx *onnx, gint width, gint height, co
       return NULL;
     }
   }
-  for (guint i = 0; i < outputs->len; i++)
-    g_array_append_val (net->outputs, values[g_array_index (outputs, gint, i)]);
+  for (guint i = 0; i < outputs->len; i++) {
+    const gint value = values[g_array_index (outputs, gint, i)];
+
+    if (gst_cl_dims_count (&gst_cl_net_value (net, value)->shape) == 0) {
+      (void) GST_CL_BAD_FILE (error, "an output has no elements");
+      return NULL;
+    }
+    g_array_append_val (net->outputs, value);
+  }
   note_origins (net, values, (gint) onnx->values->len);
   return g_steal_pointer (&net);
 }

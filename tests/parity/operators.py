@@ -1,6 +1,14 @@
-"""A small graph for each operator, and random compositions of them."""
+"""A small graph for each operator, and random compositions of them.
+
+usage: operators.py FOLDER    writes the former, as seeds for the fuzzer
+"""
+
+import sys
+from pathlib import Path
 
 import numpy as np
+import onnx
+from graphs import Graph
 
 
 def chain(g, x):
@@ -251,6 +259,13 @@ NEW_OPERATORS = {
 BY_OPSET = {9: OLD_OPERATORS, 17: OPERATORS, 20: NEW_OPERATORS}
 
 
+def models(seed, **options):
+    for opset, cases in BY_OPSET.items():
+        for name, make in cases.items():
+            g = Graph(seed, opset, **options)
+            yield name, g.model(make(g, g.conv(g.input, 3, 19)))
+
+
 def compose(g, steps):
     """Random layers. Each takes any earlier picture, so results are shared, skipped and joined."""
     random = g.random
@@ -317,3 +332,8 @@ def compose(g, steps):
         pictures.append(pick(*layers)(*pick(pictures[-1], pictures[-1], pick(*pictures))))
     ends = [pictures[-1], pick(*pictures[1:]), pick(*pictures[1:])]
     return g.model(*(g.Identity(x) for x, _ in ends))
+
+
+if __name__ == "__main__":
+    for name, model in models(1, half=True):
+        onnx.save(model, Path(sys.argv[1], f"{name}.onnx"))

@@ -32,9 +32,13 @@ def corners(found):
 
 def assert_same_objects(found, expected, size, names):
     expected = [(*rest, box.clip(0, size * 2), points) for *rest, box, points in expected]
-    found = sorted(found, key=lambda item: -item["confidence"])
+    found = list(found)
     assert len(found) == len(expected) > 0
-    for ours, (kind, confidence, box, points) in zip(found, expected, strict=True):
+    for kind, confidence, box, points in expected:
+        errors = [
+            abs(corners(o) - box).max() + 1e3 * abs(o["confidence"] - confidence) for o in found
+        ]
+        ours = found.pop(np.argmin(errors))
         assert ours["label"] == names[kind]
         assert ours["confidence"] == pytest.approx(confidence, abs=1e-4)
         np.testing.assert_allclose(corners(ours), box, atol=0.51)
@@ -157,6 +161,7 @@ def untraceable(model):
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "family, named",
     [(name, name) for name in ("yolov5", "yolov6", "yolox-decoded", "yolov8", "yolov8-pose")]
@@ -241,6 +246,7 @@ def test_landmarks_of_an_unknown_order_are_never_mirrored(tmp_path, frame):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale, side", [(1, 160), (2, 160), (4, 320), (16, 960)])
 def test_plates_are_sought_at_half_the_size_of_a_large_picture(tmp_path, frame, scale, side):
     line = f"cldetect model={save(tmp_path, FAMILIES['yolov5-landmarks'](Graph(size=SIZE)))}"
@@ -261,6 +267,7 @@ def test_nodes_may_stand_in_any_order(tmp_path, frame):
         "cat\r\nsea lion\r\n\r\n\u00e9lan\r\n",
         "0  cat\n1  sea lion\n2  \u00e9lan\n",
         "\ufeff# classes\n2: '\u00e9lan'\n0: cat\n1: \"sea lion\"",
+        "```python\n# mine\n['cat', 'sea lion', '\u00e9lan']\n```\n",
         "1,sea lion\n0,cat\n2,\u00e9lan\n",
         '["cat", "sea lion", "\\u00e9lan"]',
         "{2: '\u00e9lan', 0: 'cat',\n 1: 'sea lion'}",
@@ -406,6 +413,10 @@ BAD_FILES = {
     ),
     "NaN": lambda: with_head(lambda g, x: g.Add(x, np.nan)),
     "limit of 268435456 elements": lambda: with_head(lambda g, x: g.Expand(x, [9999, 1, 1, 1])),
+    "limit of 32768 operations": lambda: with_head(
+        lambda g, x: g.Sum(*(g.Gather(x, [0] * 256, axis=1) for _ in range(130)))
+    ),
+    "an output has no elements": lambda: with_head(lambda g, x: g.Slice(x, [0], [0], [1])),
     "limit of 8192 nodes": lambda: with_head(lambda g, x: repeat(g, x, 8192)),
     r"\(1x8x80x80\) are not those of a known head. Use": lambda: with_head(lambda g, x: x),
     "task obb": lambda: with_metadata(task="obb"),

@@ -51,11 +51,7 @@ def noise(width, height):
 
 @pytest.mark.parametrize("width, height", [(1, 1), (11, 3), (2, 23), (37, 19), (131, 70)])
 def test_operators(tmp_path, width, height):
-    models = {}
-    for opset, cases in operators.BY_OPSET.items():
-        for name, make in cases.items():
-            g = Graph(seed=width, opset=opset)
-            models[name] = g.model(make(g, g.conv(g.input, 3, 19)))
+    models = dict(operators.models(seed=width))
     compare(tmp_path, models, noise(width, height))
 
 
@@ -101,6 +97,7 @@ def test_memory_is_not_the_sum_of_the_layers(tmp_path):
 def test_trained_models(tmp_path, path):
     model = onnx.load(path)
     declared = [dim.dim_value for dim in model.graph.input[0].type.tensor_type.shape.dim[:1:-1]]
-    size = declared if min(declared) > 32 else (352, 224)
+    size = [side if side > 32 else usual for side, usual in zip(declared, (352, 224), strict=True)]
     tensor = cv2.dnn.blobFromImage(video("Megamind.avi", 1, 40)[0], size=size)
-    compare(tmp_path, {path.stem: model}, tensor / 255 if "yolov" in path.name else tensor)
+    takes_bytes = re.search("centerface|yolox|yunet", path.name)
+    compare(tmp_path, {path.stem: model}, tensor if takes_bytes else tensor / 255)

@@ -167,14 +167,17 @@ parse_file (const gchar *text, GError **error)
   g_auto (GStrv) all = g_strsplit_set (text, "\r\n", -1);
   g_autoptr (GPtrArray) lines = g_ptr_array_new ();
   g_autoptr (GArray) entries = entries_new ();
+  g_autoptr (GString) joined = g_string_new (NULL);
   GStrv names = NULL;
 
   for (gchar **line = all; *line; line++) {
-    if (*g_strstrip (*line) && **line != '#')
+    if (*g_strstrip (*line) && **line != '#' && !g_str_has_prefix (*line, "```")) {
       g_ptr_array_add (lines, *line);
+      g_string_append (joined, *line);
+    }
   }
-  if (g_regex_match_simple ("^\\s*(\\[\\s*['\"]|\\{\\s*['\"0-9])", text, 0, 0) &&
-      (!gst_cl_class_names_parse (text, &names, error) || names))
+  if (g_regex_match_simple ("^\\s*(\\[\\s*['\"]|\\{\\s*['\"0-9])", joined->str, 0, 0) &&
+      (!gst_cl_class_names_parse (joined->str, &names, error) || names))
     return names;
   if (!read_numbered (lines, entries)) {
     g_array_set_size (entries, 0);
