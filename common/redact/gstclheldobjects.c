@@ -2,6 +2,7 @@
 /* Remembers objects through the frames in which their detector misses them or does not look. */
 #include "gstclheldobjects.h"
 
+#include "gstclassignment.h"
 #include "gstclboxgrid.h"
 
 static const struct {
@@ -24,7 +25,8 @@ static const struct {
 
 /* The objects of earlier frames, as one frame's are matched with them. */
 typedef struct {
-  GstClHeldObject *all;
+  GstClHeldObject *all; /* followed by the new ones */
+  guint n_old, n_new;
   const GstClBox *places; /* two for each: where it was, and where it is expected */
   GstClBoxGrid *grid; /* of those */
   GHashTable *by_track; /* those without a successor */
@@ -54,11 +56,25 @@ as_replacement (const GstClHeldObject *old, const GstClBox *place, const GstClHe
   const gboolean tracked = old->track != GST_CL_NO_ID && seen->track != GST_CL_NO_ID;
   const gdouble shared = gst_cl_box_iou (place, &seen->last.box);
 
-  if (old->replaced || (tracked && old->track != seen->track))
+  if (tracked && old->track != seen->track)
     return 0;
   return shared >= (tracked && old->misses == 0 ? params.min_tracked_overlap : params.min_overlap)
       ? shared + !old->has_successor
       : 0;
+}
+
+static gdouble
+as_replacement_of_carried (
+    const GstClHeldObject *old, const GstClBox *place, const GstClHeldObject *seen)
+{
+  return old->carried ? as_replacement (old, place, seen) : 0;
+}
+
+static gdouble
+as_replacement_of_detected (
+    const GstClHeldObject *old, const GstClBox *place, const GstClHeldObject *seen)
+{
+  return old->carried || seen->carried ? 0 : as_replacement (old, place, seen);
 }
 
 static gdouble
@@ -67,36 +83,42 @@ as_successor (const GstClHeldObject *old, const GstClBox *place, const GstClHeld
   const GstClBox *box = &seen->last.box;
   const gdouble size = gst_cl_box_size (box), growth = size / gst_cl_box_size (place);
 
-  if (old->has_successor || growth > params.max_growth || growth < 1 / params.max_growth)
+  if (seen->observations > 1 || old->has_successor || old->carried != seen->carried ||
+      growth > params.max_growth || growth < 1 / params.max_growth)
     return 0;
   return params.reach - hypot (box->x - place->x, box->y - place->y) / size;
 }
 
-/* The most similar of the earlier objects of @seen's label that were @carried or not; or NULL. */
-static GstClHeldObject *
-find_near (
-    const Memory *memory, const GstClHeldObject *seen, gboolean carried, Similarity similarity)
+/* For each new object, the index of an earlier one of its label, so that all together are most
+ * similar; or GST_CL_UNASSIGNED. */
+static guint *
+assign (const Memory *memory, Similarity similarity)
 {
-  const GstClBox *box = &seen->last.box;
-  const GstClBox area = { box->x, box->y, 2 * params.reach * box->width,
-    2 * params.reach * box->height };
-  GstClHeldObject *best = NULL;
-  gdouble best_value = 0;
-  guint count;
-  const guint *near = gst_cl_box_grid_find (memory->grid, &area, &count);
+  g_autoptr (GArray) pairs = g_array_new (FALSE, FALSE, sizeof (GstClPair));
 
-  for (guint i = 0; i < count; i++) {
-    GstClHeldObject *old = &memory->all[near[i] / 2];
-    const gdouble value = old->label == seen->label && old->carried == carried
-        ? similarity (old, &memory->places[near[i]], seen)
-        : 0;
+  for (guint row = 0, count; row < memory->n_new; row++) {
+    const GstClHeldObject *seen = &memory->all[memory->n_old + row];
+    const GstClBox *box = &seen->last.box;
+    const GstClBox area = { box->x, box->y, 2 * params.reach * box->width,
+      2 * params.reach * box->height };
+    const guint *near = gst_cl_box_grid_find (memory->grid, &area, &count);
 
-    if (value > best_value) {
-      best = old;
-      best_value = value;
+    for (guint i = 0; i < count; i++) {
+      const GstClHeldObject *old = &memory->all[near[i] / 2];
+      const GstClPair pair = { row, near[i] / 2,
+        old->label == seen->label ? similarity (old, &memory->places[near[i]], seen) : 0 };
+
+      if (pair.gain > 0)
+        g_array_append_val (pairs, pair);
     }
   }
-  return best;
+  return gst_cl_assign (pairs, memory->n_new, memory->n_old);
+}
+
+static GstClHeldObject *
+old_at (const Memory *memory, guint index)
+{
+  return index == GST_CL_UNASSIGNED ? NULL : &memory->all[index];
 }
 
 static GstClHeldObject *
@@ -141,10 +163,10 @@ succeed (GstClHeldObject *seen, GstClHeldObject *old, GstClSize size)
 /* An object replaces one detection at most, so that a found neighbour does not stand in for a
  * missed one. A tracker's boxes may lead to it across frames that were not searched. */
 static void
-replace (const Memory *memory, GstClHeldObject *seen, GstClSize size)
+replace (const Memory *memory, GstClHeldObject *seen, GstClHeldObject *carried,
+    GstClHeldObject *detected, GstClSize size)
 {
-  GstClHeldObject *carried = find_near (memory, seen, TRUE, as_replacement);
-  GstClHeldObject *old = seen->carried ? carried : find_near (memory, seen, FALSE, as_replacement);
+  GstClHeldObject *old = seen->carried ? carried : detected;
 
   if (!old && carried && carried->track == seen->track) {
     old = find_by_track (memory, seen);
@@ -173,7 +195,7 @@ follow_step (GstClHeldObject *old, const GstClObservedFrame *frame)
 static void
 match (GArray *held, guint n_old, const GstClObservedFrame *frame)
 {
-  GstClHeldObject *all = (GstClHeldObject *) held->data, *end = all + held->len;
+  GstClHeldObject *all = (GstClHeldObject *) held->data;
   g_autofree GstClBox *places = g_new (GstClBox, 2 * n_old);
   g_autoptr (GHashTable) by_track = g_hash_table_new (hash_track, are_of_one_track);
 
@@ -190,18 +212,29 @@ match (GArray *held, guint n_old, const GstClObservedFrame *frame)
   }
 
   g_autoptr (GstClBoxGrid) grid = gst_cl_box_grid_new (places, 2 * n_old, frame->size);
-  const Memory memory = { all, places, grid, by_track };
+  const Memory memory = { all, n_old, held->len - n_old, places, grid, by_track };
+  g_autofree guint *carried = assign (&memory, as_replacement_of_carried);
+  g_autofree guint *detected = assign (&memory, as_replacement_of_detected);
 
-  for (GstClHeldObject *seen = all + n_old; seen < end; seen++)
-    replace (&memory, seen, frame->size);
-  for (GstClHeldObject *seen = all + n_old; seen < end; seen++) {
-    if (seen->observations > 1)
-      continue;
-
-    GstClHeldObject *old = find_by_track (&memory, seen);
-
-    if (old || (old = find_near (&memory, seen, seen->carried, as_successor)))
+  for (guint i = 0; i < memory.n_new; i++) {
+    if (old_at (&memory, detected[i]))
+      replace (&memory, &all[n_old + i], old_at (&memory, carried[i]),
+          old_at (&memory, detected[i]), frame->size);
+  }
+  for (guint i = 0; i < memory.n_new; i++) {
+    if (!old_at (&memory, detected[i]))
+      replace (&memory, &all[n_old + i], old_at (&memory, carried[i]), NULL, frame->size);
+  }
+  for (GstClHeldObject *seen = all + n_old, *old; seen < all + held->len; seen++) {
+    if (seen->observations == 1 && (old = find_by_track (&memory, seen)))
       succeed (seen, old, frame->size);
+  }
+
+  g_autofree guint *missed = assign (&memory, as_successor);
+
+  for (guint i = 0; i < memory.n_new; i++) {
+    if (old_at (&memory, missed[i]))
+      succeed (&all[n_old + i], old_at (&memory, missed[i]), frame->size);
   }
 }
 
