@@ -38,6 +38,7 @@ library_sources = files(
   'meta/gstclcameramotionmeta.c',
   'meta/gstclcropmeta.c',
   'meta/gstcldescriptormeta.c',
+  'meta/gstcleventlog.c',
   'meta/gstcleventmeta.c',
   'meta/gstclmaskmeta.c',
   'meta/gstclmetachange.c',

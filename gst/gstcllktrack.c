@@ -17,10 +17,12 @@
  */
 #include "gstclfilter.h"
 #include "gstclflow.h"
-#include "gstclfollower.h"
+#include "gstclframeclock.h"
 #include "gstclgray.h"
 #include "gstclinterlace.h"
 #include "gstclpointtracks.h"
+#include "gstclstillobjects.h"
+#include "gstclvisualtracker.h"
 
 #include <math.h>
 
@@ -50,7 +52,7 @@ struct _GstClLkTrack {
   gint iterations;
   gdouble epsilon, min_eigen;
   Termination termination;
-  GstClTrackRules follow;
+  GstClTrackSettings follow;
 
   /* Whether `points` and `estimates` are yet to be used. */
   gboolean seeds_due, estimates_due;
@@ -62,8 +64,8 @@ struct _GstClLkTrack {
   GstClFlow flow;
   GArray *motions; /* GstClMotion */
   GstClPointTracks *point_tracks;
-  GstClFollower *follower;
-  GstClockTime previous_time;
+  GstClVisualTracker *visual_tracker;
+  GstClFrameClock clock;
 };
 
 G_DEFINE_TYPE (GstClLkTrack, gst_cl_lk_track, GST_TYPE_CL_FILTER)
@@ -89,7 +91,7 @@ gst_cl_lk_track_configure (GstClFilter *filter, GError **error)
 
   if (!self->point_tracks) {
     self->point_tracks = gst_cl_point_tracks_new ();
-    self->follower = gst_cl_follower_new ();
+    self->visual_tracker = gst_cl_visual_tracker_new ();
     self->motions = g_array_new (FALSE, FALSE, sizeof (GstClMotion));
   }
   if (gst_cl_settings_changed (self, &self->points)) {
@@ -100,7 +102,8 @@ gst_cl_lk_track_configure (GstClFilter *filter, GError **error)
     self->estimates_due = self->estimates.count > 0;
   if (gst_cl_settings_changed (self, &self->rules.search.max_corners))
     gst_cl_point_tracks_expire_search (self->point_tracks);
-  gst_cl_object_tracks_set_rules (gst_cl_follower_get_tracks (self->follower), &self->follow);
+  gst_cl_tracker_configure (
+      gst_cl_visual_tracker_get_tracker (self->visual_tracker), &self->follow);
 
   self->limits = (GstClFlowLimits){
     .iterations = self->termination == TERMINATION_EPSILON ? DEFAULT_ITERATIONS : self->iterations,
@@ -149,7 +152,8 @@ static void
 start_afresh (GstClLkTrack *self)
 {
   GST_DEBUG_OBJECT (self, "this frame follows no other");
-  gst_cl_object_tracks_reset (gst_cl_follower_get_tracks (self->follower));
+  self->clock = (GstClFrameClock){ 0 };
+  gst_cl_tracker_reset (gst_cl_visual_tracker_get_tracker (self->visual_tracker));
   gst_cl_point_tracks_reset (self->point_tracks);
   self->seeds_due = TRUE;
 }
@@ -196,35 +200,38 @@ gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
 {
   GstClLkTrack *self = GST_CL_LK_TRACK (filter);
   GstClPlane gray = gst_cl_gray_plane (filter->queue, frame, &self->gray);
-  const GstClFollowedFrame followed = { *buffer, frame, gst_cl_filter_get_turn (filter),
+
+  if (!self->has_previous)
+    start_afresh (self);
+
+  const GstClVisualFrame followed = { *buffer, frame, gst_cl_filter_get_turn (filter),
     &self->previous,
-    gst_cl_seconds_between (
-        self->previous_time, GST_BUFFER_PTS (*buffer), frame->info.fps_n, frame->info.fps_d) };
+    gst_cl_frame_clock_advance (&self->clock, GST_BUFFER_PTS (*buffer),
+        gst_cl_nominal_interval (frame->info.fps_n, frame->info.fps_d)) };
 
   if (gst_cl_buffer_is_interlaced (*buffer, &frame->info))
     gray = gst_cl_top_field (filter->queue, &gray, &self->field);
   gst_cl_pyramid_build (&self->current, filter->queue, &gray, &self->shape);
-  if (!self->has_previous)
-    start_afresh (self);
 
   g_array_set_size (self->motions, 0);
   if (!request_points (self, error))
     return FALSE;
   if (self->follow.labels[0])
-    gst_cl_follower_enqueue (self->follower, filter->queue, &followed, self->motions);
+    gst_cl_visual_tracker_enqueue (self->visual_tracker, filter->queue, &followed, self->motions);
   gst_cl_flow_enqueue (&self->flow, filter->queue, &self->previous, &self->current, &self->limits,
       (GstClMotion *) self->motions->data, self->motions->len);
   if (self->points.count == 0)
     gst_cl_point_tracks_search (self->point_tracks, filter->queue, &self->rules, &self->current);
   if (gst_cl_flow_collect (&self->flow, filter->queue, (GstClMotion *) self->motions->data)) {
     if (self->follow.labels[0])
-      gst_cl_follower_collect (self->follower, filter->queue, &followed, self->motions);
+      gst_cl_visual_tracker_collect (self->visual_tracker, filter->queue, &followed, self->motions);
+    gst_cl_still_objects_send (GST_BASE_TRANSFORM_SINK_PAD (self), *buffer,
+        gst_cl_size_of (&frame->info), gst_cl_visual_tracker_get_tracker (self->visual_tracker));
     update_points (self, *buffer);
   }
 
   swap_pyramids (self);
   self->has_previous = TRUE;
-  self->previous_time = GST_BUFFER_PTS (*buffer);
   return TRUE;
 }
 
@@ -241,7 +248,7 @@ gst_cl_lk_track_stop (GstClFilter *filter)
   gst_cl_flow_clear (&self->flow);
   g_clear_pointer (&self->motions, g_array_unref);
   g_clear_pointer (&self->point_tracks, gst_cl_point_tracks_free);
-  g_clear_pointer (&self->follower, gst_cl_follower_free);
+  g_clear_pointer (&self->visual_tracker, gst_cl_visual_tracker_free);
 }
 
 static void
@@ -335,7 +342,7 @@ install_flow_settings (GstClLkTrackClass *klass)
 static void
 install_object_settings (GstClLkTrackClass *klass)
 {
-  const GstClTrackRules defaults = GST_CL_DEFAULT_TRACK_RULES;
+  const GstClTrackSettings defaults = GST_CL_DEFAULT_TRACK_SETTINGS;
 
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClLkTrack, follow.labels),
       gst_cl_param_spec_labels ("follow", "Follow",

@@ -13,6 +13,7 @@
  *     ! cllktrack follow=person max-points=0 ! cloverlay ! videoconvert ! autovideosink
  * ]|
  */
+#include "gstcleventlog.h"
 #include "gstclinput.h"
 #include "gstclmetafilter.h"
 #include "gstclrecord.h"
@@ -39,6 +40,7 @@ struct _GstClReplay {
   GstClReportCursor *cursor;
   gboolean warned;
   gboolean in_stream; /* a frame of this stream has come */
+  GstClEventLog *log;
   GHashTable *serials; /* of each interned label that the report has been seen to search for */
   guint omitted; /* frames that the report left out, any of which may have been a search */
 };
@@ -153,6 +155,16 @@ record_omitted_frame (GstClReplay *self, GstBuffer *buffer)
     post_warning (self, gst_cl_report_reader_get_warning (self->reader));
 }
 
+static void
+attach_events (GstClReplay *self, GstBuffer *buffer, const GPtrArray *events)
+{
+  if (!self->log)
+    self->log = gst_cl_event_log_new ();
+  for (guint i = 0; events && i < events->len; i++)
+    gst_cl_event_log_append (self->log, gst_structure_copy (g_ptr_array_index (events, i)));
+  gst_cl_event_log_attach (self->log, buffer);
+}
+
 static gboolean
 gst_cl_replay_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **error)
 {
@@ -167,6 +179,7 @@ gst_cl_replay_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **erro
   if (gst_cl_report_cursor_peek (self->cursor))
     learn_labels (self, gst_cl_report_cursor_peek (self->cursor));
   if (!frame) {
+    attach_events (self, buffer, NULL);
     record_omitted_frame (self, buffer);
     return TRUE;
   }
@@ -174,6 +187,7 @@ gst_cl_replay_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **erro
     gst_cl_input_blame (self->location, error);
     return FALSE;
   }
+  attach_events (self, buffer, frame->events);
   record_searches (self, buffer, frame->searched, !frame->searched, frame->partial);
   return TRUE;
 }
@@ -231,6 +245,7 @@ gst_cl_replay_stop (GstClMetaFilter *filter)
   gst_cl_report_cursor_free (self->cursor);
   self->cursor = gst_cl_report_cursor_new ();
   g_clear_pointer (&self->reader, gst_cl_report_reader_free);
+  g_clear_pointer (&self->log, gst_cl_event_log_close);
   self->omitted = 0;
   self->in_stream = FALSE;
 }

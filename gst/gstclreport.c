@@ -13,7 +13,7 @@
  * ]|
  */
 #include "gstclclassfile.h"
-#include "gstcleventmeta.h"
+#include "gstcleventlog.h"
 #include "gstcllinefile.h"
 #include "gstclmetafilter.h"
 #include "gstclobjectprivate.h"
@@ -42,6 +42,11 @@ struct _GstClReport {
   GPtrArray *classes; /* of a file for CVAT */
   gboolean tracked; /* a tracker has been at work upstream */
   GHashTable *written; /* the locations of this run, which are never overwritten */
+
+  /* After a stop, the file stays open until the elements upstream have closed their visits. */
+  GstClEventReader *events;
+  GMutex stop_lock;
+  gboolean is_stopping;
 };
 
 G_DEFINE_TYPE (GstClReport, gst_cl_report, GST_TYPE_CL_META_FILTER)
@@ -222,11 +227,26 @@ report (GstClReport *self, GstBuffer *buffer, const GstClRecordFrame *frame, GEr
   return TRUE;
 }
 
+static void
+warn_of_lost_events (GstClReport *self, guint64 lost)
+{
+  if (lost > 0)
+    GST_ELEMENT_WARNING (self, RESOURCE, WRITE,
+        ("%" G_GUINT64_FORMAT
+         " events are missing from the report, because too many frames were dropped before it",
+            lost),
+        (NULL));
+}
+
 static gboolean
 gst_cl_report_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **error)
 {
   GstClReport *self = GST_CL_REPORT (filter);
+  guint64 lost;
+  g_autoptr (GPtrArray) events = gst_cl_event_reader_read (self->events, buffer, &lost);
 
+  warn_of_lost_events (self, lost);
+  self->frame.events = events;
   if (!self->run)
     self->run = gst_cl_record_format_now ();
   self->frame.run = self->append ? self->run : NULL;
@@ -240,30 +260,48 @@ gst_cl_report_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **erro
   return TRUE;
 }
 
-/* They get one more record of the last frame. */
+/* Those that came after the last frame get one more record of it. */
 static void
-report_last_events (GstClReport *self, const GstStructure *carrier)
+report_last_events (GstClReport *self)
 {
-  g_autoptr (GstBuffer) buffer =
-      gst_buffer_copy (gst_value_get_buffer (gst_structure_get_value (carrier, "buffer")));
+  guint64 lost;
+  g_autoptr (GPtrArray) events = gst_cl_event_reader_drain (self->events, &lost);
+  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
   GstClRecordFrame frame = self->frame;
   g_autoptr (GError) error = NULL;
 
+  warn_of_lost_events (self, lost);
   GST_BUFFER_PTS (buffer) = self->pts;
-  frame.number--;
+  frame.events = events;
   frame.final = TRUE;
-  if (!report (self, buffer, &frame, &error))
+  if (events->len > 0 && frame.number-- > 0 && !report (self, buffer, &frame, &error))
     gst_cl_element_post_error (self, error);
 }
 
 static gboolean
 gst_cl_report_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
-  GstClReport *self = GST_CL_REPORT (transform);
-
-  if (gst_event_has_name (event, GST_CL_LAST_EVENTS) && self->frame.number > 0)
-    report_last_events (self, gst_event_get_structure (event));
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+    report_last_events (GST_CL_REPORT (transform));
   return GST_BASE_TRANSFORM_CLASS (gst_cl_report_parent_class)->sink_event (transform, event);
+}
+
+/* For any thread. */
+static void
+finish_stopping (GstObject *object)
+{
+  GstClReport *self = GST_CL_REPORT (object);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stop_lock);
+
+  if (!self->is_stopping)
+    return;
+  report_last_events (self);
+  close_file (self);
+  g_clear_pointer (&self->events, gst_cl_event_reader_free);
+  g_clear_pointer (&self->written, g_hash_table_unref);
+  g_clear_pointer (&self->run, g_free);
+  self->frame.number = 0;
+  self->tracked = self->is_stopping = FALSE;
 }
 
 static void
@@ -271,11 +309,37 @@ gst_cl_report_stop (GstClMetaFilter *filter)
 {
   GstClReport *self = GST_CL_REPORT (filter);
 
-  close_file (self);
-  g_clear_pointer (&self->written, g_hash_table_unref);
-  g_clear_pointer (&self->run, g_free);
-  self->frame.number = 0;
-  self->tracked = FALSE;
+  g_mutex_lock (&self->stop_lock);
+  self->is_stopping = self->events != NULL;
+
+  const gboolean waits =
+      self->events && gst_cl_event_reader_wait (self->events, finish_stopping, GST_OBJECT (self));
+
+  g_mutex_unlock (&self->stop_lock);
+  if (!waits)
+    finish_stopping (GST_OBJECT (self));
+}
+
+/* If only this element has stopped, it waits no longer than until it leaves READY. */
+static GstStateChangeReturn
+gst_cl_report_change_state (GstElement *element, GstStateChange transition)
+{
+  GstClReport *self = GST_CL_REPORT (element);
+
+  if (GST_STATE_TRANSITION_CURRENT (transition) == GST_STATE_READY)
+    finish_stopping (GST_OBJECT (self));
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && !self->events)
+    self->events = gst_cl_event_reader_new ();
+  return GST_ELEMENT_CLASS (gst_cl_report_parent_class)->change_state (element, transition);
+}
+
+static void
+gst_cl_report_finalize (GObject *object)
+{
+  g_clear_pointer (&GST_CL_REPORT (object)->events, gst_cl_event_reader_free);
+  g_mutex_clear (&GST_CL_REPORT (object)->stop_lock);
+
+  G_OBJECT_CLASS (gst_cl_report_parent_class)->finalize (object);
 }
 
 static void
@@ -284,6 +348,8 @@ gst_cl_report_class_init (GstClReportClass *klass)
   GstClMetaFilterClass *filter_class = GST_CL_META_FILTER_CLASS (klass);
 
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_report_sink_event;
+  G_OBJECT_CLASS (klass)->finalize = gst_cl_report_finalize;
+  GST_ELEMENT_CLASS (klass)->change_state = gst_cl_report_change_state;
   filter_class->configure = gst_cl_report_configure;
   filter_class->process = gst_cl_report_process;
   filter_class->stop = gst_cl_report_stop;
@@ -318,5 +384,6 @@ gst_cl_report_class_init (GstClReportClass *klass)
 static void
 gst_cl_report_init (GstClReport *self)
 {
+  g_mutex_init (&self->stop_lock);
   gst_base_transform_set_passthrough (GST_BASE_TRANSFORM (self), TRUE);
 }

@@ -4,8 +4,9 @@
  * @title: clzones
  *
  * Counts the tracked objects that cross lines, and that enter, leave or linger in zones. Events
- * ride on the buffer and are posted as `cl-event` messages; #GstClZones:counts has the totals. It
- * never touches pixels, and needs no OpenCL device.
+ * ride on the buffer and are posted as `cl-event` messages; #GstClZones:counts has the totals.
+ * With #GstClZones:ground it also measures speeds. It never touches pixels, and needs no OpenCL
+ * device.
  *
  * ## Example launch line
  * |[
@@ -14,12 +15,14 @@
  *     ! clreport location=shop.jsonl ! fakesink
  * ]|
  */
-#include "gstcleventmeta.h"
+#include "gstcleventlog.h"
+#include "gstclframeclock.h"
+#include "gstclgroundplane.h"
 #include "gstcllabels.h"
 #include "gstclmetafilter.h"
 #include "gstclorientation.h"
 #include "gstcloutlinemeta.h"
-#include "gstclvisitors.h"
+#include "gstclzonestate.h"
 
 #include <math.h>
 
@@ -37,17 +40,20 @@ G_DECLARE_FINAL_TYPE (GstClZones, gst_cl_zones, GST_CL, ZONES, GstClMetaFilter)
 struct _GstClZones {
   GstClMetaFilter parent;
 
-  const gchar *lines, *zones;
+  const gchar *lines, *zones, *directions;
+  GstClNumbers ground;
   const gchar *const *labels;
   Anchor anchor;
-  GstClVisitRules rules;
+  GstClZoneSettings settings;
 
-  GstClTally *tally; /* for any thread; it outlasts a stop */
+  GstClCounts *counts; /* for any thread; it outlasts a stop */
   GstClOrientation orientation;
-  GArray *borders;
-  GstClVisitors *visitors;
-  GPtrArray *events; /* that wait for a frame */
-  guint n_posted; /* of those */
+  GArray *shapes;
+  GstClZoneState *state;
+  GstClSize checked_size; /* that the shapes are known to fit */
+  GPtrArray *events; /* that are yet to be posted and logged */
+  GstClEventLog *log;
+  GstClFrameClock clock;
   GstClockTime timestamp, stream_time, running_time; /* of the last frame */
   gboolean tracker_seen, warned;
 };
@@ -55,30 +61,61 @@ struct _GstClZones {
 G_DEFINE_TYPE (GstClZones, gst_cl_zones, GST_TYPE_CL_META_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (clzones, "clzones", GST_RANK_NONE, gst_cl_zones_get_type ())
 
+/* What an earlier clzones or a replayed report says of the same things would count twice. */
+static void
+set_scope (GstClZones *self)
+{
+  g_autofree const gchar **names = g_new0 (const gchar *, self->shapes->len + 1);
+
+  for (guint i = 0; i < self->shapes->len; i++)
+    names[i] = g_array_index (self->shapes, GstClZoneShape, i).name;
+  gst_cl_event_log_set_scope (self->log, self->labels, names);
+}
+
 static gboolean
 gst_cl_zones_configure (GstClMetaFilter *filter, GError **error)
 {
   GstClZones *self = GST_CL_ZONES (filter);
-  g_autoptr (GArray) borders = gst_cl_borders_new ();
+  g_autoptr (GArray) shapes = gst_cl_zone_shapes_new ();
+  GstClMatrix ground;
 
-  if (!gst_cl_borders_parse (borders, self->lines, FALSE, error) ||
-      !gst_cl_borders_parse (borders, self->zones, TRUE, error))
+  if (!gst_cl_zone_shapes_parse (shapes, self->lines, FALSE, error) ||
+      !gst_cl_zone_shapes_parse (shapes, self->zones, TRUE, error) ||
+      !gst_cl_zone_shapes_parse_directions (shapes, self->directions, error) ||
+      (self->ground.count > 0 &&
+          !gst_cl_ground_plane_fit (&ground, self->ground.values, self->ground.count / 4, error)))
     return FALSE;
-  if (!self->visitors) {
-    self->visitors = gst_cl_visitors_new (&self->rules, self->tally, self->events);
-    self->timestamp = GST_CLOCK_TIME_NONE;
+  if (!self->state) {
+    self->state = gst_cl_zone_state_new (&self->settings, self->counts, self->events);
+    self->log = gst_cl_event_log_new ();
   }
-  gst_cl_visitors_set_borders (self->visitors, borders);
-  g_clear_pointer (&self->borders, g_array_unref);
-  self->borders = g_steal_pointer (&borders);
+  gst_cl_zone_state_set_shapes (self->state, shapes);
+  if (gst_cl_settings_changed (self, &self->ground))
+    gst_cl_zone_state_set_ground (self->state, self->ground.count > 0 ? &ground : NULL);
+  g_clear_pointer (&self->shapes, g_array_unref);
+  self->shapes = g_steal_pointer (&shapes);
+  self->checked_size = (GstClSize){ 0 };
+  set_scope (self);
+  return TRUE;
+}
+
+static gboolean
+check_size (GstClZones *self, GstClSize size, GError **error)
+{
+  for (guint i = 0; !gst_cl_size_equal (size, self->checked_size) && i < self->shapes->len; i++) {
+    if (!gst_cl_zone_shape_check_size (
+            &g_array_index (self->shapes, GstClZoneShape, i), size, error))
+      return FALSE;
+  }
+  self->checked_size = size;
   return TRUE;
 }
 
 static gboolean
 is_our_name (const GstClZones *self, const gchar *name)
 {
-  for (guint i = 0; i < self->borders->len; i++) {
-    if (g_str_equal (g_array_index (self->borders, GstClBoundary, i).name, name))
+  for (guint i = 0; i < self->shapes->len; i++) {
+    if (g_str_equal (g_array_index (self->shapes, GstClZoneShape, i).name, name))
       return TRUE;
   }
   return FALSE;
@@ -113,11 +150,9 @@ check_tracker (GstClZones *self, GstBuffer *buffer, const GArray *objects)
 
 /* The names of other elements' zones stay; ours from a replayed report are replaced. */
 static void
-watch_object (GstClZones *self, GstBuffer *buffer, const GstClObject *object, GstClPosition down)
+update_track (GstClZones *self, GstBuffer *buffer, const GstClObject *object, gint64 tracklet,
+    GstClPosition anchor)
 {
-  const gdouble reach = (self->anchor == ANCHOR_BOTTOM) - (self->anchor == ANCHOR_TOP);
-  const GstClPosition anchor = { object->x + object->width * (1 + reach * down.x) / 2,
-    object->y + object->height * (1 + reach * down.y) / 2 };
   g_auto (GStrv) known = gst_cl_buffer_get_zones (buffer, object->id);
   g_autoptr (GPtrArray) zones = g_ptr_array_new ();
 
@@ -125,65 +160,64 @@ watch_object (GstClZones *self, GstBuffer *buffer, const GstClObject *object, Gs
     if (!is_our_name (self, *name))
       g_ptr_array_add (zones, *name);
   }
-  gst_cl_visitors_see (self->visitors, object, anchor, zones);
+
+  const gdouble speed = gst_cl_zone_state_update (self->state, object, tracklet, anchor, zones);
+
+  if (self->ground.count > 0)
+    gst_cl_buffer_set_speed (buffer, object->id, speed);
   if (zones->len > 0 || known[0]) {
     g_ptr_array_add (zones, NULL);
     gst_cl_buffer_set_zones (buffer, object->id, (const gchar *const *) zones->pdata);
   }
 }
 
+/* A tentative object may yet get a label that is counted. */
 static void
-post_events (GstClZones *self)
+update_object (GstClZones *self, GstBuffer *buffer, const GstClObject *object, GstClPosition down)
 {
-  while (self->n_posted < self->events->len) {
-    GstStructure *event = gst_structure_copy (g_ptr_array_index (self->events, self->n_posted++));
+  const gdouble reach = (self->anchor == ANCHOR_BOTTOM) - (self->anchor == ANCHOR_TOP);
+  const GstClPosition anchor = { object->x + object->width * (1 + reach * down.x) / 2,
+    object->y + object->height * (1 + reach * down.y) / 2 };
+  const gint64 tracklet = gst_cl_buffer_get_tracklet (buffer, object->id);
 
-    GST_DEBUG_OBJECT (self, "%" GST_PTR_FORMAT, event);
-    gst_structure_set (event, "timestamp", G_TYPE_UINT64, self->timestamp, "stream-time",
-        G_TYPE_UINT64, self->stream_time, "running-time", G_TYPE_UINT64, self->running_time, NULL);
-    gst_element_post_message (
-        GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), event));
-  }
+  if (object->track < 0 && tracklet > 0)
+    gst_cl_zone_state_update_tentative (self->state, object, tracklet, anchor);
+  else if (object->track >= 0 && gst_cl_labels_select (self->labels, object->label))
+    update_track (self, buffer, object, tracklet, anchor);
 }
 
-/* What an earlier clzones or a replayed report says of the same things would count twice. */
 static void
-attach_events (GstClZones *self, GstBuffer *buffer)
+announce_events (GstClZones *self)
 {
-  g_autoptr (GPtrArray) events = gst_cl_buffer_get_events (buffer);
+  for (guint i = 0; i < self->events->len; i++) {
+    GstStructure *event = g_ptr_array_index (self->events, i), *fields = gst_structure_copy (event);
 
-  for (guint i = events->len; i-- > 0;) {
-    const GstStructure *event = g_ptr_array_index (events, i);
-    const gchar *name = gst_structure_get_string (event, "name");
-
-    if (gst_cl_labels_select (self->labels, gst_structure_get_string (event, "label")) &&
-        (!name || is_our_name (self, name)))
-      g_ptr_array_remove_index (events, i);
+    GST_DEBUG_OBJECT (self, "%" GST_PTR_FORMAT, event);
+    gst_structure_set (fields, "timestamp", G_TYPE_UINT64, self->timestamp, "stream-time",
+        G_TYPE_UINT64, self->stream_time, "running-time", G_TYPE_UINT64, self->running_time, NULL);
+    gst_element_post_message (
+        GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), fields));
+    gst_cl_event_log_append (self->log, event);
   }
-  post_events (self);
-  for (guint i = 0; i < self->events->len; i++)
-    g_ptr_array_add (events, gst_structure_copy (g_ptr_array_index (self->events, i)));
-  gst_cl_buffer_set_events (buffer, events);
   g_ptr_array_set_size (self->events, 0);
-  self->n_posted = 0;
 }
 
 static void
 attach_outline (GstClZones *self, GstBuffer *buffer, guint index)
 {
-  const GstClBoundary *border = &g_array_index (self->borders, GstClBoundary, index);
-  const GstClPosition a = border->corners[0], b = border->corners[1];
+  const GstClZoneShape *shape = &g_array_index (self->shapes, GstClZoneShape, index);
+  const GstClPosition a = shape->corners[0], b = shape->corners[1];
   const gdouble length = hypot (b.x - a.x, b.y - a.y);
   const gdouble to_the_left[] = { a.x + (b.y - a.y) / length, a.y - (b.x - a.x) / length };
-  const GstClCount shown[][2] = { { GST_CL_COUNT_LEFT, GST_CL_COUNT_RIGHT },
+  const GstClCountKind shown[][2] = { { GST_CL_COUNT_LEFT, GST_CL_COUNT_RIGHT },
     { GST_CL_COUNT_OCCUPANCY, GST_CL_COUNT_ENTER } };
   g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (gdouble));
-  GstClOutline outline = { border->name, border->closed, .places = places };
+  GstClOutline outline = { shape->name, shape->closed, .places = places };
 
-  g_array_append_vals (places, border->corners, 2 * border->n_corners);
+  g_array_append_vals (places, shape->corners, 2 * shape->n_corners);
   g_array_append_vals (places, to_the_left, 2);
   for (guint i = 0; i < 2; i++)
-    outline.counts[i] = gst_cl_tally_get_total (self->tally, index, shown[border->closed][i]);
+    outline.counts[i] = gst_cl_counts_get_total (self->counts, index, shown[shape->closed][i]);
   gst_cl_buffer_add_outline (buffer, &outline);
 }
 
@@ -192,13 +226,15 @@ gst_cl_zones_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **error
 {
   GstClZones *self = GST_CL_ZONES (filter);
   const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  const GstClMatrix turn = gst_cl_turn_to_matrix (
+  const GstClMatrix rotation = gst_cl_turn_to_matrix (
       gst_cl_orientation_get_turn (&self->orientation, GST_BASE_TRANSFORM_SINK_PAD (self)));
   g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
 
-  gst_cl_visitors_begin_frame (self->visitors, filter->size,
-      gst_cl_seconds_between (
-          self->timestamp, GST_BUFFER_PTS (buffer), filter->fps_n, filter->fps_d));
+  if (!check_size (self, filter->size, error))
+    return FALSE;
+  gst_cl_zone_state_begin_frame (self->state, filter->size,
+      gst_cl_frame_clock_advance (&self->clock, GST_BUFFER_PTS (buffer),
+          gst_cl_nominal_interval (filter->fps_n, filter->fps_d)));
   self->timestamp = GST_BUFFER_PTS (buffer);
   self->stream_time = filter->stream_time;
   self->running_time = segment->format == GST_FORMAT_TIME
@@ -206,34 +242,29 @@ gst_cl_zones_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **error
       : GST_CLOCK_TIME_NONE;
   check_tracker (self, buffer, objects);
 
-  /* Other plugins' objects must be listed before they can have zones. */
-  if (objects->len > 0 && self->zones && !gst_cl_buffer_get_hidden_tracks (buffer))
+  /* Other plugins' objects must be listed before they can have zones or a speed. */
+  if (objects->len > 0 && (self->zones || self->ground.count > 0) &&
+      !gst_cl_buffer_get_hidden_tracks (buffer))
     gst_cl_buffer_set_objects (buffer, (GstClObject *) objects->data, objects->len);
-  for (guint i = 0; i < objects->len; i++) {
-    const GstClObject *object = &g_array_index (objects, GstClObject, i);
-
-    if (object->track != GST_CL_NO_ID && gst_cl_labels_select (self->labels, object->label))
-      watch_object (self, buffer, object, (GstClPosition){ turn.m[3], turn.m[4] });
-  }
-  gst_cl_visitors_end_frame (self->visitors, gst_cl_buffer_get_hidden_tracks (buffer));
-  attach_events (self, buffer);
-  for (guint i = 0; i < self->borders->len; i++)
+  for (guint i = 0; i < objects->len; i++)
+    update_object (self, buffer, &g_array_index (objects, GstClObject, i),
+        (GstClPosition){ rotation.m[3], rotation.m[4] });
+  gst_cl_zone_state_end_frame (self->state, gst_cl_buffer_get_hidden_tracks (buffer));
+  announce_events (self);
+  gst_cl_event_log_attach (self->log, buffer);
+  for (guint i = 0; i < self->shapes->len; i++)
     attach_outline (self, buffer, i);
   return TRUE;
 }
 
-/* An earlier clzones has sent its last events in @carrier, or that is NULL. */
 static void
-send_last_events (GstClZones *self, const GstStructure *carrier)
+end_all_tracks (GstClZones *self)
 {
-  g_autoptr (GstBuffer) buffer = carrier
-      ? gst_buffer_copy (gst_value_get_buffer (gst_structure_get_value (carrier, "buffer")))
-      : gst_buffer_new ();
-
-  attach_events (self, buffer);
-  gst_pad_push_event (GST_BASE_TRANSFORM_SRC_PAD (self),
-      gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
-          gst_structure_new (GST_CL_LAST_EVENTS, "buffer", GST_TYPE_BUFFER, buffer, NULL)));
+  if (!self->state)
+    return;
+  gst_cl_zone_state_end_all (self->state);
+  announce_events (self);
+  self->clock = (GstClFrameClock){ 0 };
 }
 
 static gboolean
@@ -241,22 +272,10 @@ gst_cl_zones_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   GstClZones *self = GST_CL_ZONES (transform);
   const GstEventType type = GST_EVENT_TYPE (event);
-  const gboolean is_carrier = gst_event_has_name (event, GST_CL_LAST_EVENTS);
 
   gst_cl_orientation_handle_event (&self->orientation, event);
-  if (self->visitors &&
-      (is_carrier || type == GST_EVENT_EOS || type == GST_EVENT_FLUSH_STOP ||
-          type == GST_EVENT_STREAM_START)) {
-    gst_cl_visitors_end_all (self->visitors);
-    post_events (self);
-    if (is_carrier) {
-      send_last_events (self, gst_event_get_structure (event));
-      gst_event_unref (event);
-      return TRUE;
-    }
-    if (type == GST_EVENT_EOS && self->events->len > 0)
-      send_last_events (self, NULL);
-  }
+  if (type == GST_EVENT_EOS || type == GST_EVENT_FLUSH_STOP || type == GST_EVENT_STREAM_START)
+    end_all_tracks (self);
   return GST_BASE_TRANSFORM_CLASS (gst_cl_zones_parent_class)->sink_event (transform, event);
 }
 
@@ -265,29 +284,29 @@ gst_cl_zones_stop (GstClMetaFilter *filter)
 {
   GstClZones *self = GST_CL_ZONES (filter);
 
-  g_clear_pointer (&self->visitors, gst_cl_visitors_free);
-  g_clear_pointer (&self->borders, g_array_unref);
-  g_ptr_array_set_size (self->events, 0);
-  self->n_posted = 0;
+  end_all_tracks (self);
+  g_clear_pointer (&self->log, gst_cl_event_log_close);
+  g_clear_pointer (&self->state, gst_cl_zone_state_free);
+  g_clear_pointer (&self->shapes, g_array_unref);
   self->tracker_seen = self->warned = FALSE;
 }
 
 static void
 read_counts (GstElement *element, GValue *value)
 {
-  g_value_take_boxed (value, gst_cl_tally_describe (GST_CL_ZONES (element)->tally));
+  g_value_take_boxed (value, gst_cl_counts_describe (GST_CL_ZONES (element)->counts));
 }
 
 static void
 gst_cl_zones_reset (GstClZones *self)
 {
-  gst_cl_tally_reset (self->tally);
+  gst_cl_counts_reset (self->counts);
 }
 
 static void
 gst_cl_zones_finalize (GObject *object)
 {
-  gst_cl_tally_free (GST_CL_ZONES (object)->tally);
+  gst_cl_counts_free (GST_CL_ZONES (object)->counts);
   g_ptr_array_unref (GST_CL_ZONES (object)->events);
 
   G_OBJECT_CLASS (gst_cl_zones_parent_class)->finalize (object);
@@ -317,18 +336,27 @@ gst_cl_zones_class_init (GstClZonesClass *klass)
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, zones),
       g_param_spec_string ("zones", "Zones",
           "Named polygons, in pixels: till=x1,y1,x2,y2,x3,y3;yard=...", NULL, GST_CL_SETTING));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, directions),
+      g_param_spec_string ("directions", "Directions",
+          "Names for the crossings of lines to the left and to the right: door=in,out;gate=...",
+          NULL, GST_CL_SETTING));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, ground),
+      gst_cl_param_spec_numbers ("ground", "Ground",
+          "For speeds: four or more points of the flat ground, each as x, y in pixels and X, Y in "
+          "metres",
+          4));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, labels),
       gst_cl_param_spec_labels (
           "labels", "Labels", "The objects to count, such as car,bus (empty: all)"));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, anchor),
       gst_cl_param_spec_enum ("anchor", "Anchor", "The point of an upright box that is followed",
           "GstClZonesAnchor", anchors, ANCHOR_BOTTOM));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, rules.margin),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, settings.margin),
       g_param_spec_double ("margin", "Margin",
           "How far past a line or a zone's edge an object must get, in pixels; below 0: by its "
           "size",
           -1, GST_CL_MAX_SIDE, -1, GST_CL_SETTING));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, rules.loiter),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClZones, settings.loiter),
       g_param_spec_double ("loiter", "Loiter",
           "Seconds in a zone after which an object loiters; 0: never", 0, G_MAXINT, 0,
           GST_CL_SETTING));
@@ -356,6 +384,6 @@ static void
 gst_cl_zones_init (GstClZones *self)
 {
   self->parent.label_check.field = &self->labels;
-  self->tally = gst_cl_tally_new ();
-  self->events = gst_cl_events_new ();
+  self->counts = gst_cl_counts_new ();
+  self->events = g_ptr_array_new ();
 }

@@ -13,6 +13,7 @@ plugin_sources = files(
   'base/gstclredaction.c',
   'base/gstclsettings.c',
   'base/gstclsharing.c',
+  'base/gstclstillobjects.c',
   'base/gstclsubtractor.c',
   'base/gstclupstream.c',
   'base/gstclwindowdetector.c',

@@ -7,6 +7,7 @@ kernel_files = [
   'detect/cascade-gpu.cl',
   'detect/cascade.cl',
   'detect/cascade.h',
+  'detect/maskareas.cl',
   'detect/moving.cl',
   'detect/foreground.cl',
   'detect/hog-cpu.cl',
@@ -74,8 +75,8 @@ kernel_files = [
   'picture/copy.cl',
   'picture/gray.cl',
   'redact/conceal.cl',
-  'track/looks.cl',
-  'track/looks.h',
+  'track/appearance.cl',
+  'track/appearance.h',
 ]
 
 # Kernels are loaded, and include each other, by the file's name alone.

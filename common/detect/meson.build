@@ -4,6 +4,7 @@ family_sources = files(
   'gstclgrouping.c',
   'gstclhogsearch.c',
   'gstclhogweights.c',
+  'gstclmaskareas.c',
   'gstclupright.c',
   'gstclwindowsearch.c',
 )

@@ -2,7 +2,9 @@
 /* Boxes sorted by their centres into square cells, about one to a cell. */
 #include "gstclboxgrid.h"
 
+/* These bound the time of a search in a heap of boxes, and beside one. */
 #define MAX_FOUND 256
+#define MAX_PASSED 4096
 
 struct GstClBoxGrid {
   const GstClBox *boxes;
@@ -63,12 +65,13 @@ gst_cl_box_grid_find (GstClBoxGrid *grid, const GstClBox *area, guint *count)
   const gint left = cell_at (grid, area->x - across, grid->columns);
   const gint right = cell_at (grid, area->x + across, grid->columns);
   const gint bottom = cell_at (grid, area->y + down, grid->rows);
-  guint found = 0;
+  guint found = 0, seen = 0;
 
   for (gint row = cell_at (grid, area->y - down, grid->rows); row <= bottom; row++) {
     const guint *starts = grid->starts + row * grid->columns;
 
-    for (guint i = starts[left]; i < starts[right + 1] && found < MAX_FOUND; i++) {
+    for (guint i = starts[left]; i < starts[right + 1] && found < MAX_FOUND && seen++ < MAX_PASSED;
+         i++) {
       const GstClBox *box = &grid->boxes[grid->sorted[i]];
 
       grid->found[found] = grid->sorted[i];

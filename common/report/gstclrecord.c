@@ -3,7 +3,6 @@
 #include "gstclrecord.h"
 
 #include "gstclcameramotionmeta.h"
-#include "gstcleventmeta.h"
 #include "gstclobjectprivate.h"
 #include "gstclpointmeta.h"
 #include "gstclsearchrecord.h"
@@ -161,9 +160,8 @@ set_list (
 }
 
 static void
-set_events (GstStructure *record, GstBuffer *buffer)
+set_events (GstStructure *record, const GPtrArray *events)
 {
-  g_autoptr (GPtrArray) events = gst_cl_buffer_get_events (buffer);
   GValue list = G_VALUE_INIT;
 
   if (events->len == 0)
@@ -250,7 +248,7 @@ gst_cl_record_new (GstBuffer *buffer, const GstClRecordFrame *frame)
     gst_structure_set (record, "partial", G_TYPE_BOOLEAN, TRUE, NULL);
   set_list (record, "objects", gst_cl_buffer_get_objects (buffer), describe_object, buffer);
   set_list (record, "points", gst_cl_buffer_get_points (buffer), describe_point, buffer);
-  set_events (record, buffer);
+  set_events (record, frame->events);
   set_camera (record, buffer);
   if (frame->final)
     gst_structure_set (record, "final", G_TYPE_BOOLEAN, TRUE, NULL);

@@ -11,6 +11,7 @@ typedef struct {
   const gchar *source; /* or NULL */
   const gchar *run; /* or NULL */
   gboolean wall_clock;
+  const GPtrArray *events; /* GstStructure */
   gboolean final; /* no frame, but the events that the end of the stream caused after this one */
 } GstClRecordFrame;
 

@@ -114,17 +114,11 @@ gst_cl_report_frame_attach (
 {
   if (!check_size (frame, width, height, error))
     return FALSE;
-
-  g_autoptr (GPtrArray) events = gst_cl_buffer_get_events (buffer);
-
   if (frame->objects->len > 0)
     attach_objects (frame->objects, buffer, width, height);
   g_array_sort (frame->points, compare_points);
   if (frame->points->len > 0)
     gst_cl_buffer_set_points (buffer, (GstClPoint *) frame->points->data, frame->points->len);
-  for (guint i = 0; i < frame->events->len; i++)
-    g_ptr_array_add (events, gst_structure_copy (g_ptr_array_index (frame->events, i)));
-  gst_cl_buffer_set_events (buffer, events);
   if (frame->camera)
     gst_cl_buffer_set_camera_motion (buffer, frame->camera);
   return TRUE;

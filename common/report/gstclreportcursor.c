@@ -57,6 +57,7 @@ struct GstClReportCursor {
   gboolean started; /* a frame has come */
   guint64 number; /* of the next frame of the video, unless the count is lost */
   gboolean count_lost; /* by a gap, until a frame is found by its time */
+  gdouble early; /* by how much the last frames in a row came too soon */
   gboolean sought, just_sought;
   gboolean new_segment;
 
@@ -345,14 +346,15 @@ rewind_report (GstClReportCursor *cursor)
   gst_cl_report_reader_rewind (cursor->reader);
 }
 
-/* Whether half a frame or more is missing before @now. */
+/* Whether half a frame or more is missing before @now. A gap may make up for frames that came so
+ * many seconds @early, in a burst or out of order. */
 static gboolean
-follows_gap (const Times *before, const Times *now)
+follows_gap (const Times *before, const Times *now, gdouble early)
 {
   const gdouble stated = before->duration > 0 ? before->duration : before->period;
   const gdouble expected = stated > 0 ? stated : before->step;
 
-  return now->step - expected > (now->period > 0 ? now->period : expected) / 2;
+  return now->step - early - expected > (now->period > 0 ? now->period : expected) / 2;
 }
 
 /* After a seek to before its first frame, MPEG-TS stamps that frame with the time that was asked
@@ -391,7 +393,8 @@ follow_video (GstClReportCursor *cursor)
       rewind_report (cursor);
   } else if (cursor->match == GST_CL_MATCH_FRAME && !cursor->new_segment && !cursor->just_sought) {
     now->step = now->pts - before->pts;
-    cursor->count_lost |= follows_gap (before, now);
+    cursor->count_lost |= follows_gap (before, now, cursor->early);
+    cursor->early = now->step < now->period / 2 ? cursor->early + now->period - now->step : 0;
   }
   cursor->just_sought = cursor->new_segment = FALSE;
 

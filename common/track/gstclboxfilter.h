@@ -15,6 +15,13 @@ typedef struct {
 
 GstClBoxFilter gst_cl_box_filter_start (const GstClBox *detected);
 
+/* Call this once, before its first step of @seconds. */
+void gst_cl_box_filter_start_speed (GstClBoxFilter *filter, gdouble seconds, gboolean is_tentative);
+
+/* Its step in the next @seconds, if the scene moves by @camera, which may be NULL. */
+GstClBoxStep gst_cl_box_filter_expect_step (
+    const GstClBoxFilter *filter, gdouble seconds, const GstClMatrix *camera);
+
 /* Goes on to a frame @seconds later. @scene is how the camera has moved the scene at this box, and
  * @step is what flow measured of the box itself, or NULL. */
 void gst_cl_box_filter_advance (

@@ -5,27 +5,26 @@
 #define GRID GST_CL_BOX_GRID
 #define POINTS GST_CL_BOX_POINTS
 
-/* The grid spans this share of each side, since the rim of a box is mostly background. */
-#define GRID_SPAN 0.4
+/* Distances are shares of the box's size, unless they say otherwise. */
+static const struct {
+  gdouble span; /* the grid's share of each side, since the rim of a box is mostly background */
 
-/* A level is used while the box's shorter side there is at least this share of the window. */
-#define LEAST_SIDE 0.5
+  /* A level is used while the box's shorter side there is at least this share of the window. */
+  gdouble min_side;
 
-/* A point counts if it comes back this near to its start, as a share of the box's size and in
- * pixels, and its two windows differ by no more than noise (grey levels) and a slip (pixels). */
-#define MAX_ROUND_TRIP 0.04
-#define MAX_ROUND_TRIP_PIXELS 2
-#define NOISE 2
-#define SLIP 0.75
+  /* A point counts if it comes back this near to its start, and its two windows differ by no more
+   * than noise (grey levels) and a slip (pixels) explain. */
+  gdouble max_round_trip, noise, slip;
 
-/* Steps this close, as a share of the box's size, are the same motion. */
-#define AGREEMENT 0.04
-
-/* A group this far from the expected step counts half. */
-#define SURPRISE 0.08
-
-/* A change of size is believed only from this share of the points. */
-#define SUPPORT_TO_GROW 0.8
+  gdouble agreement; /* steps this close are the same motion */
+  gdouble support_to_grow; /* a change of size is believed only from this share of the points */
+} params = { .span = 0.4,
+  .min_side = 0.5,
+  .max_round_trip = 0.04,
+  .noise = 2,
+  .slip = 0.75,
+  .agreement = 0.04,
+  .support_to_grow = 0.8 };
 
 static gdouble
 tolerance (const GstClBox *box, gdouble share)
@@ -38,17 +37,17 @@ gst_cl_box_flow_request (
     const GstClBox *box, gdouble dx, gdouble dy, const GstClPyramid *before, GArray *motions)
 {
   const gdouble least_scale =
-      LEAST_SIDE * before->shape.window_size / MIN (box->width, box->height);
+      params.min_side * before->shape.window_size / MIN (box->width, box->height);
   gint levels = 1;
 
   while (levels < before->n_levels && before->scales[levels] >= least_scale)
     levels++;
   for (gint row = 0; row < GRID; row++) {
     for (gint column = 0; column < GRID; column++) {
-      const gdouble x = box->x - 0.5 + box->width * GRID_SPAN * (column / (GRID - 1.0) - 0.5);
-      const gdouble y = box->y - 0.5 + box->height * GRID_SPAN * (row / (GRID - 1.0) - 0.5);
+      const gdouble x = box->x - 0.5 + box->width * params.span * (column / (GRID - 1.0) - 0.5);
+      const gdouble y = box->y - 0.5 + box->height * params.span * (row / (GRID - 1.0) - 0.5);
       const GstClMotion motion = { x, y, x + dx, y + dy, .levels = levels,
-        .max_round_trip = MIN (tolerance (box, MAX_ROUND_TRIP), MAX_ROUND_TRIP_PIXELS) };
+        .max_round_trip = tolerance (box, params.max_round_trip) };
 
       g_array_append_val (motions, motion);
     }
@@ -70,7 +69,7 @@ squared_deviation (const GstClMotion *motion, gdouble dx, gdouble dy)
 gboolean
 gst_cl_motion_is_match (const GstClMotion *motion)
 {
-  return !motion->lost && motion->error <= NOISE + SLIP * motion->contrast;
+  return !motion->lost && motion->error <= params.noise + params.slip * motion->contrast;
 }
 
 /* Lists the points that moved as @leader did, and returns how many. */
@@ -106,22 +105,22 @@ fit (const GstClMotion **group, guint count)
     new_spread += squared_length (group[i]->to_x - to_x, group[i]->to_y - to_y);
   }
   return (GstClBoxStep){ to_x - x, to_y - y,
-    count > POINTS * SUPPORT_TO_GROW ? sqrt (new_spread / spread) : 1, (gdouble) count / POINTS };
+    count > POINTS * params.support_to_grow ? sqrt (new_spread / spread) : 1,
+    (gdouble) count / POINTS };
 }
 
 GstClBoxStep
-gst_cl_box_flow_measure (const GstClBox *box, gdouble dx, gdouble dy, const GstClMotion *motions)
+gst_cl_box_flow_measure (const GstClBox *box, const GstClMotion *motions)
 {
-  const gdouble radius = tolerance (box, AGREEMENT), surprise = tolerance (box, SURPRISE);
+  const gdouble radius = tolerance (box, params.agreement);
   const GstClMotion *group[POINTS], *leader = NULL;
-  gdouble best = 0;
+  guint best = 0;
 
   for (guint i = 0; i < POINTS; i++) {
     if (!gst_cl_motion_is_match (&motions[i]))
       continue;
 
-    const gdouble weight = gather (motions, &motions[i], radius, group) /
-        (1 + squared_deviation (&motions[i], dx, dy) / (surprise * surprise));
+    const guint weight = gather (motions, &motions[i], radius, group);
 
     if (weight > best) {
       best = weight;

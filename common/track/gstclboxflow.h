@@ -16,7 +16,5 @@ gboolean gst_cl_motion_is_match (const GstClMotion *motion);
 void gst_cl_box_flow_request (
     const GstClBox *box, gdouble dx, gdouble dy, const GstClPyramid *before, GArray *motions);
 
-/* The step that most of the answered @motions agree on. Where they fall into groups, such as the
- * object and its background, the group nearer to the expected step has the advantage. */
-GstClBoxStep gst_cl_box_flow_measure (
-    const GstClBox *box, gdouble dx, gdouble dy, const GstClMotion *motions);
+/* The step that most of the answered @motions agree on. */
+GstClBoxStep gst_cl_box_flow_measure (const GstClBox *box, const GstClMotion *motions);

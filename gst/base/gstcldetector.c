@@ -79,6 +79,10 @@ choose_mask (GstClDetector *self, GstClSearchRequest *request, GstBuffer *buffer
   if (gst_cl_frame_open_mask (&request->mask, self->parent.queue, buffer, &learning)) {
     /* Keeping even an empty mask spares a new plan when learning ends. */
     request->moving = learning ? 0 : self->moving;
+
+    g_autoptr (GArray) still = gst_cl_still_objects_dup_boxes (self->still_objects);
+
+    gst_cl_mask_areas_add (&self->mask_areas, self->parent.queue, &request->mask, still);
   } else if (!self->warned_of_mask) {
     self->warned_of_mask = TRUE;
     GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
@@ -185,6 +189,26 @@ searches_within_motion (const GstClDetector *self, GstBuffer *buffer)
   return FALSE;
 }
 
+/* For a search within motion: adds the tracked objects that stand still, with no parent. */
+static void
+add_still_regions (GstClDetector *self, GstClSearchRequest *request, GArray *parents)
+{
+  g_autoptr (GArray) still = gst_cl_still_objects_dup_boxes (self->still_objects);
+  const GstClSize size = request->view.frame;
+
+  for (guint i = 0; i < still->len; i++) {
+    const GstClBox *box = &g_array_index (still, GstClBox, i);
+    GstClArea area;
+
+    if (gst_cl_area_clip (&area, size, (box->x - box->width / 2) * size.width,
+            (box->y - box->height / 2) * size.height, box->width * size.width,
+            box->height * size.height))
+      add_region (request, parents,
+          &(GstClObject){ GST_CL_NO_ID, .x = area.left, .y = area.top,
+              .width = area.right - area.left, .height = area.bottom - area.top });
+  }
+}
+
 static void
 add_records (
     GstClDetector *self, GstBuffer *buffer, const GstClSearchRequest *request, gboolean searched)
@@ -265,6 +289,8 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   self->frames_to_skip = self->interval - 1;
   if (!self->is_redacted)
     choose_mask (self, &request, *buffer);
+  if (request.within && searches_within_motion (self, *buffer))
+    add_still_regions (self, &request, parents);
 
   g_autoptr (GArray) detections = g_array_new (FALSE, FALSE, sizeof (GstClDetection));
 
@@ -304,6 +330,10 @@ gst_cl_detector_query (GstBaseTransform *transform, GstPadDirection direction, G
 static gboolean
 gst_cl_detector_src_event (GstBaseTransform *transform, GstEvent *event)
 {
+  if (gst_cl_still_objects_receive (GST_CL_DETECTOR (transform)->still_objects, transform, event)) {
+    gst_event_unref (event);
+    return TRUE;
+  }
   if (gst_cl_redaction_event_changes_answer (event))
     g_atomic_int_set (&GST_CL_DETECTOR (transform)->knows_downstream, FALSE);
   return GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->src_event (transform, event);
@@ -352,13 +382,22 @@ static void
 gst_cl_detector_flush (GstClFilter *filter)
 {
   gst_cl_detector_jump (filter);
+  gst_cl_still_objects_forget (GST_CL_DETECTOR (filter)->still_objects);
   GST_CL_DETECTOR (filter)->warned_of_mask = FALSE;
   GST_CL_DETECTOR (filter)->is_listed = FALSE;
+}
+
+static gboolean
+gst_cl_detector_stop (GstBaseTransform *transform)
+{
+  gst_cl_mask_areas_clear (&GST_CL_DETECTOR (transform)->mask_areas);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->stop (transform);
 }
 
 static void
 gst_cl_detector_finalize (GObject *object)
 {
+  gst_cl_still_objects_free (GST_CL_DETECTOR (object)->still_objects);
   g_strfreev (GST_CL_DETECTOR (object)->shared_labels);
   g_hash_table_unref (GST_CL_DETECTOR (object)->parent_serials);
 
@@ -374,6 +413,7 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
   GST_BASE_TRANSFORM_CLASS (klass)->query = gst_cl_detector_query;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_detector_sink_event;
   GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_cl_detector_src_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_detector_stop;
   filter_class->configure = gst_cl_detector_configure;
   filter_class->process = gst_cl_detector_process;
   filter_class->flush = gst_cl_detector_flush;
@@ -406,5 +446,6 @@ static void
 gst_cl_detector_init (GstClDetector *self)
 {
   self->parent.label_check.field = &self->within;
+  self->still_objects = gst_cl_still_objects_new ();
   self->parent_serials = g_hash_table_new (NULL, NULL);
 }

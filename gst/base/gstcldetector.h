@@ -5,6 +5,8 @@
 
 #include "gstcldetection.h"
 #include "gstclfilter.h"
+#include "gstclmaskareas.h"
+#include "gstclstillobjects.h"
 
 #define GST_TYPE_CL_DETECTOR (gst_cl_detector_get_type ())
 #define GST_CL_DETECTOR(object) \
@@ -35,6 +37,8 @@ typedef struct {
   gboolean has_last_frame; /* since the stream last jumped */
   GstClockTime last_pts;
   gboolean warned_of_mask;
+  GstClStillObjects *still_objects;
+  GstClMaskAreas mask_areas;
   gboolean is_listed; /* in the event that tells downstream of the detectors */
   gboolean is_redacted; /* something downstream is, by its objects */
   gint knows_downstream; /* atomic */

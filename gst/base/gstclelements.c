@@ -20,13 +20,17 @@ seconds_by_timestamps (GstClockTime before, GstClockTime after)
 }
 
 gdouble
+gst_cl_nominal_interval (gint fps_n, gint fps_d)
+{
+  return fps_n > 0 ? (gdouble) fps_d / fps_n : 1.0 / GST_CL_ASSUMED_FRAME_RATE;
+}
+
+gdouble
 gst_cl_seconds_between (GstClockTime before, GstClockTime after, gint fps_n, gint fps_d)
 {
   const gdouble seconds = seconds_by_timestamps (before, after);
 
-  if (seconds > 0)
-    return seconds;
-  return fps_n > 0 ? (gdouble) fps_d / fps_n : 1.0 / GST_CL_ASSUMED_FRAME_RATE;
+  return seconds > 0 ? seconds : gst_cl_nominal_interval (fps_n, fps_d);
 }
 
 gboolean

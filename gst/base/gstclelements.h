@@ -25,6 +25,9 @@ GST_ELEMENT_REGISTER_DECLARE (clzones);
 /* The seconds between two frames, above 0: by their timestamps, else by the frame rate. */
 gdouble gst_cl_seconds_between (GstClockTime before, GstClockTime after, gint fps_n, gint fps_d);
 
+/* The seconds from frame to frame by the caps, which may state no rate. */
+gdouble gst_cl_nominal_interval (gint fps_n, gint fps_d);
+
 /* Whether two frames are separate pictures: they lie a second apart, or nothing tells their times.
  */
 gboolean gst_cl_are_stills (GstClockTime before, GstClockTime after, const GstVideoInfo *info);

@@ -52,10 +52,12 @@ match_frame (GstClLabelCheck *self, GstBuffer *frame, const GstClSearchRecord *r
     self->has_silent_detector |= records[i].finds_others || records[0].within;
   }
   for (guint i = 0; i < objects->len; i++) {
-    const gchar *label = g_array_index (objects, GstClObject, i).label;
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
 
-    match (self, label);
-    self->has_silent_detector |= !gst_cl_find_search (searches, label);
+    match (self, object->label);
+    if (object->detected_label)
+      match (self, object->detected_label);
+    self->has_silent_detector |= !gst_cl_find_search (searches, object->label);
   }
   return count > 0 && !self->has_silent_detector;
 }

@@ -10,7 +10,7 @@
 
 extern "C" {
 #include "gstclgrouping.h"
-#include "gstclobjecttracks.h"
+#include "gstcltracker.h"
 }
 
 #include <malloc.h>
@@ -174,38 +174,38 @@ static double
 track_boxes (int count, int frames)
 {
   const int side = 100 * (int) ceil (sqrt (count)), settling = 30;
-  const std::vector<GstClLook> looks (4 * count);
-  g_autoptr (GstClObjectTracks) tracks = gst_cl_object_tracks_new ();
+  const std::vector<GstClAppearance> appearances (4 * count);
+  g_autoptr (GstClTracker) tracks = gst_cl_tracker_new ();
   g_autoptr (GArray) searches = g_array_new (FALSE, FALSE, sizeof (GstClSearch));
   static const gchar *const all[] = { "*", nullptr };
-  GstClTrackRules rules = GST_CL_DEFAULT_TRACK_RULES;
+  GstClTrackSettings rules = GST_CL_DEFAULT_TRACK_SETTINGS;
   std::vector<double> seconds;
   cv::RNG random (1);
 
   rules.labels = all;
-  gst_cl_object_tracks_set_rules (tracks, &rules);
+  gst_cl_tracker_configure (tracks, &rules);
   for (int number = 0; number < settling + frames; number++) {
     g_autoptr (GArray) objects = crowd_at (count, number, { side, side }, random);
     std::vector<GstClBoxStep> steps;
 
-    for (guint i = 0; i < gst_cl_object_tracks_count (tracks); i++) {
-      const GstClBoxFilter &filter = gst_cl_object_tracks_get (tracks, i)->flowing;
+    for (guint i = 0; i < gst_cl_tracker_count (tracks); i++) {
+      const GstClBoxFilter &filter = gst_cl_tracker_get (tracks, i)->flowing;
 
       steps.push_back ({ filter.speed_x / 30, filter.speed_y / 30, 1, 1 });
     }
 
     const GstClTrackFrame frame = { { side, side }, 1 / 30., searches, NULL, steps.data (),
-      looks.data (), looks.data () };
+      appearances.data (), appearances.data () };
 
     seconds.push_back (
-        mean_seconds (0, 1, [&] (int) { gst_cl_object_tracks_update (tracks, &frame, objects); }));
+        mean_seconds (0, 1, [&] (int) { gst_cl_tracker_update (tracks, &frame, objects); }));
   }
-  if (std::abs ((int) gst_cl_object_tracks_count (tracks) - count) > count / 20)
+  if (std::abs ((int) gst_cl_tracker_count (tracks) - count) > count / 20)
     throw std::runtime_error ("WRONG: the tracks are not one for each person");
   return median ({ seconds.begin () + settling, seconds.end () });
 }
 
-/* The whole element, with the flow and the looks of boxes that stand still on a picture. */
+/* The whole element, with the flow and the appearances of boxes that stand still on a picture. */
 static double
 follow_boxes (const std::vector<cv::Mat> &frames, int count)
 {

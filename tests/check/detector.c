@@ -104,6 +104,33 @@ GST_START_TEST (moving_keeps_exactly_the_hits_over_foreground)
 }
 GST_END_TEST
 
+/* The frame holds one window. It is found while the background is learnt, and never moves. */
+GST_START_TEST (moving_goes_on_searching_where_a_tracked_object_stands)
+{
+  const gboolean tracked = __i__;
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 64, 128);
+  g_autoptr (GstHarness) harness = harness_new (&info,
+      "clhog hit-threshold=-99 min-neighbors=0 moving=0.3 ! cllktrack max-points=0 follow=%s",
+      tracked ? "person" : "<>");
+  g_autoptr (GstBuffer) mask = frame_filled (&info, 0);
+
+  gst_buffer_add_video_meta (
+      mask, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_GRAY8, info.width, info.height);
+  for (gint frame = 0; frame < 40; frame++) {
+    const gboolean learning = frame < 30;
+    g_autoptr (GstBuffer) output =
+        harness_process (harness, with_mask (frame_of_noise (&info, 1), mask, learning));
+    g_autoptr (GArray) objects = gst_cl_buffer_get_objects (output);
+
+    fail_unless_equals_int (objects->len > 0, learning || tracked);
+
+    /* The tracker hears of the first partial search from its frame, and carries the box there. */
+    if (tracked && frame > 30)
+      fail_unless (OBJECT (objects, 0)->track == 1 && !OBJECT (objects, 0)->carried);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (a_search_that_is_not_what_was_asked_for_warns_once)
 {
   const gchar *cases[][2] = { { "clhog moving=0.3", "clgmg" },
@@ -366,6 +393,7 @@ detector_suite (void)
   Suite *suite = suite_with_case ("detector", &tests);
 
   tcase_add_loop_test (tests, moving_keeps_exactly_the_hits_over_foreground, 0, 4);
+  tcase_add_loop_test (tests, moving_goes_on_searching_where_a_tracked_object_stands, 0, 2);
   tcase_add_loop_test (tests, a_search_that_is_not_what_was_asked_for_warns_once, 0, 5);
   tcase_add_loop_test (tests, min_height_reaches_what_fills_the_frame_at_any_scale_factor, 0, 2);
   tcase_add_test (tests, too_many_scales_over_all_regions_are_refused);

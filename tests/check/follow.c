@@ -10,11 +10,11 @@ typedef enum {
   DETECTED,
   MISSED,
   HIDDEN, /* neither drawn nor detected */
-} Sighting;
+} Visibility;
 
 typedef struct {
   gint x, y;
-  Sighting sighting;
+  Visibility visibility;
   const gchar *label; /* NULL for person */
   gint shade; /* added to its grey */
 } Actor;
@@ -22,12 +22,14 @@ typedef struct {
 static GstVideoInfo info;
 static GstHarness *harness;
 static gint pan; /* how far the camera has moved the background */
+static gdouble light; /* a factor for all pixels */
 
 static void
 start (void)
 {
   info = video_info (GST_VIDEO_FORMAT_GRAY8, 320, 160);
   pan = 0;
+  light = 1;
   harness = harness_new (&info, "cllktrack max-points=0 follow=person");
 }
 
@@ -44,17 +46,19 @@ scene (const Actor *actors, guint count)
   g_autofree guint8 *bytes = texture_bytes (&info, pan, 0);
 
   for (guint i = 0; i < count; i++) {
-    for (gint y = 0; y < HEIGHT && actors[i].sighting != HIDDEN; y++) {
+    for (gint y = 0; y < HEIGHT && actors[i].visibility != HIDDEN; y++) {
       for (gint x = 0; x < MIN (WIDTH, info.width - actors[i].x); x++)
         bytes[(actors[i].y + y) * info.stride[0] + actors[i].x + x] =
             CLAMP (texture_at (x, y, i + 1) + actors[i].shade, 0, 255);
     }
   }
+  for (gsize i = 0; light != 1 && i < info.size; i++)
+    bytes[i] = (guint8) MIN (bytes[i] * light, 255);
 
   GstBuffer *frame = frame_from (&info, bytes);
 
   for (guint i = 0; i < count; i++) {
-    if (actors[i].sighting == DETECTED)
+    if (actors[i].visibility == DETECTED)
       gst_buffer_add_video_region_of_interest_meta (frame,
           actors[i].label ? actors[i].label : "person", actors[i].x, actors[i].y, WIDTH, HEIGHT);
   }
@@ -150,7 +154,7 @@ GST_START_TEST (a_track_survives_a_short_occlusion_but_not_a_long_one)
 
   walk_in ();
   for (gint frame = 1; frame < frames; frame++) {
-    g_autoptr (GArray) objects = play ((Actor){ .sighting = HIDDEN });
+    g_autoptr (GArray) objects = play ((Actor){ .visibility = HIDDEN });
 
     fail_unless (frame < 4 || objects->len == 0);
   }
@@ -170,7 +174,7 @@ GST_START_TEST (objects_that_cross_keep_their_tracks)
     Actor actors[] = { { 30 + 6 * frame, 50 }, { 250 - 6 * frame, 54 } };
     const gboolean behind = ABS (actors[0].x - actors[1].x) < WIDTH;
 
-    actors[0].sighting = behind ? MISSED : DETECTED;
+    actors[0].visibility = behind ? MISSED : DETECTED;
 
     g_autoptr (GArray) objects = objects_of (scene (actors, 2));
 
@@ -210,16 +214,16 @@ GST_START_TEST (carry_bounds_the_time_for_which_a_missed_box_is_given)
 GST_END_TEST
 
 /* By their motion alone, each would be taken for the other. */
-GST_START_TEST (objects_that_turn_back_while_hidden_are_known_by_their_looks)
+GST_START_TEST (objects_that_turn_back_while_hidden_are_known_by_their_appearance)
 {
   for (gint frame = 0; frame < 30; frame++) {
     const gint apart = 20 + 4 * ABS (frame - 15);
-    const Sighting sighting = ABS (frame - 15) < 4 ? HIDDEN : DETECTED;
-    const Actor actors[] = { { 140 - apart, 50, sighting, .shade = -90 },
-      { 140 + apart, 50, sighting, .shade = 90 } };
+    const Visibility visibility = ABS (frame - 15) < 4 ? HIDDEN : DETECTED;
+    const Actor actors[] = { { 140 - apart, 50, visibility, .shade = -90 },
+      { 140 + apart, 50, visibility, .shade = 90 } };
     g_autoptr (GArray) objects = objects_of (scene (actors, 2));
 
-    if (frame > 0 && sighting == DETECTED)
+    if (frame > 0 && visibility == DETECTED)
       fail_unless (OBJECT (objects, 0)->track == 1 && OBJECT (objects, 1)->track == 2, "%d", frame);
   }
 }
@@ -256,7 +260,7 @@ GST_START_TEST (dropped_frames_change_no_id)
 }
 GST_END_TEST
 
-GST_START_TEST (only_the_label_is_followed_and_labels_never_mix)
+GST_START_TEST (only_the_given_labels_are_followed_and_vote)
 {
   for (gint frame = 0; frame < 3; frame++) {
     g_autoptr (GArray) cars = play ((Actor){ 40, 50, .label = "car" });
@@ -266,17 +270,71 @@ GST_START_TEST (only_the_label_is_followed_and_labels_never_mix)
   }
   harness_set (harness, "cllktrack", "follow", "*");
   for (gint frame = 0; frame < 5; frame++)
-    g_array_unref (play ((Actor){ 40, 50, .label = frame < 4 ? "car" : "person" }));
+    g_array_unref (play ((Actor){ 40, 50, .label = "car" }));
 
-  g_autoptr (GArray) both = play ((Actor){ 40, 50 });
+  g_autoptr (GArray) outvoted = play ((Actor){ 40, 50 });
 
-  fail_unless (both->len == 2 && OBJECT (both, 0)->track == 2 && OBJECT (both, 1)->track == 1);
-  fail_unless_equals_string (OBJECT (both, 1)->label, "car");
+  assert_alone_at (outvoted, 40, 50, 1, FALSE);
+  fail_unless_equals_string (OBJECT (outvoted, 0)->label, "car");
+  fail_unless_equals_string (OBJECT (outvoted, 0)->detected_label, "person");
   harness_set (harness, "cllktrack", "follow", "person");
+  g_array_unref (play ((Actor){ 40, 50 }));
 
   g_autoptr (GArray) people = play ((Actor){ 40, 50 });
 
   assert_alone_at (people, 40, 50, 2, FALSE);
+}
+GST_END_TEST
+
+GST_START_TEST (a_vote_uncovers_nothing)
+{
+  stop ();
+  harness = harness_new (&info,
+      "cllktrack max-points=0 follow=* ! clredact labels=person mode=fill require-detector=false");
+  for (gint frame = 0; frame < 10; frame++) {
+    g_autoptr (GstBuffer) output = harness_process (harness,
+        scene (&(Actor){ 40, 50, .label = frame < 9 ? "statue" : "person", .shade = 100 }, 1));
+    g_autoptr (GArray) objects = gst_cl_buffer_get_objects (output);
+    g_autofree guint8 *bytes = bytes_of (output);
+
+    fail_unless_equals_string (OBJECT (objects, 0)->label, "statue");
+    fail_unless_equals_int (bytes[80 * info.stride[0] + 60] < 20, frame == 9);
+  }
+}
+GST_END_TEST
+
+/* It stands for 3 s. Then the light changes, and the detector misses it for 8 s, in which it stays
+ * or is taken away. */
+GST_START_TEST (what_stands_still_keeps_its_track_through_a_change_of_light)
+{
+  const gboolean stays = __i__ < 2;
+
+  for (gint frame = 0; frame < 115; frame++) {
+    const Visibility missed = stays ? MISSED : HIDDEN;
+
+    light = frame < 30 ? 1 : __i__ % 2 ? 0.3 : 1.6;
+
+    g_autoptr (GArray) objects =
+        play ((Actor){ 100, 50, frame < 30 || frame >= 110 ? DETECTED : missed });
+
+    if (frame > 110)
+      assert_alone_at (objects, 100, 50, stays ? 1 : 2, FALSE);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (timestamps_in_bursts_change_no_id)
+{
+  for (gint frame = 0; frame < 40; frame++) {
+    const Actor actors[] = { { 5 + 6 * frame, 10 }, { 270 - 6 * frame, 90 } };
+    GstBuffer *buffer = scene (actors, 2);
+
+    GST_BUFFER_PTS (buffer) = frame / 5 * GST_SECOND / 2 + frame % 5 * GST_MSECOND;
+
+    g_autoptr (GArray) objects = objects_of (buffer);
+
+    fail_unless (objects->len == 2 && (frame == 0 || OBJECT (objects, 1)->track == 2));
+  }
 }
 GST_END_TEST
 
@@ -339,13 +397,16 @@ follow_suite (void)
   tcase_add_test (tests, objects_that_cross_keep_their_tracks);
   tcase_add_test (tests, a_carried_box_stays_inside_the_frame_and_ends_at_its_edge);
   tcase_add_loop_test (tests, carry_bounds_the_time_for_which_a_missed_box_is_given, 0, 2);
-  tcase_add_test (tests, objects_that_turn_back_while_hidden_are_known_by_their_looks);
+  tcase_add_test (tests, objects_that_turn_back_while_hidden_are_known_by_their_appearance);
   tcase_add_test (tests, a_hidden_object_moves_with_the_scene_when_the_camera_pans);
   tcase_add_test (tests, dropped_frames_change_no_id);
-  tcase_add_test (tests, only_the_label_is_followed_and_labels_never_mix);
   tcase_add_test (tests, a_new_size_ends_the_tracks_and_their_ids);
   tcase_add_test (tests, empty_and_oversized_boxes_on_a_tiny_frame_do_no_harm);
   tcase_add_test (tests, tracks_end_even_if_the_timestamps_are_frame_numbers);
+  tcase_add_test (tests, only_the_given_labels_are_followed_and_vote);
+  tcase_add_test (tests, a_vote_uncovers_nothing);
+  tcase_add_loop_test (tests, what_stands_still_keeps_its_track_through_a_change_of_light, 0, 4);
+  tcase_add_test (tests, timestamps_in_bursts_change_no_id);
   return suite;
 }
 

@@ -1,6 +1,7 @@
 # Each of these runs with the CPU's kernel shapes, and with the GPU's shapes and separate memory.
 device_tests = [
   'antialias',
+  'appearance',
   'cascade',
   'chains',
   'context',
@@ -17,7 +18,6 @@ device_tests = [
   'layouts',
   'lktrack',
   'lookahead',
-  'looks',
   'memory',
   'meta',
   'motion',
@@ -89,7 +89,7 @@ if has_networks
 endif
 
 # These need no device.
-foreach name : ['replay', 'tracks', 'zones']
+foreach name : ['counting', 'replay', 'tracks', 'zones']
   test(name, executable('test-' + name, name + '.c', dependencies: support_dep), suite: 'cpu',
     depends: plugin, timeout: 900, env: test_env)
 endforeach

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* clreplay: the files that it reads, the frames that it finds, and what it says was searched. */
 #include "gstclcameramotionmeta.h"
-#include "gstcleventmeta.h"
+#include "gstcleventlog.h"
 #include "gstclobjectprivate.h"
 #include "gstclsearchrecord.h"
 #include "support.h"
@@ -95,7 +95,7 @@ full_frame (gboolean searched)
     { 7, 2, "face", 6, 7, 8, 9, NAN, .carried = TRUE, .tentative = TRUE, .track = GST_CL_NO_ID },
   };
   const GstClPoint point = { 12, 10.25F, -20.5F, -1.5F, 0.25F, 7, 0.03F, 2.1F, TRUE };
-  g_autoptr (GPtrArray) events = gst_cl_events_new ();
+  GstClEventLog *log = gst_cl_event_log_new ();
   GstBuffer *frame = gst_buffer_new ();
 
   gst_cl_buffer_set_objects (frame, objects, G_N_ELEMENTS (objects));
@@ -107,11 +107,12 @@ full_frame (gboolean searched)
   gst_cl_buffer_set_points (frame, &point, 1);
   gst_cl_buffer_mark_search (frame, odd, TRUE, 0);
   gst_cl_buffer_mark_search (frame, "face", searched, 0);
-  g_ptr_array_add (events,
+  gst_cl_event_log_append (log,
       gst_structure_from_string ("cl-event,type=leave,name=shop,track=(gint64)3,label=face,"
                                  "direction=in,old-label=van,seconds=1.5,occupancy=2,speed=3.5",
           NULL));
-  gst_cl_buffer_set_events (frame, events);
+  gst_cl_event_log_attach (log, frame);
+  gst_cl_event_log_close (log);
   gst_cl_buffer_set_camera_motion (frame,
       &(GstClCameraMotion){ { -1, 0, 9.765629e-4, 0, 1, 2.5, 1e-6, 0, 1 },
           { 1.25, 0, -8, 0, 1.25, -6, 0, 0, 1 }, searched });
@@ -343,6 +344,8 @@ GST_START_TEST (boxes_stay_on_their_frames_or_it_is_an_error)
         "line 2: its time is not" },
     { TIMED (0, 0, 1) TIMED (1, 0.2, 2), "match=count", { 0, 1, 2 }, "+a a@1; +a a@2; -a" },
     { FIVE_MOT, "", { 0, 3, 4 }, "line 2: the video's timestamps have a gap" },
+    { FIVE_MOT, "", { 1, 0, 3 }, "+a a@1; +a a@2; +a a@3" },
+    { FIVE_MOT, "", { 1, 0, 4 }, "line 3: the video's timestamps have a gap" },
     { FIVE_MOT, "match=time", { 0, 3, 4 }, "+a a@1; +a a@4; +a a@5" },
     { FIVE_MOT, "match=count", { 0, 3, 4 }, "+a a@1; +a a@2; +a a@3" },
     { "1,-1,1,2,3,4\n", "", { 0, 3, 4 }, "+a a@1; -a; -a" },

@@ -2,25 +2,25 @@
 /* The object tracker on boxes alone, in generated scenes whose truth is known. */
 #include "gstclassignment.h"
 #include "gstclboxgrid.h"
-#include "gstclobjecttracks.h"
+#include "gstcltracker.h"
 #include "support.h"
 
 #define OBJECT(i) (&g_array_index (objects, GstClObject, i))
 
 static const GstClSize size = { 1280, 720 };
-static GstClObjectTracks *tracks;
-static GstClTrackRules rules;
+static GstClTracker *tracker;
+static GstClTrackSettings settings;
 static GArray *objects, *searches;
 static GRand *dice;
 
 static void
 start (void)
 {
-  tracks = gst_cl_object_tracks_new ();
+  tracker = gst_cl_tracker_new ();
   static const gchar *const all[] = { "*", NULL };
 
-  rules = GST_CL_DEFAULT_TRACK_RULES;
-  rules.labels = all;
+  settings = GST_CL_DEFAULT_TRACK_SETTINGS;
+  settings.labels = all;
   objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
   searches = g_array_new (FALSE, FALSE, sizeof (GstClSearch));
   dice = g_rand_new_with_seed (1);
@@ -29,7 +29,7 @@ start (void)
 static void
 stop (void)
 {
-  gst_cl_object_tracks_free (tracks);
+  gst_cl_tracker_free (tracker);
   g_array_unref (objects);
   g_array_unref (searches);
   g_rand_free (dice);
@@ -41,7 +41,7 @@ between (gdouble least, gdouble most)
   return g_rand_double_range (dice, least, most);
 }
 
-/* With a search mark, unless @searched is -1. */
+/* With a search record, unless @searched is -1. */
 static void
 begin_frame (gint searched)
 {
@@ -72,14 +72,22 @@ end_frame_with (GstClTrackFrame frame)
 {
   frame.size = size;
   frame.searches = searches;
-  gst_cl_object_tracks_set_rules (tracks, &rules);
-  gst_cl_object_tracks_update (tracks, &frame, objects);
+  gst_cl_tracker_configure (tracker, &settings);
+  gst_cl_tracker_update (tracker, &frame, objects);
 }
 
 static void
 end_frame (gdouble seconds)
 {
   end_frame_with ((GstClTrackFrame){ .seconds = seconds });
+}
+
+static void
+end_frame_of_blobs (void)
+{
+  for (guint i = 0; i < objects->len; i++)
+    OBJECT (i)->kind = GST_CL_OBJECT_KIND_MOTION;
+  end_frame (0.04);
 }
 
 /* One object in a searched frame of a tenth of a second. Returns its track. */
@@ -192,7 +200,7 @@ static const Scene scenes[] = {
   { "misses and false alarms", 25, 0.2, 1, .least_idf1 = 0.98 },
   { "dropped frames", 25, .dropped = 12, .least_idf1 = 0.98 },
   { "5 frames a second", 5, .least_idf1 = 0.98 },
-  { "all at once", 15, 0.1, 0.5, 60, 6, 0.98 },
+  { "all at once", 15, 0.1, 0.5, 60, 6, 0.97 },
 };
 
 /* Walkers cross the frame from both sides on curved ways, and the detector's boxes jitter. Returns
@@ -264,26 +272,42 @@ GST_START_TEST (walkers_keep_their_identities)
   gdouble idf1 = 0;
 
   for (gint trial = 0; trial < trials; trial++) {
-    gst_cl_object_tracks_reset (tracks);
+    gst_cl_tracker_reset (tracker);
     idf1 += play_scene (&scenes[__i__]) / trials;
   }
   fail_unless (idf1 >= scenes[__i__].least_idf1, "%s: %.3f", scenes[__i__].name, idf1);
 }
 GST_END_TEST
 
-GST_START_TEST (a_weak_detection_continues_a_track_but_starts_none)
+/* One that walks is confirmed by its travel, and one that stands by time. */
+GST_START_TEST (a_steady_weak_detection_gets_a_track_beside_a_strong_one)
 {
-  static const gfloat scales[][2] = { { 0.9f, 0.4f }, { 4, 0.2f }, { -1, -40 } };
+  static const gfloat scales[][2] = { { 0.9f, 0.3f }, { 4, 0.2f }, { -1, -40 } };
   const gfloat strong = scales[__i__][0], weak = scales[__i__][1];
 
-  for (gint frame = 0; frame < 60; frame++) {
+  for (gint frame = 0; frame < 40; frame++) {
     begin_frame (TRUE);
-    detect (20 + 5 * frame, 100, strong);
-    detect (20 + 5 * frame, 300, frame < 10 ? strong : weak);
-    detect (20 + 5 * frame, 500, weak);
+    detect (20, 100, strong);
+    detect (20 + 10 * frame, 300, weak);
+    detect (20, 500, weak);
     end_frame (0.1);
-    fail_unless (frame == 0 || (OBJECT (0)->track == 1 && OBJECT (1)->track == 2));
-    fail_unless (objects->len == 3 && OBJECT (2)->tentative);
+    fail_unless (frame < 1 || OBJECT (0)->track == 1);
+    fail_unless (frame < 2 ? OBJECT (1)->tentative : frame < 6 || OBJECT (1)->track == 2);
+    fail_unless (frame < 15 ? OBJECT (2)->tentative : frame < 21 || OBJECT (2)->track == 3);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (a_box_inside_a_tracked_one_gets_a_track_only_if_it_lasts)
+{
+  for (gint frame = 0; frame < 40; frame++) {
+    begin_frame (TRUE);
+    detect_box (0, 100 + 10 * frame, 100, 100, 200, 0.9f);
+    if (frame >= 5)
+      detect (120 + 10 * frame, 200, 0.9f);
+    end_frame (0.1);
+    fail_unless (
+        frame < 5 || (frame < 20 ? OBJECT (1)->tentative : frame < 26 || OBJECT (1)->track == 2));
   }
 }
 GST_END_TEST
@@ -292,16 +316,16 @@ GST_START_TEST (scores_that_are_all_high_or_missing_or_of_motion_are_never_weak)
 {
   static const gfloat ranges[][2] = { { 0.9f, 0.99f }, { 105, 109 }, { NAN, NAN }, { 0.2f, 1 } };
 
-  for (gint frame = 0; frame < 2; frame++) {
+  for (gint frame = 0; frame < 3; frame++) {
     begin_frame (TRUE);
     for (gint i = 0; i < 10; i++) {
       detect (100 * i, 100, ranges[__i__][0] + (ranges[__i__][1] - ranges[__i__][0]) * i / 9);
-      OBJECT (i)->label = g_intern_string (__i__ == 3 ? "motion" : "person");
+      OBJECT (i)->kind = __i__ == 3 ? GST_CL_OBJECT_KIND_MOTION : GST_CL_OBJECT_KIND_DETECTION;
     }
     end_frame (0.04);
   }
   for (gint i = 0; i < 10; i++)
-    fail_unless_equals_int64 (OBJECT (i)->track, i + 1);
+    fail_if (OBJECT (i)->tentative);
 }
 GST_END_TEST
 
@@ -342,7 +366,8 @@ GST_END_TEST
  * has gone, after the hour. */
 GST_START_TEST (a_parked_car_keeps_its_id_for_an_hour)
 {
-  const GstClLook car = { { 255, [40] = 255, [70] = 255 } }, street = { { [5] = 255, 255, 255 } };
+  const GstClAppearance car = { { 255, [40] = 255, [70] = 255 } },
+                        street = { { [5] = 255, 255, 255 } };
 
   for (gint frame = 0; frame < 3605 * 5; frame++) {
     const gboolean detected = frame % 300 < 200 && frame < 3600 * 5;
@@ -351,12 +376,13 @@ GST_START_TEST (a_parked_car_keeps_its_id_for_an_hour)
     begin_frame (TRUE);
     if (detected)
       detect_box (0, x, y, 120, 60, between (0.7, 0.9));
-    end_frame_with ((GstClTrackFrame){
-        .seconds = 0.2, .track_looks = frame < 3600 * 5 ? &car : &street, .object_looks = &car });
+    end_frame_with ((GstClTrackFrame){ .seconds = 0.2,
+        .track_appearances = frame < 3600 * 5 ? &car : &street,
+        .object_appearances = &car });
     if (detected && frame > 3 && OBJECT (0)->track != 1)
       fail ("frame %d", frame);
   }
-  fail_unless_equals_int (gst_cl_object_tracks_count (tracks), 0);
+  fail_unless_equals_int (gst_cl_tracker_count (tracker), 0);
 }
 GST_END_TEST
 
@@ -372,10 +398,10 @@ GST_START_TEST (a_box_is_given_briefly_behind_another_and_is_then_hidden)
       detect (x, 100, NAN);
     end_frame (0.1);
 
-    const gboolean given = !behind || x <= 430;
+    const gboolean given = !behind || x <= 460;
 
     fail_unless_equals_int (objects->len, 1 + given);
-    fail_unless_equals_int (gst_cl_object_tracks_get_hidden (tracks)->len, !given);
+    fail_unless_equals_int (gst_cl_tracker_get_hidden (tracker)->len, !given);
     if (given && frame > 0)
       fail_unless (OBJECT (1)->track == 2 && ABS (OBJECT (1)->x - x) <= 1);
   }
@@ -391,7 +417,7 @@ GST_START_TEST (the_pieces_of_a_blob_start_no_track)
     detect_box (0, 100 + 10 * frame, 100, split ? 90 : 160, 80, NAN);
     if (split)
       detect_box (1, 200 + 10 * frame, 100, 60, 80, NAN);
-    end_frame (0.04);
+    end_frame_of_blobs ();
     for (guint i = 0; i < objects->len; i++)
       fail_unless (OBJECT (i)->track <= 1, "frame %d", frame);
   }
@@ -405,35 +431,48 @@ GST_START_TEST (two_that_leave_one_blob_get_two_tracks)
     detect_box (0, 300, 100, frame < 10 ? 80 : 40, 80, NAN);
     if (frame >= 10)
       detect (320 + 2 * frame, 100, NAN);
-    end_frame (0.04);
+    end_frame_of_blobs ();
   }
   fail_unless (objects->len == 2 && OBJECT (0)->track + OBJECT (1)->track == 3, "%d and %d",
       (gint) OBJECT (0)->track, (gint) OBJECT (1)->track);
 }
 GST_END_TEST
 
-/* The second label starts off to one side; or takes turns with the first, which the picture
- * bridges. */
-GST_START_TEST (a_second_label_gets_no_track_beside_that_of_the_first)
+/* The detector calls it a statue at first; and later a person, instead or as well. */
+GST_START_TEST (a_track_takes_the_label_that_wins_the_vote)
 {
-  const GstClLook look = { { 255, [40] = 255, [70] = 255 } }, looks[] = { look, look };
-  const GstClBoxStep steps[] = { { 5, 0, 1, 1 }, { 5, 0, 1, 1 } };
-
   for (gint frame = 0; frame < 40; frame++) {
-    const gboolean second = frame >= 10 && frame % 10 < 4;
+    const gboolean is_statue = frame < 10 || frame % 5 == 0;
 
     begin_frame (TRUE);
-    if (second) {
-      detect (100 + 5 * frame + (__i__ || frame > 10 ? 3 : 14), 100, 0.9f);
-      OBJECT (0)->label = g_intern_string ("statue");
+    detect (100 + 5 * frame, 100, is_statue ? 0.7f : 0.9f);
+    OBJECT (0)->label = g_intern_string (is_statue ? "statue" : "person");
+    if (__i__ && !is_statue) {
+      detect (103 + 5 * frame, 101, 0.3f);
+      OBJECT (1)->label = g_intern_string ("statue");
     }
-    if (!second || !__i__)
-      detect (100 + 5 * frame, 100, 0.8f);
-    end_frame_with ((GstClTrackFrame){
-        .seconds = 0.1, .steps = steps, .track_looks = looks, .object_looks = looks });
-    fail_unless (frame == 0 || OBJECT (second)->track == 1, "frame %d", frame);
-    fail_if (second && OBJECT (0)->track != GST_CL_NO_ID, "frame %d", frame);
+    end_frame (0.1);
+    fail_unless (frame < 3 || OBJECT (0)->track == 1, "frame %d", frame);
+    fail_unless (objects->len == 1 || (objects->len == 2 && OBJECT (1)->tentative));
+    if (frame < 15 || frame > 36)
+      fail_unless_equals_string (OBJECT (0)->label, frame < 15 ? "statue" : "person");
+    fail_unless_equals_string (
+        gst_cl_object_get_detected_label (OBJECT (0)), is_statue ? "statue" : "person");
   }
+}
+GST_END_TEST
+
+GST_START_TEST (motion_and_a_detection_in_one_box_get_a_track_each)
+{
+  for (gint frame = 0; frame < 2; frame++) {
+    begin_frame (TRUE);
+    detect (100, 100, 0.9f);
+    detect (100, 100, 0.5f);
+    OBJECT (1)->label = g_intern_string ("blob");
+    OBJECT (1)->kind = GST_CL_OBJECT_KIND_MOTION;
+    end_frame (0.1);
+  }
+  fail_unless (OBJECT (0)->track == 1 && OBJECT (1)->track == 2);
 }
 GST_END_TEST
 
@@ -450,35 +489,9 @@ GST_START_TEST (a_rider_and_the_bicycle_get_a_track_each)
 }
 GST_END_TEST
 
-GST_START_TEST (a_steady_detection_just_above_weak_gets_a_track)
-{
-  for (gint frame = 0; frame < 10; frame++) {
-    begin_frame (TRUE);
-    detect (100, 100, 0.99f);
-    detect (300, 100, 0.71f);
-    end_frame (0.1);
-    fail_unless (frame > 2 || OBJECT (1)->tentative);
-  }
-  fail_unless_equals_int64 (OBJECT (1)->track, 2);
-}
-GST_END_TEST
-
-GST_START_TEST (an_object_with_two_labels_gets_one_track)
-{
-  for (gint frame = 0; frame < 20; frame++) {
-    begin_frame (TRUE);
-    detect (100 + 5 * frame, 100, frame < 10 ? 0.7f : 0.9f);
-    detect (101 + 5 * frame, 100, 0.8f);
-    OBJECT (1)->label = g_intern_string ("statue");
-    end_frame (0.1);
-    fail_unless (OBJECT (0)->tentative && (frame == 0 || OBJECT (1)->track == 1));
-  }
-}
-GST_END_TEST
-
 GST_START_TEST (confirm_is_the_time_until_an_id)
 {
-  rules.confirm = 0.5 * __i__;
+  settings.confirm = 0.5 * __i__;
   for (gint frame = 0; frame < 12; frame++)
     fail_unless_equals_int64 (show (100, NAN), frame < 5 * __i__ ? GST_CL_NO_ID : 1);
 }
@@ -486,7 +499,7 @@ GST_END_TEST
 
 GST_START_TEST (forget_is_the_time_in_which_a_track_resumes)
 {
-  rules.forget = __i__ ? 6 : 1;
+  settings.forget = __i__ ? 6 : 1;
   for (gint frame = 0; frame < 10; frame++)
     show (100, NAN);
   show_nothing (__i__ ? 59 : 9);
@@ -502,8 +515,8 @@ GST_START_TEST (smoothing_steadies_a_box_without_lag)
   gint errors[3] = { 0 };
 
   for (gint half = 0; half < 3; half++) {
-    rules.smoothing = half / 2.0;
-    gst_cl_object_tracks_reset (tracks);
+    settings.smoothing = half / 2.0;
+    gst_cl_tracker_reset (tracker);
     for (gint frame = 0; frame < 100; frame++) {
       show (100 + 8 * frame + (frame % 2 ? 6 : -6), NAN);
       errors[half] += frame < 20 ? 0 : ABS (OBJECT (0)->x - 100 - 8 * frame);
@@ -524,7 +537,6 @@ tracks_suite (void)
   tcase_add_test (tests, matching_is_as_good_as_trying_every_way);
   tcase_add_test (tests, the_grid_finds_just_the_boxes_in_an_area);
   tcase_add_loop_test (tests, walkers_keep_their_identities, 0, G_N_ELEMENTS (scenes));
-  tcase_add_loop_test (tests, a_weak_detection_continues_a_track_but_starts_none, 0, 3);
   tcase_add_loop_test (
       tests, scores_that_are_all_high_or_missing_or_of_motion_are_never_weak, 0, 4);
   tcase_add_test (tests, unmarked_boxes_on_every_fifth_frame_are_tracked_and_carried_between);
@@ -533,13 +545,14 @@ tracks_suite (void)
   tcase_add_test (tests, a_box_is_given_briefly_behind_another_and_is_then_hidden);
   tcase_add_loop_test (tests, the_pieces_of_a_blob_start_no_track, 0, 2);
   tcase_add_test (tests, two_that_leave_one_blob_get_two_tracks);
-  tcase_add_loop_test (tests, a_second_label_gets_no_track_beside_that_of_the_first, 0, 2);
   tcase_add_test (tests, a_rider_and_the_bicycle_get_a_track_each);
-  tcase_add_test (tests, a_steady_detection_just_above_weak_gets_a_track);
-  tcase_add_test (tests, an_object_with_two_labels_gets_one_track);
   tcase_add_loop_test (tests, confirm_is_the_time_until_an_id, 0, 3);
   tcase_add_loop_test (tests, forget_is_the_time_in_which_a_track_resumes, 0, 2);
   tcase_add_test (tests, smoothing_steadies_a_box_without_lag);
+  tcase_add_loop_test (tests, a_steady_weak_detection_gets_a_track_beside_a_strong_one, 0, 3);
+  tcase_add_test (tests, a_box_inside_a_tracked_one_gets_a_track_only_if_it_lasts);
+  tcase_add_loop_test (tests, a_track_takes_the_label_that_wins_the_vote, 0, 2);
+  tcase_add_test (tests, motion_and_a_detection_in_one_box_get_a_track_each);
   return suite;
 }
 

@@ -24,6 +24,7 @@ ELEMENTS = sorted(f.get_name() for f in Gst.Registry.get().get_feature_list_by_p
 COMMON_PROPERTIES = {"name", "parent", "qos", "device", "stats", "counts"}
 
 WIDTH, HEIGHT, FRAMES = 192, 144, 3
+SIZE_OF_SHAPES = 768, 576  # lines and zones must lie in the frame
 CAMERA = ["videotestsrc", f"num-buffers={FRAMES}"]
 CAMERAS = {"v4l2src", "autovideosrc", "pipewiresrc", "libcamerasrc", "rtspsrc"}
 WINDOWS = {"autovideosink", "ximagesink", "xvimagesink", "glimagesink", "waylandsink"}
@@ -127,12 +128,12 @@ def stand_in(part):
     return part
 
 
-def make_video(path):
+def make_video(path, size):
     capture = cv2.VideoCapture(os.environ["CLVISION_MEDIA"] + "/vtest.avi")
     codec = cv2.VideoWriter_fourcc(*"mp4v")
-    writer = cv2.VideoWriter(str(path), codec, 10, (WIDTH, HEIGHT))
+    writer = cv2.VideoWriter(str(path), codec, 10, size)
     for _ in range(FRAMES):
-        writer.write(cv2.resize(capture.read()[1], (WIDTH, HEIGHT)))
+        writer.write(cv2.resize(capture.read()[1], size))
     writer.release()
 
 
@@ -157,14 +158,14 @@ def make_map(path, key):
         np.save(file, {"map": np.dstack([x, y]), "map-x": x, "map-y": y}[key])
 
 
-def make_input(element, key, path):
+def make_input(element, key, path, size=(WIDTH, HEIGHT)):
     if element == "filesrc" and key == "location":
         if path.suffix in (".png", ".jpg"):
             cv2.imwrite(str(path), np.zeros((HEIGHT, WIDTH, 3), np.uint8))
         elif path.stem == "phone":
             make_phone_video(path)
         else:
-            make_video(path)
+            make_video(path, size)
     elif element == "clreplay" and key == "location":
         path.write_text("1,-1,20,30,40,80,0.9,-1,-1,-1\n")
     elif key == "calibration":
@@ -198,7 +199,7 @@ def test_a_launch_line_runs(run, tmp_path, line):
             path = (tmp_path / value).resolve()
             assert path.is_relative_to(tmp_path.resolve()), "name files by relative paths"
             path.parent.mkdir(parents=True, exist_ok=True)
-            make_input(element, key, path)
+            make_input(element, key, path, SIZE_OF_SHAPES if "clzones" in line else (WIDTH, HEIGHT))
 
     stock = tmp_path / "gst-clvision/models"
     stock.mkdir(parents=True)
@@ -206,3 +207,21 @@ def test_a_launch_line_runs(run, tmp_path, line):
         make_input("cldetect", "model", stock / f"{name}.onnx")
     result = run("gst-launch-1.0", *shlex.split(words), LC_ALL="C", XDG_DATA_HOME=str(tmp_path))
     assert "Got EOS" in result.stdout
+
+
+def test_the_python_lines_for_counts_run(tmp_path, capsys):
+    boxes = tmp_path / "boxes.txt"
+    boxes.write_text("".join(f"{n + 1},1,{20 + 12 * n},40,20,40,1,-1,-1,-1\n" for n in range(10)))
+    pipeline = Gst.parse_launch(
+        f"videotestsrc num-buffers=10 ! clreplay location={boxes}"
+        " ! clzones name=zones lines=door=80,0,80,120 ! fakesink"
+    )
+    pipeline.set_state(Gst.State.PLAYING)
+    pipeline.get_bus().poll(Gst.MessageType.EOS | Gst.MessageType.ERROR, 60 * Gst.SECOND)
+    pipeline.set_state(Gst.State.NULL)
+
+    (code,) = re.findall(
+        r"```python\n(.*?)```", (TOP / "docs/elements/clzones.md").read_text(), re.S
+    )
+    exec(code, {"zones": pipeline.get_by_name("zones")})
+    assert capsys.readouterr().out == "1 0\n"

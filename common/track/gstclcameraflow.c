@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The camera's motion, from the flow of a fixed grid of points. */
-#include "gstclsceneflow.h"
+#include "gstclcameraflow.h"
 
 #include "gstclboxflow.h"
 #include "gstclmotionfit.h"
 
 #define GRID 6
 
-/* The camera has moved if this many points agree on how, to within so many pixels and a share of
- * their way, which allows for depth. */
-#define LEAST_POINTS 6
-#define MISS 1.0
-#define MISS_SHARE 0.25
+static const struct {
+  /* The camera has moved if this many points agree on how, to within so many pixels and a share of
+   * their displacement, which allows for depth. */
+  guint min_points;
+  gdouble max_error, max_relative_error;
 
-/* Pixels. Noise and compression move the points of a still scene by less. */
-#define STILL 0.2
+  gdouble still; /* pixels; noise and compression move the points of a still scene by less */
+} params = { .min_points = 6, .max_error = 1, .max_relative_error = 0.25, .still = 0.2 };
 
 void
-gst_cl_scene_flow_request (GstClSize size, const GArray *boxes, GArray *motions)
+gst_cl_camera_flow_request (GstClSize size, const GArray *boxes, GArray *motions)
 {
   const gdouble across = (gdouble) size.width / GRID, down = (gdouble) size.height / GRID;
   gboolean covered[GRID][GRID] = { 0 };
@@ -43,13 +43,13 @@ gst_cl_scene_flow_request (GstClSize size, const GArray *boxes, GArray *motions)
 }
 
 static gdouble
-squared_way (const GstClMatch *match)
+squared_displacement (const GstClMatch *match)
 {
   return gst_cl_match_miss (match, &GST_CL_MATRIX_IDENTITY);
 }
 
 gboolean
-gst_cl_scene_flow_measure (
+gst_cl_camera_flow_measure (
     GstClSize size, const GstClMotion *motions, guint count, GstClMatrix *camera)
 {
   GstClMatch matches[GRID * GRID];
@@ -58,15 +58,16 @@ gst_cl_scene_flow_measure (
   for (const GstClMotion *motion = motions; motion < motions + count; motion++) {
     if (gst_cl_motion_is_match (motion)) {
       matches[found] = (GstClMatch){ { motion->x, motion->y }, { motion->to_x, motion->to_y } };
-      moved += squared_way (&matches[found++]) > STILL * STILL;
+      moved += squared_displacement (&matches[found++]) > params.still * params.still;
     }
   }
-  if (found < LEAST_POINTS || 2 * moved <= found)
+  if (found < params.min_points || 2 * moved <= found)
     return FALSE;
 
   *camera = gst_cl_motion_fit (matches, found, size, FALSE);
   for (guint i = 0; i < found; i++)
-    agreed += gst_cl_match_miss (&matches[i], camera) <=
-        MISS * MISS + MISS_SHARE * MISS_SHARE * squared_way (&matches[i]);
-  return agreed >= MAX (LEAST_POINTS, found / 2);
+    agreed += gst_cl_match_miss (&matches[i], camera) <= params.max_error * params.max_error +
+            params.max_relative_error * params.max_relative_error *
+                squared_displacement (&matches[i]);
+  return agreed >= MAX (params.min_points, found / 2);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The looks of boxes, against histograms counted on the host. */
+/* The appearances of boxes, against histograms counted on the host. */
 #include "elements.h"
+#include "gstclappearance.h"
 #include "gstclimport.h"
-#include "gstcllooks.h"
 
 static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_NV21,
   GST_VIDEO_FORMAT_Y42B, GST_VIDEO_FORMAT_BGR, GST_VIDEO_FORMAT_xRGB, GST_VIDEO_FORMAT_GRAY8 };
@@ -23,17 +23,17 @@ count (gdouble *bins, gint n_bins, gdouble place)
     bins[i] += MAX (1 - fabs (CLAMP (place, 0, 1) * (n_bins - 1) - i), 0) / 64;
 }
 
-static GstClLook
-expected_look (const guint8 *bytes, const GstVideoInfo *info, GstClBox box, gboolean turned)
+static GstClAppearance
+expected_appearance (const guint8 *bytes, const GstVideoInfo *info, GstClBox box, gboolean rotated)
 {
   gdouble bins[3 * 32] = { 0 };
-  GstClLook look;
+  GstClAppearance appearance;
 
   for (gint i = 0; i < 24 * 8; i++) {
     const gint row = i / 8;
     const gdouble across = 0.6 * ((i % 8 + 0.5) / 8 - 0.5), down = 0.9 * ((row + 0.5) / 24 - 0.5);
-    const gint x = CLAMP (box.x + box.width * (turned ? down : across), 0, info->width - 1);
-    const gint y = CLAMP (box.y + box.height * (turned ? -across : down), 0, info->height - 1);
+    const gint x = CLAMP (box.x + box.width * (rotated ? down : across), 0, info->width - 1);
+    const gint y = CLAMP (box.y + box.height * (rotated ? -across : down), 0, info->height - 1);
     gdouble luma = sample_at (bytes, info, 0, x, y), blue = 0, red = 0, *band = bins + row / 8 * 32;
 
     if (GST_VIDEO_INFO_IS_YUV (info)) {
@@ -51,18 +51,18 @@ expected_look (const guint8 *bytes, const GstVideoInfo *info, GstClBox box, gboo
     count (band + 24, 8, 0.5 + red / 56);
   }
   for (gsize i = 0; i < G_N_ELEMENTS (bins); i++)
-    look.bins[i] = (guint8) lrint (255 * sqrt (bins[i]));
-  return look;
+    appearance.bins[i] = (guint8) lrint (255 * sqrt (bins[i]));
+  return appearance;
 }
 
-GST_START_TEST (looks_are_those_of_the_upright_box_in_every_format)
+GST_START_TEST (histograms_are_those_of_the_upright_box_in_every_format)
 {
   static const GstClBox given[] = { { 30.3, 40.2, 21, 47 }, { 60.1, 20.6, 50, 13 },
     { 2.2, 70.4, 40, 40 }, { 33.4, 33.3, 1, 1 }, { -1e9, 3e9, 5, 5 } };
   g_autoptr (GstClContext) context = default_context ();
   g_autoptr (GstClQueue) queue = gst_cl_queue_new (context, NULL);
   g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (GstClBox));
-  GstClLooks looks = { 0 };
+  GstClDescriber describer = { 0 };
 
   g_array_append_vals (boxes, given, G_N_ELEMENTS (given));
   for (gsize run = 0; run < 2 * G_N_ELEMENTS (formats); run++) {
@@ -74,34 +74,34 @@ GST_START_TEST (looks_are_those_of_the_upright_box_in_every_format)
     GstClFrame frame;
 
     gst_cl_frame_open (&frame, queue, resident, &info);
-    gst_cl_looks_enqueue (&looks, queue, &frame,
+    gst_cl_describer_enqueue (&describer, queue, &frame,
         run % 2 ? GST_VIDEO_ORIENTATION_90R : GST_VIDEO_ORIENTATION_IDENTITY, boxes);
 
-    const GstClLook *found = gst_cl_looks_collect (&looks, queue);
+    const GstClAppearance *found = gst_cl_describer_collect (&describer, queue);
 
     fail_unless (found);
     for (guint i = 0; i < boxes->len; i++) {
-      const GstClLook expected = expected_look (bytes, &info, given[i], run % 2);
-      const gdouble distance = gst_cl_look_distance (&found[i], &expected);
+      const GstClAppearance expected = expected_appearance (bytes, &info, given[i], run % 2);
+      const gdouble distance = gst_cl_appearance_distance (&found[i], &expected);
 
       fail_unless (distance < (GST_VIDEO_INFO_IS_RGB (&info) ? 0.05 : 0.02),
           "%s, run %zu, box %u: %g", info.finfo->name, run, i, distance);
     }
-    fail_unless (gst_cl_look_distance (&found[0], &found[1]) > 0.1);
+    fail_unless (gst_cl_appearance_distance (&found[0], &found[1]) > 0.1);
     fail_unless (gst_cl_queue_submit (queue, NULL));
   }
-  gst_cl_looks_clear (&looks);
+  gst_cl_describer_clear (&describer);
 }
 GST_END_TEST
 
 static Suite *
-looks_suite (void)
+appearance_suite (void)
 {
   TCase *tests;
-  Suite *suite = suite_with_case ("looks", &tests);
+  Suite *suite = suite_with_case ("appearance", &tests);
 
-  tcase_add_test (tests, looks_are_those_of_the_upright_box_in_every_format);
+  tcase_add_test (tests, histograms_are_those_of_the_upright_box_in_every_format);
   return suite;
 }
 
-GST_CHECK_MAIN (looks)
+GST_CHECK_MAIN (appearance)

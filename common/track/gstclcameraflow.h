@@ -7,8 +7,8 @@
 #include "gstclbox.h"
 
 /* Appends the GstClMotions of the points that lie in none of @boxes. */
-void gst_cl_scene_flow_request (GstClSize size, const GArray *boxes, GArray *motions);
+void gst_cl_camera_flow_request (GstClSize size, const GArray *boxes, GArray *motions);
 
 /* FALSE if the @count answered @motions show a still camera, or too little to tell. */
-gboolean gst_cl_scene_flow_measure (
+gboolean gst_cl_camera_flow_measure (
     GstClSize size, const GstClMotion *motions, guint count, GstClMatrix *camera);

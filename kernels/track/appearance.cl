@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Describes how boxes look, by histograms of a grid of pixels in each of their bands.
+/* Describes the appearance of boxes, from a grid of pixels in each of their bands.
  *
  * A group owns one band of one box, whatever its size. On a CPU a lane of its vectors is a bin; a
  * GPU has a thread for each pixel of the grid. Sums are whole numbers: all devices agree. */
-#include "looks.h"
+#include "appearance.h"
 
-#define GRID GST_CL_LOOK_GRID
+#define GRID GST_CL_APPEARANCE_GRID
+#define BANDS GST_CL_APPEARANCE_BANDS
+#define BINS GST_CL_APPEARANCE_BINS
+#define CELLS GST_CL_APPEARANCE_CELLS
+#define CELL_OF(column, row) ((row) / 2 * (GRID / 2) + (column) / 2)
 
 /* A value is shared between its two nearest bins, in so many parts. */
 #define PARTS 16
@@ -38,10 +42,10 @@ place_chroma (int difference)
 
 /* Where a pixel of the grid falls among the bins of brightness, blue and red, in parts. */
 INLINE short3
-place_pixel (FRAME_ARGUMENTS, global const GstClLookArea *area, int column, int row)
+place_pixel (FRAME_ARGUMENTS, global const GstClAppearanceArea *area, int column, int row)
 {
   const float2 last = (float2) (first_layout.width - 1, first_layout.height - 1);
-  const float down = (row + 0.5f) * (1.0f / (GRID * GST_CL_LOOK_BANDS)) - 0.5f;
+  const float down = (row + 0.5f) * (1.0f / (GRID * BANDS)) - 0.5f;
   const float across = (column + 0.5f) / GRID - 0.5f;
   const float2 middle = (float2) (area->x, area->y) + down * (float2) (area->down_x, area->down_y);
   const int2 at = convert_int2 (
@@ -67,23 +71,28 @@ share_out (local int *bins, int place)
     atomic_add (&bins[place / PARTS + 1], place % PARTS);
 }
 
-kernel GROUPS_OF ((GRID * GRID), 1) void describe_looks (
-    FRAME_ARGUMENTS, global const GstClLookArea *areas, global uchar *looks)
+kernel GROUPS_OF ((GRID * GRID), 1) void describe_boxes (
+    FRAME_ARGUMENTS, global const GstClAppearanceArea *areas, global GstClAppearance *results)
 {
-  local int bins[GST_CL_LOOK_BINS];
+  local int bins[BINS + CELLS];
   const int item = get_group_id (0), id = get_local_id (0);
-  const short3 places = place_pixel (FRAME, &areas[item / GST_CL_LOOK_BANDS], id % GRID,
-      item % GST_CL_LOOK_BANDS * GRID + id / GRID);
+  const short3 places =
+      place_pixel (FRAME, &areas[item / BANDS], id % GRID, item % BANDS * GRID + id / GRID);
 
-  if (id < GST_CL_LOOK_BINS)
+  global GstClAppearance *result = &results[item / BANDS];
+
+  if (id < BINS + CELLS)
     bins[id] = 0;
   barrier (CLK_LOCAL_MEM_FENCE);
   share_out (bins, places.x);
   share_out (bins + 16, places.y);
   share_out (bins + 24, places.z);
+  atomic_add (&bins[BINS + CELL_OF (id % GRID, id / GRID)], places.x);
   barrier (CLK_LOCAL_MEM_FENCE);
-  if (id < GST_CL_LOOK_BINS)
-    looks[item * GST_CL_LOOK_BINS + id] = convert_uchar (ROOT ((float) bins[id]));
+  if (id < BINS)
+    result->bins[item % BANDS * BINS + id] = convert_uchar (ROOT ((float) bins[id]));
+  if (id < CELLS)
+    result->cells[item % BANDS * CELLS + id] = bins[BINS + id] / 4;
 }
 
 #else
@@ -97,25 +106,29 @@ share_out (short16 places, short16 bins)
 }
 
 kernel void
-describe_looks (FRAME_ARGUMENTS, global const GstClLookArea *areas, global uchar *looks)
+describe_boxes (
+    FRAME_ARGUMENTS, global const GstClAppearanceArea *areas, global GstClAppearance *results)
 {
   RETURN_IF_IDLE ();
 
-  const int item = get_global_id (0), band = item % GST_CL_LOOK_BANDS;
+  const int item = get_global_id (0), band = item % BANDS;
   const short16 bins = (short16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  short16 brightness = 0, colour = 0;
+  global GstClAppearance *result = &results[item / BANDS];
+  short16 brightness = 0, colour = 0, cells = 0;
 
   for (int row = band * GRID; row < (band + 1) * GRID; row++) {
 #pragma unroll
     for (int column = 0; column < GRID; column++) {
-      const short3 places = place_pixel (FRAME, &areas[item / GST_CL_LOOK_BANDS], column, row);
+      const short3 places = place_pixel (FRAME, &areas[item / BANDS], column, row);
 
       brightness += share_out ((short16) places.x, bins);
       colour += share_out ((short16) ((short8) places.y, (short8) places.z), bins & (short) 7);
+      cells += (bins == (short) CELL_OF (column, row % GRID)) & places.x;
     }
   }
-  vstore16 (convert_uchar16 (ROOT (convert_float16 (brightness))), 2 * item, looks);
-  vstore16 (convert_uchar16 (ROOT (convert_float16 (colour))), 2 * item + 1, looks);
+  vstore16 (convert_uchar16 (ROOT (convert_float16 (brightness))), 2 * band, result->bins);
+  vstore16 (convert_uchar16 (ROOT (convert_float16 (colour))), 2 * band + 1, result->bins);
+  vstore16 (convert_uchar16 (cells >> 2), band, result->cells);
 }
 
 #endif
