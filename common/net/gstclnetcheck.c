@@ -14,8 +14,13 @@
 #define SLIDING_CHANNELS 61
 #define FILTERS 101
 
-/* Results are about 1. This allows for 16 bits. */
+/* Large enough for each of a CPU's methods, and no multiple of a cell. */
+#define CPU_WIDTH 54
+#define CPU_HEIGHT 42
+
+/* Results are about 1. A GPU's allows for 16 bits. */
 #define TOLERANCE 0.02
+#define CPU_TOLERANCE 1e-4
 
 static gint
 add_noise (GstClNet *net, GRand *random, GstClDims shape, gdouble reach)
@@ -29,15 +34,39 @@ add_noise (GstClNet *net, GRand *random, GstClDims shape, gdouble reach)
 }
 
 static gint
+add_window (GstClNet *net, GRand *random, GstClLayerKind layer, gint picture, gint filters,
+    gint side, gint stride)
+{
+  const gint depth =
+      layer == GST_CL_LAYER_CONVOLUTION ? gst_cl_net_shape (net, picture).dims[1] : 1;
+  const gint before = (side - 1) / 2, after[] = { side / 2, side / 2 };
+  gint weights = GST_CL_NO_VALUE, biases = GST_CL_NO_VALUE;
+
+  if (layer != GST_CL_LAYER_MAX_POOL) {
+    weights = add_noise (
+        net, random, (GstClDims){ 4, { filters, depth, side, side } }, 2 / sqrt (depth) / side);
+    biases = add_noise (net, random, (GstClDims){ 1, { filters } }, 1);
+  }
+  return gst_cl_net_slide (net, layer, picture, weights, biases,
+      (GstClWindow){ { side, side }, { stride, stride }, { before, before }, { 1, 1 } }, after);
+}
+
+static gint
 add_convolution (GstClNet *net, GRand *random, gint picture, gint filters, gint side)
 {
-  const gint depth = gst_cl_net_shape (net, picture).dims[1], padding[] = { side / 2, side / 2 };
-  const gint weights = add_noise (
-      net, random, (GstClDims){ 4, { filters, depth, side, side } }, 2 / sqrt (depth) / side);
-  const gint biases = add_noise (net, random, (GstClDims){ 1, { filters } }, 1);
+  return add_window (net, random, GST_CL_LAYER_CONVOLUTION, picture, filters, side, 1);
+}
 
-  return gst_cl_net_slide (net, GST_CL_LAYER_CONVOLUTION, picture, weights, biases,
-      (GstClWindow){ { side, side }, { 1, 1 }, { padding[0], padding[1] }, { 1, 1 } }, padding);
+/* A product of a constant matrix and the pixels of @picture. */
+static gint
+add_product (GstClNet *net, GRand *random, gint picture)
+{
+  const GstClDims shape = gst_cl_net_shape (net, picture);
+  const gint rows = gst_cl_net_reshape (
+      net, picture, (GstClDims){ 2, { shape.dims[1], shape.dims[2] * shape.dims[3] } });
+
+  return gst_cl_net_multiply_matrices (
+      net, add_noise (net, random, (GstClDims){ 3, { 2, HEIGHT, shape.dims[1] } }, 0.1), rows);
 }
 
 static GstClNet *
@@ -50,11 +79,7 @@ build_network (GRand *random)
       gst_cl_net_activate (net, add_convolution (net, random, first, CHANNELS, 3), silu));
   const gint third = add_convolution (
       net, random, add_convolution (net, random, second, SLIDING_CHANNELS, 1), FILTERS, 3);
-
-  const gint rows =
-      gst_cl_net_reshape (net, second, (GstClDims){ 2, { CHANNELS, WIDTH * HEIGHT } });
-  const gint product = gst_cl_net_multiply_matrices (
-      net, add_noise (net, random, (GstClDims){ 3, { 2, HEIGHT, CHANNELS } }, 0.1), rows);
+  const gint product = add_product (net, random, second);
 
   g_array_append_val (net->outputs, third);
   g_array_append_val (net->outputs, product);
@@ -62,10 +87,53 @@ build_network (GRand *random)
   return net;
 }
 
-/* The outputs with each of @tiles, one after another. */
-static GArray *
-run (GstClQueue *queue, const GstClNet *net, GstClNetTarget target, gint tiles, const gfloat *input)
+/* Two chains of layers from the input, which between them have every method. */
+static GstClNet *
+build_cpu_network (GRand *random, gint width, gint height)
 {
+  static const struct {
+    GstClLayerKind layer;
+    gint filters, side, stride;
+    GstClActivationKind activation;
+  } chains[][6] = {
+    { { GST_CL_LAYER_CONVOLUTION, CHANNELS, 6, 2, GST_CL_ACTIVATION_SILU },
+        { GST_CL_LAYER_CONVOLUTION, FILTERS, 1, 1, GST_CL_ACTIVATION_RELU },
+        { GST_CL_LAYER_DEPTHWISE, FILTERS, 3, 1, GST_CL_ACTIVATION_RELU },
+        { GST_CL_LAYER_CONVOLUTION, 64, 3, 2, GST_CL_ACTIVATION_SILU },
+        { GST_CL_LAYER_CONVOLUTION, 64, 3, 1, GST_CL_ACTIVATION_RELU },
+        { GST_CL_LAYER_MAX_POOL, 64, 5, 1 } },
+    { { GST_CL_LAYER_CONVOLUTION, 19, 3, 1, GST_CL_ACTIVATION_RELU },
+        { GST_CL_LAYER_DEPTHWISE, 19, 3, 2, GST_CL_ACTIVATION_SILU },
+        { GST_CL_LAYER_CONVOLUTION, 19, 3, 1 }, { GST_CL_LAYER_MAX_POOL, 19, 2, 2 },
+        { GST_CL_LAYER_DEPTHWISE, 19, 5, 1 }, { GST_CL_LAYER_CONVOLUTION, 5, 1, 1 } },
+  };
+  GstClNet *net = gst_cl_net_new (width, height);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (chains); i++) {
+    gint picture = GST_CL_NET_INPUT;
+
+    for (gsize j = 0; j < G_N_ELEMENTS (chains[i]); j++) {
+      picture = add_window (net, random, chains[i][j].layer, picture, chains[i][j].filters,
+          chains[i][j].side, chains[i][j].stride);
+      if (chains[i][j].activation)
+        picture = gst_cl_net_activate (net, picture, (GstClActivation){ chains[i][j].activation });
+    }
+
+    const gint outputs[] = { gst_cl_net_combine (net, GST_CL_LAYER_ADD, picture, picture),
+      add_product (net, random, picture) };
+
+    g_array_append_vals (net->outputs, outputs, G_N_ELEMENTS (outputs));
+  }
+  gst_cl_net_fuse (net);
+  return net;
+}
+
+/* The outputs in so many @ways, one after another. A GPU's ways are its tiles. A CPU's workers
+ * first share a picture, and then have one each. */
+static GArray *
+run (GstClQueue *queue, const GstClNet *net, GstClNetTarget target, gint ways, const gfloat *input)
+{
+  const gint units = (gint) gst_cl_queue_get_compute_units (queue);
   GArray *outputs = g_array_new (FALSE, FALSE, sizeof (gfloat));
   GstClNetWeights weights = { 0 };
   GstClNetPlan plan = { 0 };
@@ -73,8 +141,12 @@ run (GstClQueue *queue, const GstClNet *net, GstClNetTarget target, gint tiles, 
 
   if (gst_cl_net_weights_init (&weights, queue, net, target, &error) &&
       gst_cl_net_plan_init (&plan, queue, net, &weights, &error)) {
-    for (plan.tile = 0; plan.tile < tiles; plan.tile++)
-      gst_cl_net_plan_run (&plan, queue, input, 2, outputs);
+    for (plan.tile = 0; plan.tile < ways; plan.tile++) {
+      const gint on_cpu = plan.tile == 0 ? 1 : units;
+
+      gst_cl_net_plan_run (
+          &plan, queue, input, gst_cl_net_target_is_gpu (target) ? 2 : on_cpu, outputs);
+    }
   } else {
     gst_cl_queue_fail (queue, error);
   }
@@ -83,39 +155,59 @@ run (GstClQueue *queue, const GstClNet *net, GstClNetTarget target, gint tiles, 
   return outputs;
 }
 
-gboolean
-gst_cl_net_check_tiles (GstClQueue *queue, GstClNetTarget target, GError **error)
+static gboolean
+compare (GstClQueue *queue, GstClNet *net, GRand *random, GstClNetTarget target, GError **error)
 {
+  static const gchar *const names[] = { [GST_CL_NET_KERNELS_CPU] = "CPU's fast layers",
+    [GST_CL_NET_KERNELS_TILES] = "standard convolutions",
+    [GST_CL_NET_KERNELS_MATRIX_UNITS] = "matrix units' convolutions" };
+  const gboolean gpu = gst_cl_net_target_is_gpu (target);
+  const GstClNetTarget reference = { gpu ? GST_CL_NET_KERNELS_PLAIN : GST_CL_NET_KERNELS_PLAIN_CPU,
+    target.halves };
   g_autoptr (GstClQueue) own = gst_cl_queue_new (gst_cl_queue_get_context (queue), error);
-  g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  g_autoptr (GstClNet) net = build_network (random);
   const gint input = add_noise (net, random, gst_cl_net_shape (net, GST_CL_NET_INPUT), 1);
   const gfloat *pixels = g_bytes_get_data (gst_cl_net_value (net, input)->data, NULL);
 
   if (!own)
     return FALSE;
 
-  g_autoptr (GArray) plain =
-      run (own, net, (GstClNetTarget){ GST_CL_NET_KERNELS_PLAIN, target.halves }, 1, pixels);
-  g_autoptr (GArray) tiled = run (own, net, target, gst_cl_net_count_tiles (target), pixels);
+  g_autoptr (GArray) plain = run (own, net, reference, 1, pixels);
+  g_autoptr (GArray) fast =
+      run (own, net, target, gpu ? gst_cl_net_count_tiles (target) : 2, pixels);
 
   if (!gst_cl_queue_submit (own, error))
     return FALSE;
-  for (guint i = 0; i < tiled->len; i++) {
-    const gfloat found = g_array_index (tiled, gfloat, i);
+  for (guint i = 0; i < fast->len; i++) {
+    const gfloat found = g_array_index (fast, gfloat, i);
+    const gfloat first = g_array_index (fast, gfloat, i % plain->len);
     const gfloat expected = g_array_index (plain, gfloat, i % plain->len);
 
-    if (fabsf (found - expected) <= TOLERANCE &&
-        found == g_array_index (tiled, gfloat, i % plain->len))
+    if (fabsf (found - expected) <= (gpu ? TOLERANCE : CPU_TOLERANCE) && found == first)
       continue;
     g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED,
-        "Tile %u of the %s convolutions gives %.9g, but the first gives %.9g and the plain kernel "
-        "%.9g",
-        i / plain->len, target.kernels == GST_CL_NET_KERNELS_TILES ? "standard" : "matrix units'",
-        found, g_array_index (tiled, gfloat, i % plain->len), expected);
+        "%s %u of the %s gives %.9g, but the first gives %.9g and the plain kernel %.9g",
+        gpu ? "Tile" : "Run", i / plain->len, names[target.kernels], found, first, expected);
     return FALSE;
   }
   return TRUE;
+}
+
+gboolean
+gst_cl_net_check_tiles (GstClQueue *queue, GstClNetTarget target, GError **error)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (GstClNet) net = build_network (random);
+
+  return compare (queue, net, random, target, error);
+}
+
+gboolean
+gst_cl_net_check_methods (GstClQueue *queue, gint width, gint height, GError **error)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (GstClNet) net = build_cpu_network (random, width, height);
+
+  return compare (queue, net, random, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU }, error);
 }
 
 static gboolean
@@ -123,7 +215,9 @@ passes (GstClQueue *queue, GstClNetTarget target, gboolean must)
 {
   g_autoptr (GError) error = NULL;
 
-  if (gst_cl_net_check_tiles (queue, target, &error))
+  if (gst_cl_net_target_is_gpu (target)
+          ? gst_cl_net_check_tiles (queue, target, &error)
+          : gst_cl_net_check_methods (queue, CPU_WIDTH, CPU_HEIGHT, &error))
     return TRUE;
   GST_WARNING ("%s", error->message);
   if (must)
@@ -135,10 +229,14 @@ GstClNetTarget
 gst_cl_net_choose_target (GstClQueue *queue, const GstClNet *net, GstClPrecision precision)
 {
   const gboolean checks_all = g_getenv ("GST_CL_CHECK") != NULL;
+  const GstClNetTarget cpu = { GST_CL_NET_KERNELS_CPU };
   const GstClNetTarget matrix_units = { GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE };
 
-  if (!gst_cl_queue_is_gpu (queue))
-    return (GstClNetTarget){ GST_CL_NET_KERNELS_CPU };
+  if (!gst_cl_queue_is_gpu (queue)) {
+    if (checks_all)
+      passes (queue, cpu, TRUE);
+    return cpu;
+  }
   if (precision != GST_CL_PRECISION_FLOAT32 && !gst_cl_net_fits_halves (net))
     precision = GST_CL_PRECISION_FLOAT32;
 

@@ -7,8 +7,7 @@
 #include "gstclqueue.h"
 
 /* For @net, which has been fused. Matrix units are chosen only if they pass the check below. With
- * GST_CL_CHECK set, every kind of tile that the device has is checked, and one that fails also
- * fails
+ * GST_CL_CHECK set, every fast kernel that the device has is checked, and one that fails also fails
  * @queue. */
 GstClNetTarget gst_cl_net_choose_target (
     GstClQueue *queue, const GstClNet *net, GstClPrecision precision);
@@ -16,3 +15,7 @@ GstClNetTarget gst_cl_net_choose_target (
 /* Whether each tile of @target gives what the plain kernel does, and the very numbers of the other
  * tiles. It does not use @queue itself, which therefore cannot fail. */
 gboolean gst_cl_net_check_tiles (GstClQueue *queue, GstClNetTarget target, GError **error);
+
+/* The same for a CPU's methods, on a picture of this size. Their numbers must not change with the
+ * count of workers. */
+gboolean gst_cl_net_check_methods (GstClQueue *queue, gint width, gint height, GError **error);

@@ -6,6 +6,7 @@
 #include "gstclnetlayout.h"
 
 #include "gstclnetfuse.h"
+#include "gstclnetmethod.h"
 
 #include <gst/gst.h>
 
@@ -104,7 +105,9 @@ add_step (Placer *self, const GstClOp *op, GstClNetView result, GstClNetView fir
 {
   const GstClStep step = { *op, result,
     { first, second ? *second : (GstClNetView){ .storage = GST_CL_NO_STORAGE } },
-    choose_launch (self, op, result.shape, first.shape) };
+    choose_launch (self, op, result.shape, first.shape),
+    self->kernels == GST_CL_NET_KERNELS_CPU ? gst_cl_net_choose_method (op, &result, &first)
+                                            : GST_CL_METHOD_PLAIN };
 
   g_array_append_val (self->layout->steps, step);
 }
@@ -212,13 +215,14 @@ lay_out_join (Placer *self, const GstClOp *op)
     copy (self, view_of (self, op->inputs[i]), part_of (self, op, whole, i));
 }
 
-/* A CPU's convolution takes its input a number at a time, and so from anywhere. */
+/* Most of a CPU's convolutions take their input a number at a time, and so from anywhere. */
 static void
 lay_out_picture_layer (Placer *self, const GstClOp *op)
 {
   GstClNetView input = view_of (self, op->inputs[0]), result = { 0 }, residual;
 
-  if (self->gpu || op->layer != GST_CL_LAYER_CONVOLUTION || !has_channels_together (self, &input))
+  if (self->gpu || op->layer != GST_CL_LAYER_CONVOLUTION || !has_channels_together (self, &input) ||
+      gst_cl_net_suits_winograd (op, gst_cl_net_shape (self->net, op->output), input.shape))
     input = picture_of (self, op->inputs[0]);
   if (op->n_inputs > 1)
     residual = picture_of (self, op->inputs[1]);

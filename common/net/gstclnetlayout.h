@@ -18,6 +18,7 @@ typedef struct {
   GstClOp op; /* but for its values */
   GstClNetView result, inputs[2];
   GstClLaunchKind launch;
+  GstClMethod method; /* on a CPU */
 } GstClStep;
 
 typedef struct {

@@ -2,6 +2,7 @@
 /* Describes each step to the kernel, and lists the waves. */
 #include "gstclnetplan.h"
 
+#include "gstclnetmethod.h"
 #include "gstclnetschedule.h"
 
 #define MAX_ARENA (1 << 29) /* floats */
@@ -198,6 +199,18 @@ list_summands (const Planner *self, const GstClStep *step, GstClNetLayer *layer)
   g_array_append_vals (self->summands, &(GstClSummand){ 0 }, 1);
 }
 
+static void
+describe_method (GstClNetLayer *layer, const GstClStep *step)
+{
+  const GstClCells cells = gst_cl_step_get_cells (step);
+
+  layer->method = step->method;
+  layer->cell_height = cells.height;
+  layer->cells_across = cells.across;
+  layer->least_cells = cells.least;
+  layer->band = cells.band;
+}
+
 static GstClNetLayer
 describe_layer (const Planner *self, const GstClScheduledStep *scheduled, gint units)
 {
@@ -216,6 +229,8 @@ describe_layer (const Planner *self, const GstClScheduledStep *scheduled, gint u
     describe_elements (&layer, step, gpu);
   if (gpu)
     gst_cl_net_describe_for_gpu (&layer, units);
+  else
+    describe_method (&layer, step);
   if (gst_cl_launch_is_convolution (step->launch))
     list_summands (self, step, &layer);
   return layer;

@@ -2,6 +2,8 @@
 /* When each step runs, and where each storage lies in the arena. */
 #include "gstclnetschedule.h"
 
+#include "gstclnetmethod.h"
+
 #include <gst/gst.h>
 
 /* What a chain saves for each float that stays in the cache, as multiplications. */
@@ -81,6 +83,36 @@ find_feeder (const Scheduler *self, const GstClStep *step)
       : NONE;
 }
 
+/* Whether each worker's strip would have enough cells. */
+static gboolean
+has_strips (const Scheduler *self, const GstClStep *step)
+{
+  const GstClCells cells = gst_cl_step_get_cells (step);
+
+  return self->workers == 1 ||
+      step->result.shape.dims[2] / cells.height / self->workers * cells.across >= cells.least ||
+      gst_cl_step_get_cost (step) < GST_CL_COST_OF_A_LAUNCH;
+}
+
+static gint
+round_up_to_power (gint count)
+{
+  return count > 1 ? 1 << g_bit_storage (count - 1) : 1;
+}
+
+/* Enough for a band of @step, and for the rows by which @source's last band goes past that. */
+static gint
+count_ring_rows (const GstClStep *source, const GstClStep *step)
+{
+  const GstClWindow *window = &step->op.window;
+  const gint made = gst_cl_step_get_cells (source).band, band = gst_cl_step_get_cells (step).band;
+  const gint rows = step->method == GST_CL_METHOD_POINTWISE
+      ? MAX (made, band)
+      : (band - 1) * window->stride[0] + gst_cl_window_get_extent (window, 0) + made - 1;
+
+  return round_up_to_power (MIN (rows, source->result.shape.dims[2]));
+}
+
 /* Neighbouring strips both compute the rows between them, more of them for each layer further up. A
  * chain ends where that costs more than it saves. */
 static void
@@ -98,16 +130,19 @@ chain_up_from (Scheduler *self, gint index)
 
     const GstClStep *source = gst_cl_net_step (self->layout, feeder);
     const gint height = source->result.shape.dims[2], extent = gst_cl_window_get_extent (window, 0);
+    const gint cell = gst_cl_step_get_cells (source).height;
 
     overlap = CLAMP ((overlap - 1) * window->stride[0] + extent, 0, height);
-    if (gst_cl_step_get_cost (source) * overlap * (self->workers - 1) / height >
-        (gdouble) gst_cl_dims_count (&source->result.shape) * COST_OF_A_FLOAT +
-            GST_CL_COST_OF_A_LAUNCH)
+    /* A strip starts and ends with whole cells. */
+    overlap = overlap > 0 ? overlap + 2 * (cell - 1) : 0;
+    if (!has_strips (self, step) || !has_strips (self, source) ||
+        gst_cl_step_get_cost (source) * overlap * (self->workers - 1) / height >
+            (gdouble) gst_cl_dims_count (&source->result.shape) * COST_OF_A_FLOAT +
+                GST_CL_COST_OF_A_LAUNCH)
       return;
     self->feeders[index] = feeder;
     self->feeds[feeder] = TRUE;
-    self->schedule->places[source->result.storage].ring_rows =
-        extent > 1 ? 1 << g_bit_storage (extent - 1) : 1;
+    self->schedule->places[source->result.storage].ring_rows = count_ring_rows (source, step);
   }
 }
 

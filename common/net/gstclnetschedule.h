@@ -2,8 +2,8 @@
 /* When each step runs, and where each storage lies in the arena.
  *
  * Steps that do not need each other, and have one kind of kernel, are a wave and share a launch. On
- * a CPU, steps on large pictures are chained: a worker takes a strip through all of them row by
- * row, within its cache. */
+ * a CPU, steps on large pictures are chained: a worker takes a strip through all of them band by
+ * band, within its cache. */
 #pragma once
 
 #include "gstclnetlayout.h"

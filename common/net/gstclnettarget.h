@@ -14,6 +14,7 @@ typedef enum {
 } GstClPrecision;
 
 typedef enum {
+  GST_CL_NET_KERNELS_PLAIN_CPU, /* the reference for the next ones */
   GST_CL_NET_KERNELS_CPU,
   GST_CL_NET_KERNELS_PLAIN, /* a GPU's, without tiles: the reference for the next ones */
   GST_CL_NET_KERNELS_TILES,
@@ -42,7 +43,7 @@ gst_cl_launch_is_convolution (GstClLaunchKind kind)
 static inline gboolean
 gst_cl_net_target_is_gpu (GstClNetTarget target)
 {
-  return target.kernels != GST_CL_NET_KERNELS_CPU;
+  return target.kernels > GST_CL_NET_KERNELS_CPU;
 }
 
 /* Channels in a vector. */

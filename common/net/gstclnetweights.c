@@ -29,7 +29,7 @@ plan_packing (GstClFilterPlace *place, const GstClOp *op, GstClNetTarget target)
   const gboolean dense = op->layer == GST_CL_LAYER_CONVOLUTION;
 
   if (!gst_cl_net_target_is_gpu (target))
-    return (Packing){ place, target.kernels, GST_ROUND_UP_N (dims[0], GST_CL_NET_CPU_LANES),
+    return (Packing){ place, GST_CL_NET_KERNELS_CPU, GST_ROUND_UP_N (dims[0], GST_CL_NET_CPU_LANES),
       dims[2] * dims[3], dims[1] };
 
   target.kernels =

@@ -6,6 +6,7 @@ family_sources = not has_networks ? [] : files(
   'gstclnetlaunchgpu.c',
   'gstclnetlayout.c',
   'gstclnetlocality.c',
+  'gstclnetmethod.c',
   'gstclnetonnx.c',
   'gstclnetonnxconstants.c',
   'gstclnetonnxmath.c',

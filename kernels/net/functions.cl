@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A network's functions of one and of two numbers, on the vectors Floats and Ints of the including
  * file. NaN stays NaN. */
+#pragma once
+
 #include "net.h"
 
 #define EXPONENT_LIMIT 87.0f
@@ -46,6 +48,26 @@ quotient (Floats above, Floats below)
 #endif
 }
 
+/* @above times the sigmoid of @x, within 1e-6 of that. */
+INLINE Floats
+times_sigmoid (Floats above, Floats x)
+{
+#if GPU
+  return quotient (above, 1.0f + exponential (-x));
+#else
+  /* e to the -x is a power of two times e to the -rest. That is a quotient of two parabolas, as in
+   * Padé's approximation, which shares the sigmoid's own division. */
+  const Floats near = limit (x, -EXPONENT_LIMIT, EXPONENT_LIMIT);
+  const Floats rounded = fma (near, (Floats) -M_LOG2E_F, (Floats) (ROUNDER + 127.0f));
+  const Floats rest = fma (rounded - (ROUNDER + 127.0f), (Floats) M_LN2_F, near);
+  const Floats even = fma (rest, rest, (Floats) 12.030117f);
+  const Floats rising = fma (rest, (Floats) 6.0150211f, even);
+  const Floats falling = fma (rest, (Floats) -6.0150211f, even);
+
+  return above * rising / fma (as_floats (as_ints (rounded) << 23), falling, rising);
+#endif
+}
+
 /* Within 2e-7, by formula 7.1.26 of Abramowitz and Stegun. */
 INLINE Floats
 error_function (Floats x)
@@ -70,7 +92,7 @@ activate (Floats x, int kind, float alpha, float beta)
       return x < 0.0f ? 0.0f : x;
     case GST_CL_ACTIVATION_SIGMOID:
     case GST_CL_ACTIVATION_SILU:
-      return quotient (kind == GST_CL_ACTIVATION_SILU ? x : (Floats) 1.0f, 1.0f + exponential (-x));
+      return times_sigmoid (kind == GST_CL_ACTIVATION_SILU ? x : (Floats) 1.0f, x);
     case GST_CL_ACTIVATION_CLIP:
       return limit (x, alpha, beta);
     case GST_CL_ACTIVATION_LEAKY_RELU:

@@ -51,6 +51,22 @@ typedef enum {
 #define GST_CL_LAYER_HAS_DEPTH(kind) \
   ((kind) >= GST_CL_LAYER_PRODUCT && (kind) <= GST_CL_LAYER_REDUCE_MAX)
 
+/* How a CPU computes a layer. Workers share a layer on pictures by its cells, which are whole rows
+ * unless this says otherwise. */
+typedef enum {
+  GST_CL_METHOD_PLAIN, /* a pixel or a run at a time: the reference for the others */
+  GST_CL_METHOD_TILES, /* several at a time, in registers */
+  GST_CL_METHOD_POINTWISE, /* tiles of a 1x1 convolution, across rows; a cell is a pixel */
+
+  /* A cell is a square of pixels. */
+  GST_CL_METHOD_WINOGRAD, /* 3x3 */
+  GST_CL_METHOD_WINOGRAD_STRIDED, /* 3x3 with a stride of 2 */
+  GST_CL_METHOD_WINOGRAD_FOCUS, /* 6x6 with a stride of 2, on three packed channels */
+} GstClMethod;
+
+#define GST_CL_METHOD_IS_WINOGRAD(method) ((method) >= GST_CL_METHOD_WINOGRAD)
+#define GST_CL_NET_WINOGRAD_CELL 4 /* pixels a side */
+
 /* Functions of one number, x. */
 typedef enum {
   GST_CL_ACTIVATION_NONE,
@@ -127,7 +143,11 @@ typedef struct {
   int residual_shift; /* 1 if it has half the size, so that each of its pixels serves four */
 
   /* For a CPU. */
-  int feeds_next; /* it runs row by row, as the next layer needs them */
+  int method;
+  int cell_height, cells_across;
+  int least_cells; /* workers that would get fewer share the channels too */
+  int feeds_next; /* it runs band by band, as the next layer needs them */
+  int band; /* rows, in a chain: a power of two */
 
   /* For a GPU. */
   GstClDivisor by_dims[GST_CL_NET_RANK]; /* but the last is for the threads of that dimension */

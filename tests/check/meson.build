@@ -80,9 +80,11 @@ foreach name : device_tests
   endif
 endforeach
 
-# Only a GPU has tiles to check.
+# The variable gives PoCL more workers than a small machine has cores.
 if has_networks
   program = executable('test-net', 'net.c', dependencies: support_dep)
+  test('net-cpu', program, suite: 'cpu', timeout: 900,
+    env: test_env + {'GST_CL_EMULATE': 'cpu', 'POCL_MAX_PTHREAD_COUNT': '6'})
   test('net-gpu', program, suite: ['gpu', 'slow'], timeout: 900, env: test_env + {'GST_CL_EMULATE': 'gpu'})
   test('net-small', program, suite: ['small', 'slow'], depends: small_device, timeout: 900,
     env: test_env + small_env)

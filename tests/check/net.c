@@ -20,6 +20,26 @@ GST_START_TEST (every_tile_gives_the_plain_kernels_result)
 }
 GST_END_TEST
 
+/* Pictures smaller than a window, a tile and a cell; every remainder of those; and enough rows for
+ * rings to wrap and for workers to share. */
+GST_START_TEST (a_cpus_methods_give_the_plain_result_however_they_are_shared)
+{
+  static const gint sizes[][2] = { { 1, 1 }, { 2, 301 }, { 300, 2 }, { 160, 200 }, { 521, 67 } };
+  g_autoptr (GstClContext) context = default_context ();
+  g_autoptr (GstClQueue) queue = gst_cl_queue_new (context, NULL);
+  g_autoptr (GError) error = NULL;
+  const gint fixed = G_N_ELEMENTS (sizes);
+
+  for (gint i = 0; i < fixed + 48; i++) {
+    const gint width = i < fixed ? sizes[i][0] : 28 + i;
+    const gint height = i < fixed ? sizes[i][1] : 30 + i * 7 % 32;
+
+    fail_unless (gst_cl_net_check_methods (queue, width, height, &error), "%dx%d: %s", width,
+        height, error ? error->message : "");
+  }
+}
+GST_END_TEST
+
 /* The bits are those of IEEE 754. */
 GST_START_TEST (weights_are_rounded_to_the_nearest_half)
 {
@@ -42,9 +62,13 @@ net_suite (void)
   Suite *suite = suite_with_case ("net", &tests);
 
   tcase_set_timeout (tests, 600);
-  /* The small device has too little local memory to stand in for matrix units. */
-  tcase_add_loop_test (
-      tests, every_tile_gives_the_plain_kernels_result, 0, g_getenv ("LD_PRELOAD") ? 1 : 2);
+  if (g_strcmp0 (g_getenv ("GST_CL_EMULATE"), "cpu") == 0) {
+    tcase_add_test (tests, a_cpus_methods_give_the_plain_result_however_they_are_shared);
+  } else {
+    /* The small device has too little local memory to stand in for matrix units. */
+    tcase_add_loop_test (
+        tests, every_tile_gives_the_plain_kernels_result, 0, g_getenv ("LD_PRELOAD") ? 1 : 2);
+  }
   tcase_add_test (tests, weights_are_rounded_to_the_nearest_half);
   return suite;
 }
