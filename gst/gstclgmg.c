@@ -37,7 +37,7 @@ struct _GstClGmg {
   GstClBackground model;
   GstClMaskFilter mask_filter;
   GstClBlobFinder blob_finder;
-  gboolean news_pending; /* only the device knows whether the last frame had motion */
+  gboolean motion_pending; /* only the device knows whether the last frame had motion */
 };
 
 G_DEFINE_TYPE (GstClGmg, gst_cl_gmg, GST_TYPE_CL_SUBTRACTOR)
@@ -92,26 +92,26 @@ gst_cl_gmg_prepare (GstClFilter *filter, GError **error)
 /* Without min-area a frame leaves before the device has finished it. Whether it had motion is
  * asked when the next one comes, by which time the answer is usually there. */
 static void
-collect_news (GstClGmg *self)
+fetch_motion (GstClGmg *self)
 {
   GstClFilter *filter = GST_CL_FILTER (self);
   GstClMotionEvents *events = &self->parent.events;
 
-  if (self->news_pending && gst_cl_motion_events_need_news (events))
+  if (self->motion_pending && gst_cl_motion_events_awaits_update (events))
     gst_cl_motion_events_update (
-        events, filter, gst_cl_mask_filter_fetch_stamp (&self->mask_filter, filter->queue));
-  self->news_pending = FALSE;
+        events, filter, gst_cl_mask_filter_fetch_time (&self->mask_filter, filter->queue));
+  self->motion_pending = FALSE;
 }
 
 static void
 gst_cl_gmg_before_transform (GstBaseTransform *transform, GstBuffer *buffer)
 {
-  collect_news (GST_CL_GMG (transform));
+  fetch_motion (GST_CL_GMG (transform));
 }
 
 static GArray *
-gst_cl_gmg_subtract (
-    GstClSubtractor *subtractor, const GstClFrame *frame, const GstClPlane *mask, gboolean *blind)
+gst_cl_gmg_subtract (GstClSubtractor *subtractor, const GstClFrame *frame, const GstClPlane *mask,
+    gboolean *learning)
 {
   GstClGmg *self = GST_CL_GMG (subtractor);
   GstClFilter *filter = GST_CL_FILTER (self);
@@ -122,13 +122,13 @@ gst_cl_gmg_subtract (
   }
 
   const gboolean had_learned = self->model.learned;
-  const GstClPlane votes = gst_cl_background_observe (&self->model, filter->queue, frame, blind);
+  const GstClPlane votes = gst_cl_background_observe (&self->model, filter->queue, frame, learning);
 
   gst_cl_mask_filter_run (&self->mask_filter, filter->queue, &votes, mask, MAX (self->smoothing, 1),
-      &filter->ignored, subtractor->events.stamp);
+      &filter->ignored, subtractor->events.time);
   if (self->model.learned && !had_learned)
     gst_cl_motion_events_post (&subtractor->events, filter, "cl-learned");
-  self->news_pending = subtractor->min_area == 0 && !*blind;
+  self->motion_pending = subtractor->min_area == 0 && !*learning;
   if (subtractor->min_area == 0)
     return NULL;
 
@@ -146,7 +146,7 @@ gst_cl_gmg_forget (GstClSubtractor *subtractor)
 static void
 gst_cl_gmg_flush (GstClFilter *filter)
 {
-  collect_news (GST_CL_GMG (filter));
+  fetch_motion (GST_CL_GMG (filter));
   GST_CL_FILTER_CLASS (gst_cl_gmg_parent_class)->flush (filter);
 }
 
@@ -158,7 +158,7 @@ gst_cl_gmg_stop (GstClFilter *filter)
   gst_cl_background_clear (&self->model);
   gst_cl_mask_filter_clear (&self->mask_filter);
   gst_cl_blob_finder_clear (&self->blob_finder);
-  self->news_pending = FALSE;
+  self->motion_pending = FALSE;
   GST_CL_FILTER_CLASS (gst_cl_gmg_parent_class)->stop (filter);
 }
 

@@ -2,8 +2,8 @@
 /**
  * SECTION:element-clmotion
  *
- * Finds what moves in front of a fixed camera, and tells it from changes of light, noise, rain and
- * shake: as a mask, as objects labelled `motion`, and as the messages `cl-learned`,
+ * Finds what moves in front of a fixed camera, and tells it from changes of light, wind, rain,
+ * noise and shake: as a mask, as objects labelled `motion`, and as the messages `cl-learned`,
  * `cl-motion-start`, `cl-motion-stop` and `cl-scene-change`.
  *
  * |[
@@ -39,8 +39,8 @@ gst_cl_motion_prepare (GstClFilter *filter, GError **error)
 }
 
 static GArray *
-gst_cl_motion_subtract (
-    GstClSubtractor *subtractor, const GstClFrame *frame, const GstClPlane *mask, gboolean *blind)
+gst_cl_motion_subtract (GstClSubtractor *subtractor, const GstClFrame *frame,
+    const GstClPlane *mask, gboolean *learning)
 {
   GstClScene *scene = &GST_CL_MOTION (subtractor)->scene;
   GstClFilter *filter = GST_CL_FILTER (subtractor);
@@ -51,17 +51,17 @@ gst_cl_motion_subtract (
     GST_INFO_OBJECT (filter, "learning the background");
     gst_cl_motion_events_finish (events, filter);
   }
-  gst_cl_scene_enqueue (scene, filter->queue, frame, &filter->ignored, events->stamp);
+  gst_cl_scene_enqueue (scene, filter->queue, frame, &filter->ignored, events->time);
 
-  GArray *things = gst_cl_scene_collect (scene, filter->queue, mask);
+  GArray *objects = gst_cl_scene_collect (scene, filter->queue, mask);
 
   if (scene->changed)
     gst_cl_motion_events_post (events, filter, "cl-scene-change");
   if (scene->learned && !had_learned)
     gst_cl_motion_events_post (events, filter, "cl-learned");
-  GST_LOG_OBJECT (filter, "%u things%s", things->len, scene->blind ? ", blind" : "");
-  *blind = scene->blind;
-  return things;
+  GST_LOG_OBJECT (filter, "%u objects%s", objects->len, scene->learning ? ", learning" : "");
+  *learning = scene->learning;
+  return objects;
 }
 
 static void
@@ -97,15 +97,15 @@ gst_cl_motion_class_init (GstClMotionDetectorClass *klass)
           "Seconds for which motion must last before cl-motion-start is posted", 0,
           GST_CL_MAX_MOTION_GAP, 0, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotionDetector, params.absorb),
-      g_param_spec_double ("absorb", "Absorb", "Seconds until a thing that stays is background", 0,
-          GST_CL_SCENE_MAX_ABSORB, 30, GST_CL_SETTING));
+      g_param_spec_double ("absorb", "Absorb", "Seconds until an object that stays is background",
+          0, GST_CL_SCENE_MAX_ABSORB, 30, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotionDetector, params.size),
       g_param_spec_uint ("size", "Size",
           "The frame is reduced by a whole factor until its longer side is at most this",
           GST_CL_SCENE_MIN_SIZE, GST_CL_SCENE_MAX_SIZE, 400, GST_CL_SETTING));
 
   gst_cl_element_class_describe (klass, "OpenCL motion detector for cameras",
-      "Filter/Analyzer/Video", "Finds what moves, and tells it from light, noise, rain and shake",
+      "Filter/Analyzer/Video", "Finds what moves, and tells it from light, wind, rain and shake",
       GST_CL_CAPS (GST_CL_FORMATS), GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (
       gst_cl_motion_debug, "clmotion", 0, "OpenCL motion detector for cameras");

@@ -8,20 +8,21 @@ gst_cl_blob_finder_enqueue (
 {
   const GstClSize size = { mask->layout.width, mask->layout.height };
   GstClProgram *program = gst_cl_queue_load (queue, "blobs.cl", NULL);
-  GstClRuns *runs = &finder->runs;
+  const GstClGrid rows = gst_cl_runs_grid (queue, size.height);
+  const gsize most_blobs =
+      MIN ((gsize) size.width * size.height / min_area, (gsize) gst_cl_runs_max_blobs (size));
 
-  gst_cl_runs_reserve (runs, queue, size);
+#define RUNS GST_CL_ARRAY (&finder->runs), GST_CL_INT (gst_cl_runs_capacity (size))
 
-  const gsize most_blobs = MIN ((gsize) size.width * size.height / min_area, runs->most_blobs);
-
+  gst_cl_array_reserve (&finder->runs, queue, gst_cl_runs_size (size));
   gst_cl_array_reserve (
       &finder->blobs, queue, (1 + MAX (most_blobs, GST_CL_USUAL_BLOBS)) * sizeof (GstClBlob));
-  gst_cl_queue_run (queue, program, "find_runs", runs->rows, GST_CL_RUNS (runs),
-      GST_CL_PLANE (mask), GST_CL_ARRAY (&finder->blobs));
-  gst_cl_queue_run (queue, program, "join_runs", runs->rows, GST_CL_RUNS (runs));
-  gst_cl_queue_run (queue, program, "measure_blobs", runs->rows, GST_CL_RUNS (runs));
-  gst_cl_queue_run (queue, program, "list_blobs", runs->rows, GST_CL_RUNS (runs),
-      GST_CL_INT (min_area), GST_CL_ARRAY (&finder->blobs));
+  gst_cl_queue_run (
+      queue, program, "find_runs", rows, RUNS, GST_CL_PLANE (mask), GST_CL_ARRAY (&finder->blobs));
+  gst_cl_queue_run (queue, program, "join_runs", rows, RUNS);
+  gst_cl_queue_run (queue, program, "measure_blobs", rows, RUNS);
+  gst_cl_queue_run (queue, program, "list_blobs", rows, RUNS, GST_CL_INT (min_area),
+      GST_CL_ARRAY (&finder->blobs));
   finder->read = gst_cl_queue_read (
       queue, finder->blobs.memory, 0, (1 + GST_CL_USUAL_BLOBS) * sizeof (GstClBlob));
 }
@@ -37,13 +38,13 @@ gst_cl_blob_finder_collect (GstClBlobFinder *finder, GstClQueue *queue)
     list = gst_cl_queue_fetch (queue, finder->blobs.memory, 0, (1 + count) * sizeof *list);
   if (list)
     g_array_append_vals (blobs, list + 1, count);
-  gst_cl_blobs_sort (blobs);
+  g_array_sort (blobs, gst_cl_blob_compare);
   return blobs;
 }
 
 void
 gst_cl_blob_finder_clear (GstClBlobFinder *finder)
 {
-  gst_cl_runs_clear (&finder->runs);
+  gst_cl_array_clear (&finder->runs);
   gst_cl_array_clear (&finder->blobs);
 }

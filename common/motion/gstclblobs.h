@@ -6,8 +6,7 @@
 
 /* Starts as { 0 }. */
 typedef struct {
-  GstClRuns runs;
-  GstClArray blobs;
+  GstClArray runs, blobs;
   GstClRead read;
 } GstClBlobFinder;
 

@@ -9,15 +9,15 @@
 
 /* Starts as { 0 }. */
 typedef struct {
-  GstClArray last_stamp;
+  GstClArray last_time;
 } GstClMaskFilter;
 
 /* Gives each pixel of @mask the majority of @votes in a square of odd side @smoothing. Those in
  * @ignored are never foreground. */
 void gst_cl_mask_filter_run (GstClMaskFilter *filter, GstClQueue *queue, const GstClPlane *votes,
-    const GstClPlane *mask, guint smoothing, const GstClAreas *ignored, guint64 stamp);
+    const GstClPlane *mask, guint smoothing, const GstClAreas *ignored, guint64 time);
 
-/* Waits for the device, and returns the stamp of the latest mask with any foreground, or 0. */
-guint64 gst_cl_mask_filter_fetch_stamp (GstClMaskFilter *filter, GstClQueue *queue);
+/* Waits for the device, and returns the time of the latest mask with any foreground, or 0. */
+guint64 gst_cl_mask_filter_fetch_time (GstClMaskFilter *filter, GstClQueue *queue);
 
 void gst_cl_mask_filter_clear (GstClMaskFilter *filter);

@@ -2,11 +2,9 @@
 /* The small YUV picture on which the scene model works. */
 #include "gstclreduce.h"
 
-#define STRIP_ROWS 32
+#include "gstclruns.h"
 
-/* Room for the furthest shift and a pixel's neighbours. Across, it keeps rows aligned. */
-#define MARGIN_ROWS (GST_CL_SCENE_MAX_SHIFT + 2)
-#define MARGIN_COLUMNS 16
+#define STRIP_ROWS 32
 
 gint
 gst_cl_reduction_factor (GstClSize frame, gint size)
@@ -35,16 +33,24 @@ GstClSceneLayout
 gst_cl_reduced_layout (GstClSize frame, gint factor)
 {
   const gint width = MAX (frame.width / factor, 1), height = MAX (frame.height / factor, 1);
-  const gint pitch = GST_ROUND_UP_16 (width) + 2 * MARGIN_COLUMNS;
-  const gint plane = (height + 2 * MARGIN_ROWS) * pitch;
-  GstClSceneLayout layout = { width, height, pitch, MARGIN_ROWS * pitch + MARGIN_COLUMNS, plane };
+  const gint pitch = GST_ROUND_UP_16 (width) + 2 * GST_CL_SCENE_MARGIN;
+  const gint plane = (height + 2 * GST_CL_SCENE_MARGIN) * pitch;
+  GstClSceneLayout layout = { width, height, pitch,
+    GST_CL_SCENE_MARGIN * pitch + GST_CL_SCENE_MARGIN, plane };
 
   add_part (&layout, GST_CL_SCENE_BYTE_PLANES * plane, sizeof (cl_uchar));
-  layout.changes = add_part (&layout, plane, sizeof (cl_ushort));
+  layout.scores = add_part (&layout, plane, sizeof (cl_ushort));
   layout.model = add_part (&layout, GST_CL_SCENE_MODEL_PLANES * plane, sizeof (cl_float));
   layout.ages = add_part (&layout, plane, sizeof (cl_int));
   layout.cells = add_part (&layout, gst_cl_reduced_count_cells (&layout), sizeof (GstClSceneCell));
   layout.costs = add_part (&layout, GST_CL_SCENE_SHIFTS, sizeof (cl_int));
+
+  const GstClSize size = { width, height };
+  const gint entries = MAX (gst_cl_runs_max_blobs (size), GST_CL_USUAL_BLOBS);
+
+  layout.run_capacity = gst_cl_runs_capacity (size);
+  layout.runs = add_part (&layout, 1, gst_cl_runs_size (size));
+  layout.view = add_part (&layout, 1, sizeof (GstClSceneView) + entries * sizeof (GstClSceneBlob));
   return layout;
 }
 

@@ -2,28 +2,36 @@
 /* The runs of a mask's rows, which the kernels of runs.cl join into blobs. */
 #include "gstclruns.h"
 
-void
-gst_cl_runs_reserve (GstClRuns *runs, GstClQueue *queue, GstClSize mask)
+gint
+gst_cl_runs_capacity (GstClSize mask)
 {
-  const gsize height = mask.height, lanes = gst_cl_queue_is_gpu (queue) ? GST_CL_BLOB_LANES : 1;
-
-  runs->capacity = gst_cl_divide_up (mask.width, 2);
-  /* The pixels of a 2x2 square all touch, so it holds at most one blob. */
-  runs->most_blobs = runs->capacity * ((height + 1) / 2);
-  runs->rows = gst_cl_grid (lanes, height, lanes, 1);
-  gst_cl_array_reserve (
-      &runs->nodes, queue, height * (runs->capacity * sizeof (GstClRunNode) + sizeof (cl_int)));
+  return gst_cl_divide_up (mask.width, 2);
 }
 
-void
-gst_cl_runs_clear (GstClRuns *runs)
+gsize
+gst_cl_runs_size (GstClSize mask)
 {
-  gst_cl_array_clear (&runs->nodes);
+  return mask.height * (gst_cl_runs_capacity (mask) * sizeof (GstClRunNode) + sizeof (cl_int));
+}
+
+/* The pixels of a 2x2 square all touch, so it holds at most one blob. */
+gint
+gst_cl_runs_max_blobs (GstClSize mask)
+{
+  return gst_cl_runs_capacity (mask) * gst_cl_divide_up (mask.height, 2);
+}
+
+GstClGrid
+gst_cl_runs_grid (const GstClQueue *queue, gint rows)
+{
+  const gsize lanes = gst_cl_queue_is_gpu (queue) ? GST_CL_BLOB_LANES : 1;
+
+  return gst_cl_grid (lanes, rows, lanes, 1);
 }
 
 /* Two blobs cannot have the same bounds without crossing. */
-static gint
-compare_blobs (gconstpointer first, gconstpointer second)
+gint
+gst_cl_blob_compare (gconstpointer first, gconstpointer second)
 {
   const GstClArea *a = &((const GstClBlob *) first)->bounds;
   const GstClArea *b = &((const GstClBlob *) second)->bounds;
@@ -33,10 +41,4 @@ compare_blobs (gconstpointer first, gconstpointer second)
   if (a->left != b->left)
     return a->left - b->left;
   return a->bottom != b->bottom ? a->bottom - b->bottom : a->right - b->right;
-}
-
-void
-gst_cl_blobs_sort (GArray *blobs)
-{
-  g_array_sort (blobs, compare_blobs);
 }

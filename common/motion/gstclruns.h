@@ -8,19 +8,17 @@
 /* So many blobs come with their count; more take a second fetch. */
 #define GST_CL_USUAL_BLOBS 200
 
-/* Starts as { 0 }. */
-typedef struct {
-  GstClArray nodes;
-  gint capacity; /* of a row */
-  gsize most_blobs;
-  GstClGrid rows; /* a group for each */
-} GstClRuns;
+/* The most runs that a row of @mask can have. */
+gint gst_cl_runs_capacity (GstClSize mask);
 
-/* The kernel arguments RUN_ARGUMENTS. */
-#define GST_CL_RUNS(runs) GST_CL_ARRAY (&(runs)->nodes), GST_CL_INT ((runs)->capacity)
+/* The bytes of all runs. */
+gsize gst_cl_runs_size (GstClSize mask);
 
-void gst_cl_runs_reserve (GstClRuns *runs, GstClQueue *queue, GstClSize mask);
-void gst_cl_runs_clear (GstClRuns *runs);
+/* This also bounds the runs that touch none above them. */
+gint gst_cl_runs_max_blobs (GstClSize mask);
 
-/* Sorts an array of GstClBlob into reading order. */
-void gst_cl_blobs_sort (GArray *blobs);
+/* A group for each row. */
+GstClGrid gst_cl_runs_grid (const GstClQueue *queue, gint rows);
+
+/* Orders GstClBlob for reading: from the top, then from the left. */
+gint gst_cl_blob_compare (gconstpointer first, gconstpointer second);

@@ -1,41 +1,60 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The scene model of clmotion. The kernels compare pixels and judge blobs; this file keeps the
- * time, and decides what concerns the whole frame. */
+/* The scene model of clmotion. The kernels compare pixels and measure blobs; this file keeps the
+ * time, and decides which blobs are objects. */
 #include "gstclscene.h"
 
+#include "blobclass.h"
 #include "gstclreduce.h"
 
 #include <math.h>
 
-#define LEARNING_TIME (1500 * GST_MSECOND)
-#define LONGEST_LESSON (500 * GST_MSECOND) /* what a frame counts for, of that */
-#define SETTLING_TIME (500 * GST_MSECOND) /* after a change of scene */
+static const struct {
+  GstClockTime first, after_change; /* for which the model only learns */
+  GstClockTime longest_frame; /* what a frame counts for, of the first of these */
 
-/* Time constants, in seconds. */
-#define MEAN_MEMORY 1.0
-#define LIGHT_MEMORY 0.2
-#define GAIN_MEMORY 0.2 /* so that a quick fade is a step at any frame rate */
-#define VARIANCE_MEMORY 4.0
-#define BLIND_VARIANCE_MEMORY 0.5
+  /* Time constants, in seconds. */
+  gdouble mean_memory, light_memory, variance_memory, learning_variance_memory;
 
-/* At first, variances remember this share of the time so far: what crossed the view while the
- * model was blind is soon forgotten. */
-#define EARLY_VARIANCE_MEMORY (1 / 3.0)
+  /* At first, variances remember this share of the time so far. So what crossed the view while the
+   * model only learned is soon forgotten. */
+  gdouble early_variance_memory;
+  gdouble max_variance_rate; /* however far apart frames are, a variance takes more than one */
+  gdouble tolerance_range; /* what the limits are multiplied by, at no sensitivity */
+} learning_params = {
+  .first = 1500 * GST_MSECOND,
+  .after_change = 500 * GST_MSECOND,
+  .longest_frame = 500 * GST_MSECOND,
+  .mean_memory = 0.7,
+  .light_memory = 0.2,
+  .variance_memory = 4,
+  .learning_variance_memory = 0.5,
+  .early_variance_memory = 1 / 3.0,
+  .max_variance_rate = 0.5,
+  .tolerance_range = 9,
+};
 
-/* However far apart frames are, a variance takes more than one. */
-#define MAX_VARIANCE_RATE 0.5
-
-/* The scene has changed if the light steps by this factor, or these shares of the picture are lit
- * otherwise, or differ in any way. */
-#define CHANGE_OF_GAIN 1.28
-#define CHANGE_OF_LIGHT 0.35
-#define CHANGE_OF_ANYTHING 0.7
-
-#define DROPS_OF_RAIN 10 /* in one frame */
-#define RAIN_TIME GST_SECOND
-
-/* What the squared errors may be, at no sensitivity, against the default. */
-#define TOLERANCE_RANGE 9.0
+/* Wind shows as many familiar blobs, and rain as many small, new ones that are not. Areas are in
+ * working pixels. */
+static const struct {
+  gint min_area; /* of a blob that is counted */
+  gdouble sway_memory; /* seconds */
+  gdouble max_familiar; /* percent, without wind */
+  gdouble
+      breeze; /* the count of swaying blobs from which their variances widen; fully at twice it */
+  gdouble gust; /* the count that halves max_familiar */
+  gint rain_drops; /* in one frame */
+  GstClockTime rain_time;
+  gint min_travelling_area;
+} clutter_params = {
+  .min_area = 10,
+  .sway_memory = 2,
+  .max_familiar = 85,
+  .breeze = 3,
+  .gust = 14,
+  .rain_drops = 10,
+  .rain_time = GST_SECOND,
+  .min_travelling_area = 30,
+};
 
 void
 gst_cl_scene_prepare (GstClScene *scene, const GstClSceneParams *params, GstClSize frame)
@@ -57,27 +76,17 @@ gst_cl_scene_restart (GstClScene *scene)
   scene->started = scene->learned = FALSE;
 }
 
-static gsize
-size_of_findings (gsize blobs)
-{
-  return sizeof (GstClSceneSurvey) + blobs * sizeof (GstClSceneBlob);
-}
-
 static void
 start (GstClScene *scene, GstClQueue *queue, GstClockTime time)
 {
-  const GstClSceneLayout *layout = &scene->layout;
-
   gst_cl_scene_clear (scene);
-  gst_cl_array_zero (&scene->bytes, queue, layout->size);
-  gst_cl_runs_reserve (&scene->runs, queue, (GstClSize){ layout->width, layout->height });
-  gst_cl_array_reserve (&scene->evidence, queue,
-      (gsize) scene->runs.capacity * layout->height * sizeof (GstClSceneEvidence));
-  gst_cl_array_reserve (
-      &scene->findings, queue, size_of_findings (MAX (scene->runs.most_blobs, GST_CL_USUAL_BLOBS)));
+  gst_cl_array_zero (&scene->bytes, queue, scene->layout.size);
   scene->now = scene->started_at = time;
-  scene->blind_until = time + LEARNING_TIME;
+  scene->learning_until = time + learning_params.first;
   scene->raining_until = 0;
+  scene->swaying = 0;
+  scene->change = (GstClSceneChange){ 0 };
+  scene->travel.count = 0;
 }
 
 static GstClProgram *
@@ -93,34 +102,39 @@ seconds (GstClockTime time)
 }
 
 static gdouble
+elapsed (const GstClScene *scene)
+{
+  return seconds (scene->now - scene->before);
+}
+
+/* The share of the way that a value with a time constant of @memory goes in this frame. */
+static gdouble
+rate_of (const GstClScene *scene, gdouble memory)
+{
+  return -expm1 (-elapsed (scene) / memory);
+}
+
+static gdouble
 variance_rate (const GstClScene *scene)
 {
-  const gdouble elapsed = seconds (scene->now - scene->before);
-  const gdouble memory = fmin (scene->blind ? BLIND_VARIANCE_MEMORY : VARIANCE_MEMORY,
-      EARLY_VARIANCE_MEMORY * seconds (scene->now - scene->started_at));
+  if (!scene->started || scene->change.turning)
+    return 0;
 
-  return scene->started ? fmin (-expm1 (-elapsed / memory), MAX_VARIANCE_RATE) : 0;
+  const gdouble memory = fmin (
+      scene->learning ? learning_params.learning_variance_memory : learning_params.variance_memory,
+      learning_params.early_variance_memory * seconds (scene->now - scene->started_at));
+
+  return fmin (rate_of (scene, memory), learning_params.max_variance_rate);
 }
 
-#define LAYOUT GST_CL_VALUE (scene->layout)
-#define PLANES LAYOUT, ARRAY (bytes)
-#define RUNS GST_CL_RUNS (&scene->runs)
-#define ARRAY(name) GST_CL_ARRAY (&scene->name)
-
-static void
-survey_view (GstClScene *scene, GstClQueue *queue, GstClProgram *program, const GstClAreas *ignored)
+static gsize
+size_of_results (gsize entries)
 {
-  const gint at_once = GST_CL_SCENE_CELLS_AT_ONCE (gst_cl_program_get_group (program));
-  const gint cells = gst_cl_reduced_count_cells (&scene->layout);
-  const gint groups =
-      gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFTS + gst_cl_divide_up (cells, at_once) : 1;
-
-#define VIEW PLANES, GST_CL_AREAS (ignored), GST_CL_INT (scene->factor)
-
-  gst_cl_queue_run (queue, program, "try_shifts", gst_cl_groups (program, groups, 1), VIEW);
-  gst_cl_queue_run (
-      queue, program, "survey_view", gst_cl_groups (program, 1, 1), VIEW, ARRAY (findings));
+  return sizeof (GstClSceneView) + entries * sizeof (GstClSceneBlob);
 }
+
+/* The kernel arguments SCENE_ARGUMENTS. */
+#define SCENE GST_CL_VALUE (scene->layout), GST_CL_ARRAY (&scene->bytes)
 
 void
 gst_cl_scene_enqueue (GstClScene *scene, GstClQueue *queue, const GstClFrame *frame,
@@ -131,59 +145,134 @@ gst_cl_scene_enqueue (GstClScene *scene, GstClQueue *queue, const GstClFrame *fr
   scene->before = scene->now;
   scene->now = time;
   /* A pause, such as when a queue drops frames while kernels compile, teaches nothing. */
-  if (!scene->learned && time - scene->before > LONGEST_LESSON)
-    scene->blind_until += time - scene->before - LONGEST_LESSON;
-  scene->blind = time < scene->blind_until;
+  if (!scene->learned && time - scene->before > learning_params.longest_frame)
+    scene->learning_until += time - scene->before - learning_params.longest_frame;
+  scene->learning = time < scene->learning_until;
 
   GstClProgram *program = load_program (queue);
-  const GstClGrid pixels = gst_cl_reduced_grid (queue, &scene->layout), rows = scene->runs.rows;
+  const GstClGrid pixels = gst_cl_reduced_grid (queue, &scene->layout);
+  const GstClGrid rows = gst_cl_runs_grid (queue, scene->layout.height);
+  const gint cell_groups = gst_cl_divide_up (gst_cl_reduced_count_cells (&scene->layout),
+      MAX (GST_CL_SCENE_CELLS_AT_ONCE (gst_cl_program_get_group (program)), 1));
+  const gint shift_groups = gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFTS + cell_groups : 1;
 
   gst_cl_reduce (queue, frame, scene->factor, &scene->bytes);
-  survey_view (scene, queue, program, ignored);
-  gst_cl_queue_run (queue, program, "compare_pixels", pixels, PLANES, ARRAY (findings),
-      GST_CL_FLOAT (pow (TOLERANCE_RANGE, 1 - 2 * scene->params.sensitivity)),
-      GST_CL_FLOAT (variance_rate (scene)), GST_CL_INT (scene->blind));
-  gst_cl_queue_run (queue, program, "weigh_changes", pixels, PLANES);
-  gst_cl_queue_run (queue, program, "outline_changes", rows, RUNS, PLANES, GST_CL_AREAS (ignored),
-      GST_CL_INT (scene->factor), GST_CL_INT (scene->blind), ARRAY (evidence));
-  gst_cl_queue_run (queue, program, "join_runs", rows, RUNS);
-  gst_cl_queue_run (
-      queue, program, "gather_evidence", rows, RUNS, PLANES, ARRAY (findings), ARRAY (evidence));
-  gst_cl_queue_run (
-      queue, program, "judge_blobs", rows, RUNS, LAYOUT, ARRAY (evidence), ARRAY (findings));
-  scene->read =
-      gst_cl_queue_read (queue, scene->findings.memory, 0, size_of_findings (GST_CL_USUAL_BLOBS));
+  gst_cl_queue_run (queue, program, "try_shifts", gst_cl_groups (program, shift_groups, 1), SCENE);
+  gst_cl_queue_run (queue, program, "estimate_view", gst_cl_groups (program, 1, 1), SCENE);
+  gst_cl_queue_run (queue, program, "compare_pixels", pixels, SCENE,
+      GST_CL_FLOAT (pow (learning_params.tolerance_range, 1 - 2 * scene->params.sensitivity)),
+      GST_CL_FLOAT (variance_rate (scene)), GST_CL_INT (scene->learning));
+  gst_cl_queue_run (queue, program, "smooth_scores", pixels, SCENE);
+  gst_cl_queue_run (queue, program, "segment_rows", rows, SCENE, GST_CL_AREAS (ignored),
+      GST_CL_INT (scene->factor), GST_CL_INT (scene->learning));
+  gst_cl_queue_run (queue, program, "label_runs", rows, SCENE);
+  gst_cl_queue_run (queue, program, "measure_features", rows, SCENE);
+  scene->read = gst_cl_queue_read (
+      queue, scene->bytes.memory, scene->layout.view, size_of_results (GST_CL_USUAL_BLOBS));
 }
 
-static gboolean
-shows_another_scene (
-    const GstClScene *scene, const GstClSceneSurvey *survey, const GstClSceneBlob *blobs)
+static void
+measure_clutter (GstClScene *scene, const GstClSceneBlob *entries, gint count)
 {
-  const gdouble picture = (gdouble) scene->layout.width * scene->layout.height;
-  gint lit = 0, changed = 0;
+  gint swaying = 0, drops = 0;
 
-  for (gint i = 0; i < survey->n_blobs; i++) {
-    changed += blobs[i].blob.area;
-    lit += blobs[i].verdict == GST_CL_VERDICT_LIGHT ? blobs[i].blob.area : 0;
+  for (gint i = 0; i < count; i++) {
+    if (entries[i].blob.area < clutter_params.min_area)
+      continue;
+    if (2 * entries[i].features.familiar > entries[i].features.sampled)
+      swaying++;
+    else
+      drops += gst_cl_blob_is_drop (entries[i], scene->layout.width, scene->layout.height);
   }
-  return survey->color_switched ||
-      fmaxf (survey->gain / scene->gain, scene->gain / survey->gain) > CHANGE_OF_GAIN ||
-      lit > CHANGE_OF_LIGHT * picture || changed > CHANGE_OF_ANYTHING * picture;
+  scene->swaying =
+      fmax (swaying, scene->swaying * (1 - rate_of (scene, clutter_params.sway_memory)));
+  if (drops >= clutter_params.rain_drops)
+    scene->raining_until = scene->now + clutter_params.rain_time;
+  scene->clutter = (GstClSceneClutter){
+    .max_familiar =
+        (gint) (clutter_params.max_familiar / (1 + scene->swaying / clutter_params.gust)),
+    .raining = scene->now < scene->raining_until,
+  };
 }
 
-/* The verdicts that count as foreground in this frame. */
-static gint
-choose_things (GstClScene *scene, const GstClSceneBlob *blobs, gint count)
-{
-  gint drops = 0;
+typedef struct {
+  const GstClSceneBlob *entry;
+  gint blob_class;
+} Classified;
 
-  for (gint i = 0; i < count; i++)
-    drops += blobs[i].is_drop;
-  if (drops >= DROPS_OF_RAIN)
-    scene->raining_until = scene->now + RAIN_TIME;
-  if (scene->blind)
-    return 0;
-  return GST_CL_VERDICT_THING | (scene->now < scene->raining_until ? 0 : GST_CL_VERDICT_SMALL);
+/* The largest first. Devices list blobs in any order, and must all give one result. */
+static gint
+compare_sizes (gconstpointer first, gconstpointer second)
+{
+  const GstClBlob *a = &((const Classified *) first)->entry->blob;
+  const GstClBlob *b = &((const Classified *) second)->entry->blob;
+
+  return a->area != b->area ? b->area - a->area : gst_cl_blob_compare (a, b);
+}
+
+static GArray *
+classify_blobs (const GstClScene *scene, const GstClSceneBlob *entries, gint count)
+{
+  GArray *blobs = g_array_new (FALSE, FALSE, sizeof (Classified));
+
+  for (gint i = 0; i < count; i++) {
+    const Classified blob = { &entries[i],
+      gst_cl_blob_classify (
+          entries[i], scene->layout.width, scene->layout.height, scene->clutter) };
+
+    if (blob.blob_class != GST_CL_BLOB_NONE)
+      g_array_append_val (blobs, blob);
+  }
+  g_array_sort (blobs, compare_sizes);
+  return blobs;
+}
+
+static GstClBlobShares
+measure_shares (const GstClScene *scene, const GArray *blobs)
+{
+  GstClBlobShares shares = { 0 };
+
+  for (guint i = 0; i < blobs->len; i++) {
+    const Classified *blob = &g_array_index (blobs, Classified, i);
+    const GstClBlobFeatures *seen = &blob->entry->features;
+    const gdouble share =
+        (gdouble) blob->entry->blob.area / scene->layout.width / scene->layout.height;
+
+    shares.all += share;
+    shares.largest = MAX (shares.largest, share);
+    shares.light += blob->blob_class == GST_CL_BLOB_LIGHT ? share : 0;
+    shares.unfamiliar += share * (seen->sampled - seen->familiar) / MAX (seen->sampled, 1);
+  }
+  return shares;
+}
+
+/* Makes objects of the blobs that travel. Objects are followed too, so that they stay objects when
+ * they pass a tree. */
+static void
+confirm_blobs (
+    GstClScene *scene, GArray *blobs, const GstClSceneBlob *entries, GstClSceneUpdate *update)
+{
+  Classified *followed[GST_CL_TRAVEL_MAX_BLOBS];
+  GstClArea bounds[GST_CL_TRAVEL_MAX_BLOBS];
+  gboolean travels[GST_CL_TRAVEL_MAX_BLOBS];
+  guint count = 0;
+
+  for (guint i = 0; i < blobs->len && count < GST_CL_TRAVEL_MAX_BLOBS; i++) {
+    Classified *blob = &g_array_index (blobs, Classified, i);
+
+    if (blob->blob_class & (GST_CL_BLOB_OBJECT | GST_CL_BLOB_TENTATIVE | GST_CL_BLOB_SPECK) &&
+        blob->entry->blob.area >= clutter_params.min_travelling_area) {
+      followed[count] = blob;
+      bounds[count++] = blob->entry->blob.bounds;
+    }
+  }
+  gst_cl_travel_update (&scene->travel, bounds, count, scene->now, travels);
+  for (guint i = 0; i < count && update->n_confirmed < GST_CL_SCENE_MAX_CONFIRMED; i++) {
+    if (travels[i] && followed[i]->blob_class != GST_CL_BLOB_OBJECT) {
+      followed[i]->blob_class = GST_CL_BLOB_OBJECT;
+      update->confirmed[update->n_confirmed++] = (gint) (followed[i]->entry - entries);
+    }
+  }
 }
 
 static GstClBlob
@@ -198,84 +287,86 @@ enlarge (const GstClScene *scene, GstClBlob blob)
     blob.area * MIN (factor, scene->frame.width) * MIN (factor, scene->frame.height) };
 }
 
-static GstClSceneLesson
-plan_lesson (const GstClScene *scene, const GstClSceneSurvey *survey)
+static void
+begin_new_background (GstClScene *scene)
 {
-  /* The frame replaces all the model. */
-  if (scene->changed_at == scene->now)
-    return (GstClSceneLesson){ .mean_rate = 1, .absorb = -1 };
+  /* A lamp that flickers as it starts, or a camera that goes on turning, is the same change. */
+  scene->changed = scene->started &&
+      (scene->changed_at == scene->started_at ||
+          scene->now - scene->changed_at >= learning_params.after_change);
+  scene->changed_at = scene->now;
+  scene->learning_until = MAX (scene->learning_until, scene->now + learning_params.after_change);
+  scene->learning = TRUE;
+}
 
-  const gdouble elapsed = seconds (scene->now - scene->before);
+static void
+set_rates (const GstClScene *scene, gboolean covered, GstClSceneUpdate *update)
+{
+  update->elapsed =
+      MIN (scene->now / GST_MSECOND - scene->before / GST_MSECOND, GST_CL_SCENE_MAX_ABSORB * 1000);
+  update->absorb = (gint) (scene->params.absorb * 1000);
+  /* Between the blobs of a cover there is no background, only more of the cover. */
+  if (covered)
+    return;
 
-  return (GstClSceneLesson){
-    .shift_x = survey->shift_x,
-    .shift_y = survey->shift_y,
-    /* Until the memory is full, the mean is that of all frames so far. */
-    .mean_rate = fmax (-expm1 (-elapsed / MEAN_MEMORY),
-        elapsed / (seconds (scene->now - scene->changed_at) + elapsed)),
-    .light_rate = -expm1 (-elapsed / LIGHT_MEMORY),
-    .elapsed = MIN (
-        scene->now / GST_MSECOND - scene->before / GST_MSECOND, GST_CL_SCENE_MAX_ABSORB * 1000),
-    .absorb = (gint) (scene->params.absorb * 1000),
-  };
+  /* Until the memory is full, the mean is that of all frames so far. */
+  update->mean_rate = fmax (rate_of (scene, learning_params.mean_memory),
+      elapsed (scene) / (seconds (scene->now - scene->changed_at) + elapsed (scene)));
+  /* Without wind, a tentative blob is more likely a slow object. */
+  update->sway_rate = update->mean_rate * CLAMP (scene->swaying / clutter_params.breeze - 1, 0, 1);
+  update->light_rate = rate_of (scene, learning_params.light_memory);
 }
 
 GArray *
 gst_cl_scene_collect (GstClScene *scene, GstClQueue *queue, const GstClPlane *mask)
 {
-  GArray *things = g_array_new (FALSE, FALSE, sizeof (GstClBlob));
-  const GstClSceneSurvey *found = gst_cl_queue_collect (queue, scene->read);
+  GArray *objects = g_array_new (FALSE, FALSE, sizeof (GstClBlob));
+  const GstClSceneView *view = gst_cl_queue_collect (queue, scene->read);
 
-  if (found && found->n_blobs > GST_CL_USUAL_BLOBS)
-    found =
-        gst_cl_queue_fetch (queue, scene->findings.memory, 0, size_of_findings (found->n_blobs));
+  if (view && view->n_blobs > GST_CL_USUAL_BLOBS)
+    view = gst_cl_queue_fetch (
+        queue, scene->bytes.memory, scene->layout.view, size_of_results (view->n_blobs));
   scene->changed = FALSE;
-  if (!found)
-    return things;
+  if (!view)
+    return objects;
 
-  const GstClSceneBlob *blobs = (const GstClSceneBlob *) (found + 1);
-  const gboolean afresh = !scene->started || shows_another_scene (scene, found, blobs);
+  const GstClSceneBlob *entries = (const GstClSceneBlob *) (view + 1);
 
-  if (afresh) {
-    /* A lamp that flickers as it starts, or an exposure that follows it, is the same change. */
-    scene->changed = scene->started &&
-        (scene->changed_at == scene->started_at || scene->now - scene->changed_at >= SETTLING_TIME);
-    scene->changed_at = scene->now;
-    scene->blind_until = MAX (scene->blind_until, scene->now + SETTLING_TIME);
-    scene->blind = TRUE;
+  measure_clutter (scene, entries, view->n_blobs);
+
+  GstClSceneUpdate update = { .clutter = scene->clutter };
+  g_autoptr (GArray) blobs = classify_blobs (scene, entries, view->n_blobs);
+  const GstClBlobShares shares = measure_shares (scene, blobs);
+
+  update.replace = !scene->started ||
+      gst_cl_scene_change_update (&scene->change, view, shares, elapsed (scene), scene->learned);
+  if (update.replace) {
+    begin_new_background (scene);
+    g_array_set_size (blobs, 0);
+  } else {
+    set_rates (scene, view->occluded && shares.largest > 0.5, &update);
   }
   scene->started = TRUE;
-  scene->learned |= !scene->blind;
+  scene->learned |= !scene->learning;
 
-  const gfloat share = fmin (seconds (scene->now - scene->before) / GAIN_MEMORY, 1);
+  confirm_blobs (scene, blobs, entries, &update);
+  for (guint i = 0; i < blobs->len; i++) {
+    const Classified *blob = &g_array_index (blobs, Classified, i);
+    const GstClBlob object = enlarge (scene, blob->entry->blob);
 
-  scene->gain = afresh ? 1 : scene->gain + share * (found->gain - scene->gain);
-
-  const gint wanted = choose_things (scene, blobs, found->n_blobs);
-  const GstClSceneLesson lesson = plan_lesson (scene, found);
-  GstClProgram *program = load_program (queue);
-
-  for (gint i = 0; i < found->n_blobs; i++) {
-    const GstClBlob thing = enlarge (scene, blobs[i].blob);
-
-    if (blobs[i].verdict & wanted)
-      g_array_append_val (things, thing);
+    if (blob->blob_class == GST_CL_BLOB_OBJECT)
+      g_array_append_val (objects, object);
   }
-  gst_cl_blobs_sort (things);
-  gst_cl_queue_run (queue, program, "paint_verdicts", scene->runs.rows, RUNS, LAYOUT,
-      ARRAY (evidence), GST_CL_INT (wanted), GST_CL_INT (scene->factor), ARRAY (bytes),
-      GST_CL_PLANE (mask));
-  gst_cl_queue_run (queue, program, "learn_pixels", gst_cl_reduced_grid (queue, &scene->layout),
-      PLANES, GST_CL_VALUE (lesson));
-  return things;
+  g_array_sort (objects, gst_cl_blob_compare);
+  gst_cl_queue_run (queue, load_program (queue), "update_model",
+      gst_cl_runs_grid (queue, scene->layout.height), SCENE, GST_CL_VALUE (update),
+      GST_CL_INT (scene->factor), GST_CL_PLANE (mask));
+  return objects;
 }
 
 void
 gst_cl_scene_clear (GstClScene *scene)
 {
   gst_cl_array_clear (&scene->bytes);
-  gst_cl_array_clear (&scene->evidence);
-  gst_cl_array_clear (&scene->findings);
-  gst_cl_runs_clear (&scene->runs);
   gst_cl_scene_restart (scene);
 }

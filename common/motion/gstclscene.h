@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The scene model of clmotion: it tells things from light, weather, noise and shake. */
+/* The scene model of clmotion: it tells objects from light, wind, rain, noise and shake. */
 #pragma once
 
 #include "gstclareas.h"
-#include "gstclruns.h"
-#include "scene.h"
+#include "gstclscenechange.h"
+#include "gstcltravel.h"
 
 #define GST_CL_SCENE_MIN_SIZE 64
 #define GST_CL_SCENE_MAX_SIZE 4096
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   gboolean started; /* it has seen a frame */
   gboolean learned; /* the first learning is over */
-  gboolean blind; /* it could not judge the last frame */
+  gboolean learning; /* it only learned from the last frame, and did not search it */
   gboolean changed; /* the last frame began a change of the whole scene */
 
   /*< private >*/
@@ -28,10 +28,12 @@ typedef struct {
   GstClSize frame;
   gint factor;
   GstClSceneLayout layout;
-  GstClockTime now, before, started_at, changed_at, blind_until, raining_until;
-  gfloat gain; /* of a moment ago */
-  GstClArray bytes, evidence, findings;
-  GstClRuns runs;
+  GstClockTime now, before, started_at, changed_at, learning_until, raining_until;
+  gdouble swaying; /* the recent peak of the count of such blobs */
+  GstClSceneClutter clutter;
+  GstClSceneChange change;
+  GstClTravel travel;
+  GstClArray bytes;
   GstClRead read;
 } GstClScene;
 
@@ -44,7 +46,7 @@ void gst_cl_scene_restart (GstClScene *scene);
 void gst_cl_scene_enqueue (GstClScene *scene, GstClQueue *queue, const GstClFrame *frame,
     const GstClAreas *ignored, GstClockTime time);
 
-/* Waits, and returns the things as GstClBlob in the frame's pixels and in reading order. Then it
+/* Waits, and returns the objects as GstClBlob in the frame's pixels and in reading order. Then it
  * enqueues the work that fills @mask with them, and that learns from the frame. */
 GArray *gst_cl_scene_collect (GstClScene *scene, GstClQueue *queue, const GstClPlane *mask);
 

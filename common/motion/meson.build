@@ -5,5 +5,7 @@ family_sources = files(
   'gstclreduce.c',
   'gstclruns.c',
   'gstclscene.c',
+  'gstclscenechange.c',
+  'gstcltravel.c',
 )
 family_include = include_directories('.', '../../kernels/motion')

@@ -4,11 +4,11 @@
 
 #include <math.h>
 
-/* Longer than any gap, and short enough that jumps in the timestamps do not overflow the stamps. */
+/* Longer than any gap, and short enough that jumps in the timestamps do not overflow the times. */
 #define LONGEST_STEP ((GST_CL_MAX_MOTION_GAP + 1) * GST_SECOND)
 
 /* The share of min-duration for which motion may pause, and still count as lasting. */
-#define LAPSE 0.25
+#define MAX_PAUSE 0.25
 
 static GstClockTime
 frame_duration (const GstVideoInfo *info)
@@ -24,9 +24,9 @@ gst_cl_motion_events_advance (GstClMotionEvents *events, GstClFilter *filter, Gs
   const GstClockTime before = events->timestamp, now = GST_BUFFER_PTS (buffer);
   const gboolean timed = GST_CLOCK_TIME_IS_VALID (before) && GST_CLOCK_TIME_IS_VALID (now);
 
-  /* Stamps rise even where timestamps repeat, run backwards or are missing. */
-  events->stamp += timed && now > before ? MIN (now - before, LONGEST_STEP)
-                                         : MAX (frame_duration (&filter->in_info), 1);
+  /* Times rise even where timestamps repeat, run backwards or are missing. */
+  events->time += timed && now > before ? MIN (now - before, LONGEST_STEP)
+                                        : MAX (frame_duration (&filter->in_info), 1);
   events->timestamp = now;
   events->stream_time = events->running_time = GST_CLOCK_TIME_NONE;
   if (segment->format == GST_FORMAT_TIME) {
@@ -49,32 +49,32 @@ gst_cl_motion_events_post (GstClMotionEvents *events, GstClFilter *filter, const
 static gboolean
 has_passed (const GstClMotionEvents *events, guint64 since, gdouble seconds)
 {
-  return events->stamp - since >= (guint64) llround (seconds * GST_SECOND);
+  return events->time - since >= (guint64) llround (seconds * GST_SECOND);
 }
 
 static gboolean
-has_been_calm (const GstClMotionEvents *events, gdouble seconds)
+has_been_still (const GstClMotionEvents *events, gdouble seconds)
 {
-  return events->motion_stamp != events->stamp &&
-      has_passed (events, events->motion_stamp, seconds);
+  return events->motion_time != events->time && has_passed (events, events->motion_time, seconds);
 }
 
 gboolean
-gst_cl_motion_events_need_news (const GstClMotionEvents *events)
+gst_cl_motion_events_awaits_update (const GstClMotionEvents *events)
 {
-  return !events->moving || has_been_calm (events, events->gap);
+  return !events->moving || has_been_still (events, events->gap);
 }
 
 void
-gst_cl_motion_events_update (GstClMotionEvents *events, GstClFilter *filter, guint64 motion_stamp)
+gst_cl_motion_events_update (GstClMotionEvents *events, GstClFilter *filter, guint64 motion_time)
 {
-  events->motion_stamp = MAX (events->motion_stamp, motion_stamp);
-  if (!events->moving && motion_stamp == events->stamp) {
-    events->onset = events->onset ? events->onset : motion_stamp;
+  events->motion_time = MAX (events->motion_time, motion_time);
+  if (!events->moving && motion_time == events->time) {
+    events->onset = events->onset ? events->onset : motion_time;
     events->moving = has_passed (events, events->onset, events->min_duration);
     if (events->moving)
       gst_cl_motion_events_post (events, filter, "cl-motion-start");
-  } else if (has_been_calm (events, events->moving ? events->gap : LAPSE * events->min_duration)) {
+  } else if (has_been_still (
+                 events, events->moving ? events->gap : MAX_PAUSE * events->min_duration)) {
     gst_cl_motion_events_finish (events, filter);
   }
 }

@@ -87,19 +87,19 @@ attach_blobs (GstBuffer *buffer, const GArray *blobs, guint min_area)
 }
 
 static void
-report_blobs (GstClSubtractor *self, GstBuffer *buffer, const GArray *blobs, gboolean blind)
+report_blobs (GstClSubtractor *self, GstBuffer *buffer, const GArray *blobs, gboolean learning)
 {
   gboolean moved = blobs->len > 0;
 
   if (self->min_area > 0) {
     moved = attach_blobs (buffer, blobs, self->min_area);
-    /* A blind frame has a serial that no search has, so that the last search does not vouch for it.
+    /* A frame that was not searched has a serial of its own, so the last search does not cover it.
      */
     gst_cl_buffer_add_search_record (buffer,
-        &(GstClSearchRecord){ self, g_intern_static_string (LABEL), .searched = !blind,
+        &(GstClSearchRecord){ self, g_intern_static_string (LABEL), .searched = !learning,
             .serial = ++self->serial, .kind = GST_CL_OBJECT_KIND_MOTION });
   }
-  gst_cl_motion_events_update (&self->events, &self->parent, moved ? self->events.stamp : 0);
+  gst_cl_motion_events_update (&self->events, &self->parent, moved ? self->events.time : 0);
 }
 
 /* `output` may have changed since the caps were agreed, and it is the caps that bind. */
@@ -121,7 +121,7 @@ gst_cl_subtractor_process (
   const GstClSubtractorClass *klass = GST_CL_SUBTRACTOR_GET_CLASS (self);
   GstVideoInfo info;
   GstClFrame mask;
-  gboolean blind;
+  gboolean learning;
 
   if (g_atomic_int_compare_and_exchange (&self->reset_requested, TRUE, FALSE))
     klass->forget (self);
@@ -133,17 +133,17 @@ gst_cl_subtractor_process (
   if (!mask.planes[0].memory)
     return TRUE; /* the queue has failed, and will say why */
 
-  g_autoptr (GArray) blobs = klass->subtract (self, frame, &mask.planes[0], &blind);
+  g_autoptr (GArray) blobs = klass->subtract (self, frame, &mask.planes[0], &learning);
 
   if (blobs)
-    report_blobs (self, *buffer, blobs, blind);
+    report_blobs (self, *buffer, blobs, learning);
   if (sends_mask (self)) {
     gst_buffer_copy_into (mask_buffer, *buffer, GST_BUFFER_COPY_METADATA, 0, -1);
     gst_buffer_replace (buffer, mask_buffer);
   } else {
     gst_buffer_add_video_meta (
         mask_buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_GRAY8, info.width, info.height);
-    gst_cl_buffer_set_mask (*buffer, mask_buffer, blind);
+    gst_cl_buffer_set_mask (*buffer, mask_buffer, learning);
   }
   return TRUE;
 }

@@ -31,10 +31,10 @@ typedef struct {
   GstClFilterClass parent_class;
 
   /* Fills @mask, which has the frame's size, and returns its regions as GstClBlob in reading order.
-   * Without min-area it may return NULL instead, and update the events itself. It sets @blind if it
-   * cannot judge the frame; the mask is then empty. */
+   * Without min-area it may return NULL instead, and update the events itself. It sets @learning if
+   * it only learns from the frame; the mask is then empty. */
   GArray *(*subtract) (GstClSubtractor *subtractor, const GstClFrame *frame, const GstClPlane *mask,
-      gboolean *blind);
+      gboolean *learning);
 
   /* The background is to be learned again, from the next frame on. */
   void (*forget) (GstClSubtractor *subtractor);

@@ -15,13 +15,25 @@ find_runs (RUN_ARGUMENTS, global const uchar *mask, GstClLayout layout, global G
 }
 
 kernel void
+join_runs (RUN_ARGUMENTS)
+{
+  const int y = get_global_id (1);
+  int above = (y - 1) * capacity;
+
+  FOR_EACH_RUN (run, y)
+  {
+    join_upward (RUNS, run, &above);
+  }
+}
+
+kernel void
 measure_blobs (RUN_ARGUMENTS)
 {
   const int y = get_global_id (1);
 
   FOR_EACH_RUN (run, y)
   {
-    add_to_blob (RUNS, run);
+    add_to_blob (&nodes[run], &nodes[find_root (nodes, run)].as.blob);
   }
 }
 
@@ -32,7 +44,7 @@ list_blobs (RUN_ARGUMENTS, int min_area, global GstClBlob *blobs)
 
   FOR_EACH_RUN (run, y)
   {
-    if (nodes[run].blob.area >= min_area)
-      blobs[1 + atomic_inc (&blobs[0].area)] = nodes[run].blob;
+    if (nodes[run].as.blob.area >= min_area)
+      blobs[1 + atomic_inc (&blobs[0].area)] = nodes[run].as.blob;
   }
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns votes (bytes of 0 or 1) into the foreground mask: the majority of a square of SIZE pixels
- * a side with a replicated border, less the ignored rectangles. If any foreground is left, `stamp`
- * is stored in `last_stamp`. Both planes have one layout, and the padding of the mask's rows is 0.
+ * a side with a replicated border, less the ignored rectangles. If any foreground is left, `time`
+ * is stored in `last_time`. Both planes have one layout, and the padding of the mask's rows is 0.
  *
  * A CPU work-item owns a strip of rows; a GPU thread owns four pixels. */
 #include "motion.h"
@@ -11,7 +11,7 @@
 
 #define ARGUMENTS \
   global const uchar *votes, global uchar *mask, GstClLayout layout, \
-      global const GstClArea *ignored, int n_ignored, global ulong *last_stamp, ulong stamp
+      global const GstClArea *ignored, int n_ignored, global ulong *last_time, ulong time
 
 INLINE global const uchar *
 clamped_row (global const uchar *votes, GstClLayout layout, int y)
@@ -66,7 +66,7 @@ GROUPS_OF (GROUP_WIDTH, GROUP / GROUP_WIDTH) void finish_mask (ARGUMENTS)
   }
   *(global char4 *) (ROW (mask, layout, y) + x) = convert_char4 (foreground);
   if (any (foreground))
-    *last_stamp = stamp;
+    *last_time = time;
 }
 
 #else
@@ -163,7 +163,7 @@ finish_mask (ARGUMENTS)
     found = found || has_foreground (row, width);
   }
   if (found)
-    *last_stamp = stamp;
+    *last_time = time;
 }
 
 #endif

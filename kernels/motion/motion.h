@@ -23,11 +23,14 @@ typedef struct {
   int area; /* pixels */
 } GstClBlob;
 
-/* A run of foreground in a row, as a node of a union-find forest. Only roots have a blob. */
+/* A run of foreground in a row, as a node of a union-find forest. */
 typedef struct {
   unsigned short edges[2]; /* its first column, and the one after its last */
   int parent;
-  GstClBlob blob;
+  union {
+    GstClBlob blob; /* for blobs.cl. Only roots have one */
+    int entry; /* for the scene model: its blob's place in the list */
+  } as;
 } GstClRunNode;
 
 /* The GPU threads that share a row in the search for blobs. */

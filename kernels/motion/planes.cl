@@ -4,6 +4,7 @@
  * pixel.
  *
  * A comparison gives -1 in a vector but 1 in a scalar, so it may only go into `&`, `|` and `?:`. */
+#include "parameters.h"
 #include "scene.h"
 
 #if GPU
@@ -46,10 +47,25 @@ typedef uchar16 ucharn;
 #define LOAD_FLOAT(pointer) CONVERT (float, LOAD (pointer))
 #define LOAD_INT(pointer) CONVERT (int, LOAD (pointer))
 
-/* These expect `layout`, and PART the planes of `bytes` too. */
+/* The first arguments of the model's kernels, which the macros below expect. */
+#define SCENE_ARGUMENTS GstClSceneLayout layout, global uchar *bytes
+#define SCENE layout, bytes
+
 #define AT(x, y) (layout.origin + (y) *layout.pitch + (x))
 #define PART(Type, name) ((global Type *) (bytes + layout.name))
 #define PLANE(array, name) ((array) + GST_CL_SCENE_##name * layout.plane_size)
+#define VIEW PART (GstClSceneView, view)
+#define BLOBS ((global GstClSceneBlob *) (VIEW + 1))
+
+#define CELL GST_CL_SCENE_CELL
+#define CELL_GRID (((int2) (layout.width, layout.height) + CELL - 1) / CELL)
+#define CELL_AT(column, row) \
+  (PART (GstClSceneCell, cells) + (uint) (row) / CELL * CELL_GRID.x + (uint) (column) / CELL)
+
+/* Declares the RUN_ARGUMENTS of runs.cl. */
+#define DECLARE_RUNS() \
+  global GstClRunNode *nodes = PART (GstClRunNode, runs); \
+  const int capacity = layout.run_capacity
 
 /* Whether pixels lie at least @border inside the picture. */
 #define INSIDE(columns, y, border) \
@@ -59,34 +75,25 @@ typedef uchar16 ucharn;
 
 #define SQUARE(value) ((value) * (value))
 
-/* The least variances, in squared levels: what a codec does even to a still picture. */
-#define LUMA_FLOOR 16.0f
-#define CHROMA_FLOOR 4.0f
-#define TEXTURE_FLOOR 16.0f
+/* The bits of the plane FLAGS. The first three are of the pixel, and the next of those around. */
+#define FLAG_DIFFERS 1 /* it has an edge that the model has not, or the reverse */
+#define FLAG_MATCHES 2 /* it has the model's edge */
+#define FLAG_DISTINCT 4 /* its luma is nearer to that of an object than to the model's */
+#define FLAG_UNLIKE 8 /* another texture shows, and not just an edge */
+#define FLAG_BUSY 16 /* too much has changed to learn the variances from */
+#define FLAG_SOLID 32 /* nearly all has changed */
+#define FLAG_IGNORED 64
 
-/* A word of `changes`: a score up to FULL_SCORE, and above it a vote on the texture. The sum
- * of 25 words keeps the two apart. */
-#define FULL_SCORE 31
-#define VOTE_SHIFT 10
-#define SCORE_BITS ((1 << VOTE_SHIFT) - 1)
-#define VOTE_AGREES 0
-#define VOTE_NONE 1
-#define VOTE_DIFFERS 2
+/* A word of `scores` has a score up to FULL_SCORE, and the pixel's own three flags. The sum of 25
+ * words keeps the scores and the count of SCORE_DIFFERS apart. */
+#define FULL_SCORE 15
+#define SCORE_DIFFERS (1 << 9)
+#define SCORE_MATCHES (1 << 14)
+#define SCORE_DISTINCT (1 << 15)
 
-/* The bits of the plane SIGNS. The first two are the pixel's vote; the rest are of those around. */
-#define SIGN_AGREES 1
-#define SIGN_DIFFERS 2
-#define SIGN_RELIT 4 /* the background's texture shows */
-#define SIGN_UNLIKE 8 /* another texture shows, and not just an edge */
-#define SIGN_STIRRED 16 /* too much has changed to learn the noise from */
-#define SIGN_SOLID 32 /* nearly all has changed */
-
-/* The rectangle of working pixels that one of the frame's touches. The last row and column stand
- * for what is left over of the frame. */
-INLINE GstClArea
-reduce_area (GstClArea area, int factor, GstClSceneLayout layout)
-{
-  return (GstClArea){ min (area.left / factor, layout.width - 1),
-    min (area.top / factor, layout.height - 1), (area.right + factor - 1) / factor,
-    (area.bottom + factor - 1) / factor };
-}
+/* The bits of the plane CHANGED. All but the first are set only in blobs, and in sampled rows. */
+#define IN_BLOB 1
+#define FAMILIAR 2 /* the model has its colour nearby */
+#define CORRELATED 4 /* its Laplacian has the sign of the model's */
+#define ANTICORRELATED 8
+#define IS_SAMPLED(y) ((y) % 3 == 0)

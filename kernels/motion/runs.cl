@@ -61,7 +61,7 @@ list_runs (RUN_ARGUMENTS, global const uint *row, int n_words, local int *edges_
       /* A run's other edge may be another lane's. */
       if (edge % 2 == 0) {
         nodes[edge / 2].parent = edge / 2;
-        nodes[edge / 2].blob = (GstClBlob){ { INT_MAX, y, 0, 0 }, 0 };
+        nodes[edge / 2].as.blob = (GstClBlob){ { INT_MAX, y, 0, 0 }, 0 };
       }
       nodes[edge / 2].edges[edge % 2] = x;
       edge++;
@@ -103,37 +103,30 @@ unite (global GstClRunNode *nodes, int a, int b)
   }
 }
 
-kernel void
-join_runs (RUN_ARGUMENTS)
+/* Unites @run with the runs that it touches in the row above, and returns whether there are any.
+ * @above starts as that row's first run, and only moves to the right. */
+INLINE bool
+join_upward (RUN_ARGUMENTS, int run, int *above)
 {
   const int y = get_global_id (1);
+  const int end = y > 0 ? (y - 1) * capacity + RUNS_IN_ROW (y - 1) : *above;
+  int other;
 
-  if (y == 0)
-    return;
-
-  const int end_above = (y - 1) * capacity + RUNS_IN_ROW (y - 1);
-  int above = (y - 1) * capacity;
-
-  FOR_EACH_RUN (run, y)
-  {
-    while (above < end_above && nodes[above].edges[1] < nodes[run].edges[0])
-      above++;
-    for (int other = above; other < end_above && nodes[other].edges[0] <= nodes[run].edges[1];
-         other++)
-      unite (nodes, run, other);
-  }
+  while (*above < end && nodes[*above].edges[1] < nodes[run].edges[0])
+    ++*above;
+  for (other = *above; other < end && nodes[other].edges[0] <= nodes[run].edges[1]; other++)
+    unite (nodes, run, other);
+  return other > *above;
 }
 
-/* Adds a run of this group's row to its blob, and returns the root that holds that. */
-INLINE int
-add_to_blob (RUN_ARGUMENTS, int run)
+/* Adds a run of this group's row to its @blob. */
+INLINE void
+add_to_blob (global const GstClRunNode *run, global GstClBlob *blob)
 {
-  const int root = find_root (nodes, run), left = nodes[run].edges[0], right = nodes[run].edges[1];
-  global GstClBlob *blob = &nodes[root].blob;
+  const int left = run->edges[0], right = run->edges[1];
 
   atomic_min (&blob->bounds.left, left);
   atomic_max (&blob->bounds.right, right);
   atomic_max (&blob->bounds.bottom, (int) get_global_id (1) + 1);
   atomic_add (&blob->area, right - left);
-  return root;
 }

@@ -4,7 +4,10 @@
 /* clang-format off */
 #include "runs.cl"
 #include "planes.cl"
-#include "survey.cl"
+#include "blobclass.h"
+#include "view.cl"
 #include "pixels.cl"
-#include "things.cl"
+#include "segment.cl"
+#include "features.cl"
+#include "update.cl"
 /* clang-format on */

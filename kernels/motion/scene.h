@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the host and the kernels of clmotion's scene model share. */
+/* The buffer of clmotion's scene model, as the host and the kernels see it. */
 #pragma once
 
 #include "motion.h"
@@ -9,33 +9,47 @@
 #define GST_CL_SCENE_SHIFT_SIDE (2 * GST_CL_SCENE_MAX_SHIFT + 1)
 #define GST_CL_SCENE_SHIFTS (GST_CL_SCENE_SHIFT_SIDE * GST_CL_SCENE_SHIFT_SIDE)
 
+/* The margin of every plane, in working pixels. Neighbours up to this far can be loaded without a
+ * test. Across, it also keeps rows aligned. */
+#define GST_CL_SCENE_MARGIN 16
+
 /* The side of a square that is taken to have one light. A row of it is a CPU's vector. */
 #define GST_CL_SCENE_CELL 16
 
-/* Every plane has this layout, in elements. Each has a margin, so that the neighbours of a shifted
- * pixel can be loaded without a test.
- *
- * A launch costs more for each buffer that it takes, so one holds the planes of `bytes` and, at
- * these offsets in bytes, the other parts of the scene. */
+/* The cells that a GPU's @group measures at once, with a thread for each of their columns. */
+#define GST_CL_SCENE_CELLS_AT_ONCE(group) ((group) / GST_CL_SCENE_CELL)
+
+/* A launch costs more for each buffer that it takes, so one buffer holds everything. It starts with
+ * the byte planes. */
 typedef struct {
-  int width, height;
-  int pitch, origin, plane_size;
-  int changes, model, ages, cells, costs, size;
+  int width, height; /* working pixels */
+  int pitch, origin, plane_size; /* of every plane, in elements */
+  int run_capacity; /* of a row */
+
+  /* Where the other parts start, in bytes. */
+  int scores; /* a plane of ushort: see planes.cl */
+  int model; /* the model planes, of float */
+  int ages; /* a plane of int: the milliseconds for which a pixel has been in a blob */
+  int cells; /* GstClSceneCell, row by row */
+  int costs; /* an int for each shift */
+  int runs; /* GstClRunNode: see runs.cl */
+  int view; /* a GstClSceneView, and directly after it the list of GstClSceneBlob */
+  int size;
 } GstClSceneLayout;
 
-/* The planes of `bytes`, which lie as the frame does, like the plane `changes`. */
+/* The byte planes. They and `scores` are aligned with the frame. */
 enum {
   GST_CL_SCENE_Y,
   GST_CL_SCENE_U,
   GST_CL_SCENE_V,
   GST_CL_SCENE_SUPPORT, /* how much has changed around the pixel */
-  GST_CL_SCENE_SIGNS, /* what the texture says there */
-  GST_CL_SCENE_CHANGED, /* 1 in a blob */
-  GST_CL_SCENE_VERDICTS,
+  GST_CL_SCENE_FLAGS, /* see planes.cl for these two */
+  GST_CL_SCENE_CHANGED,
+  GST_CL_SCENE_CLASSES, /* of the blobs that are at most two pixels away */
   GST_CL_SCENE_BYTE_PLANES
 };
 
-/* The planes of `model`. It and `ages` lie as the view did before it shook. */
+/* The model planes. They and `ages` are aligned with the view as it was before it shook. */
 enum {
   GST_CL_SCENE_MEAN_Y,
   GST_CL_SCENE_MEAN_U,
@@ -46,54 +60,75 @@ enum {
   GST_CL_SCENE_MODEL_PLANES
 };
 
-/* The cells that a GPU's @group measures at once, with a thread for each of their columns. */
-#define GST_CL_SCENE_CELLS_AT_ONCE(group) ((group) / GST_CL_SCENE_CELL)
-
-/* How a cell compares with the model, outside the things of the last frame. */
+/* How a cell of the frame compares with the model. Ignored pixels do not count. */
 typedef struct {
-  float weight; /* how far the ratio can be trusted, up to 1; 0 if no pixel counts */
+  float weight; /* how far the ratio can be trusted, up to 1 */
+  float foreground; /* the share of it that was so in the last frame; negative without pixels */
   float ratio; /* of its brightness to the model's */
-  float unrest; /* how many times the usual its errors are */
-  float luma, color, model_color; /* means; a colour is |U| + |V| */
-  float gain; /* the ratio as its neighbours bear it out */
+  float noise; /* the variance of its errors, over the learned one */
+  float blur_share; /* the errors that noise does not explain, as a share of the contrast */
+  float contrast, variance; /* of the model's luma, in space and in time */
+  float luma, last_luma, color, model_color; /* means; a colour is |U| + |V| */
+  int flags; /* see view.cl */
+
+  /* What its pixels are compared with. These take other cells into account. */
+  float gain;
+  float blur; /* the variance that a loss of focus or of alignment adds */
+  float tolerance; /* the squared error of a familiar colour */
 } GstClSceneCell;
+
+typedef struct {
+  int all;
+  int textured, model_textured;
+  int visible; /* the model's texture shows */
+  int lost; /* the model's texture is gone */
+  int intact; /* it has no more than the usual errors */
+  int foreground;
+  int moving; /* brighter or darker than in the last frame */
+} GstClCellCounts;
 
 /* What holds for the whole frame. */
 typedef struct {
   int shift_x, shift_y; /* from a pixel to its place in the model */
   float gain; /* of the light, since the model */
-  float unrest; /* how many times the usual the errors are; at least 1 */
+  float noise; /* what the variances are multiplied by; at least 1 */
   float darkness; /* what the least variances are multiplied by; 1 in good light */
   int color_switched; /* the picture has lost its colour, or regained it */
-  int n_blobs;
-} GstClSceneSurvey;
+  int occluded; /* too little of the background shows to measure it, so the gain and noise are 1 */
+  GstClCellCounts cells;
+  int n_blobs; /* the length of the list */
+} GstClSceneView;
 
-/* What a blob is. These are bits, so that those of neighbouring pixels can be joined. */
-enum {
-  GST_CL_VERDICT_THING = 1,
-  GST_CL_VERDICT_LIGHT = 2, /* the background, lit otherwise */
-  GST_CL_VERDICT_GHOST = 4, /* the background, where the model holds a thing that has left */
-  GST_CL_VERDICT_SPECK = 8,
-  GST_CL_VERDICT_SMALL = 16, /* a thing, unless it rains */
-};
-
-/* Counts of a blob's pixels, by which it is judged. */
+/* Counts of a blob's pixels, from which it is classified. planes.cl explains the flags. */
 typedef struct {
-  int agreeing, differing, unlike, solid, seen_before;
+  int matching, differing, unlike, solid;
+  int inner_unlike; /* away from the outline */
+  int seen_before; /* in a blob of the last frames */
+  int history; /* those that were foreground in the last frame, less those that were tentative */
+  int sampled, familiar, correlated, anticorrelated; /* in the rows that are sampled */
   int outline, sharp_outline, old_outline;
   int edge_excess; /* along the outline: positive if the model has the stronger edges */
-  int verdict;
-} GstClSceneEvidence;
+} GstClBlobFeatures;
 
+/* An entry of the list, which is in no order. Entries with an area of 0 are unused. */
 typedef struct {
   GstClBlob blob;
-  int verdict;
-  int is_drop; /* it has come from nowhere, and is as small as a drop of rain */
+  GstClBlobFeatures features;
 } GstClSceneBlob;
 
-/* How the means learn from a frame. Rates are shares of the way to the frame's value. */
+/* How much the background moves by itself at the moment. */
 typedef struct {
-  int shift_x, shift_y;
-  float mean_rate, light_rate;
+  int max_familiar; /* percent: a blob with more familiar pixels may be the background, displaced */
+  int raining;
+} GstClSceneClutter;
+
+#define GST_CL_SCENE_MAX_CONFIRMED 32
+
+/* What the host has decided about a frame. Rates are shares of the way to the frame's value. */
+typedef struct {
+  int replace; /* the frame becomes the background, and has no blobs */
+  float mean_rate, light_rate, sway_rate;
   int elapsed, absorb; /* milliseconds */
-} GstClSceneLesson;
+  GstClSceneClutter clutter;
+  int n_confirmed, confirmed[GST_CL_SCENE_MAX_CONFIRMED]; /* entries that travel, so are objects */
+} GstClSceneUpdate;

@@ -1,5 +1,6 @@
 # Each of these runs with the CPU's kernel shapes, and with the GPU's shapes and separate memory.
 device_tests = [
+  'alarm',
   'antialias',
   'appearance',
   'cascade',
@@ -46,12 +47,12 @@ support_dep = declare_dependency(
   dependencies: [vision_dep, gst_check_dep, gst_app_dep, dependency('gstreamer-controller-1.0')])
 
 # These sweeps take long, and are left to tests/run --slow.
-slow_tests = ['antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faults-cpu', 'faults-gpu',
+slow_tests = ['alarm-gpu', 'antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faults-cpu', 'faults-gpu',
   'frames-gpu', 'running-gpu']
 
 # These test what the host does around kernels that other suites check. They need no small device,
 # and the sanitizers see all their code in the GPU's shape.
-host_tests = ['closed', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
+host_tests = ['alarm', 'closed', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
   'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
 # The others run a third time, as on a small GPU that shares the host's memory: these always, and

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels of clmotion's model, each against a plain reference. A reference starts from what the
  * device made in the step before, so that a rounding does not grow into a difference. */
+#include "blobclass.h"
 #include "fixture.h"
 #include "gstclimport.h"
 #include "gstclreduce.h"
@@ -8,6 +9,7 @@
 #include "texture.h"
 
 #define STEP (200 * GST_MSECOND)
+#define MEAN_RATE (1 - exp (-0.2 / 0.7))
 
 static gpointer
 download (const GstClArray *array)
@@ -84,15 +86,17 @@ GST_START_TEST (a_reduced_pixel_is_the_mean_of_its_box)
 }
 GST_END_TEST
 
-/* The device's arrays between two frames. */
+/* The device's buffer between two frames. */
 typedef struct {
   guint8 *bytes, *mask;
-  guint16 *changes; /* this and the next three are parts of `bytes` */
+  guint16 *scores; /* this and the next four are parts of `bytes` */
   gfloat *model;
   gint *ages;
   GstClSceneCell *cells;
-  GstClSceneSurvey *survey;
-  GArray *things;
+  GstClSceneView *view;
+  GArray *objects;
+  GstClSceneClutter clutter;
+  gdouble swaying;
 } State;
 
 static void
@@ -100,8 +104,7 @@ free_state (State *state)
 {
   g_free (state->bytes);
   g_free (state->mask);
-  g_free (state->survey);
-  g_clear_pointer (&state->things, g_array_unref);
+  g_clear_pointer (&state->objects, g_array_unref);
 }
 
 /* One frame's work. */
@@ -110,6 +113,23 @@ typedef struct {
   State before, after;
   gint shift_x, shift_y;
 } Step;
+
+/* The bits of the planes, as planes.cl has them. */
+enum {
+  DIFFERS = 1,
+  MATCHES = 2,
+  DISTINCT = 4,
+  UNLIKE = 8,
+  BUSY = 16,
+  SOLID = 32
+};
+
+enum {
+  IN_BLOB = 1,
+  FAMILIAR = 2,
+  CORRELATED = 4,
+  ANTICORRELATED = 8
+};
 
 #define FOR_EACH_PIXEL(step, x, y) \
   for (gint y = 0; (y) < (step)->layout.height; (y)++) \
@@ -141,10 +161,24 @@ is_inside (const Step *step, gint x, gint y, gint border)
       MAX (y, y + step->shift_y) < step->layout.height - border;
 }
 
-static gdouble
-gain_at (const Step *step, gint x, gint y)
+static const GstClSceneCell *
+cell_at (const Step *step, gint x, gint y)
 {
-  return step->after.cells[y / 16 * ((step->layout.width + 15) / 16) + x / 16].gain;
+  return &step->after.cells[y / 16 * ((step->layout.width + 15) / 16) + x / 16];
+}
+
+static gint
+score_at (const Step *step, gint x, gint y)
+{
+  return step->after.scores[at (&step->layout, 0, x, y)] & 511;
+}
+
+static gint
+own_flags_at (const Step *step, gint x, gint y)
+{
+  const gint word = step->after.scores[at (&step->layout, 0, x, y)];
+
+  return (word >> 9 & 1) * DIFFERS | (word >> 14 & 1) * MATCHES | (word >> 15) * DISTINCT;
 }
 
 static gdouble
@@ -174,16 +208,23 @@ color_edge_at (const Step *step, gint x, gint y)
   return sum;
 }
 
-/* Returns whether the vote is wrong, which a rounding may cause. */
-static gboolean
-check_comparison (const Step *step, gint x, gint y, gdouble variance_rate)
+typedef struct {
+  gdouble errors[3]; /* of the luma, the chroma and the texture */
+  gdouble edge, known_edge, lit_edge, error_edge;
+} Comparison;
+
+static Comparison
+compare (const Step *step, gint x, gint y)
 {
-  const GstClSceneSurvey *survey = step->after.survey;
+  const GstClPixelParams *params = &gst_cl_pixel_params;
   const gdouble luma = byte_at (step, 0, x, y), mean = known_at (step, 0, x, y);
-  const gdouble ratio = fmin ((luma + 16) / (mean + 16), 2), floors[] = { 16, 4, 16 };
+  const gdouble ratio = fmin (
+      fmax (luma - params->black, params->dimmest) / fmax (mean - params->black, params->dimmest),
+      params->max_ratio);
   const gboolean inner = is_inside (step, x, y, 2);
-  gdouble errors[3] = { fmin (square (luma - mean), square (luma - gain_at (step, x, y) * mean)) };
-  gdouble noises[3], unlit = 0, edge = 0, known_edge = 0;
+  Comparison found = { { fmin (
+      square (luma - mean), square (luma - cell_at (step, x, y)->gain * mean)) } };
+  gdouble unlit = 0;
 
   for (gint i = 0; i < 2; i++) {
     const gdouble chroma = byte_at (step, 1 + i, x, y) - 128, known = known_at (step, 1 + i, x, y);
@@ -192,44 +233,91 @@ check_comparison (const Step *step, gint x, gint y, gdouble variance_rate)
     const gdouble known_slope =
         inner * (known_at (step, 0, x + i, y + !i) - known_at (step, 0, x - i, y - !i));
 
-    errors[1] += square (chroma - ratio * known);
+    found.errors[1] += square (chroma - ratio * known);
     unlit += square (chroma - known);
-    errors[2] += square (slope - ratio * known_slope);
-    edge += square (slope);
-    known_edge += square (known_slope);
+    found.errors[2] += square (slope - ratio * known_slope);
+    found.edge += square (slope);
+    found.known_edge += square (known_slope);
+    found.lit_edge += square (ratio * known_slope);
+    found.error_edge += square (slope - known_slope);
   }
-  errors[1] = fmin (errors[1], unlit);
-  for (gint i = 0; i < 3; i++)
-    noises[i] = known_at (step, 3 + i, x, y) + survey->darkness * floors[i];
-
-  const gdouble color_edge = inner && errors[1] > noises[1] ? color_edge_at (step, x, y) : 0;
-  const gdouble texture = errors[2] / (30 * (noises[2] + 0.04 * known_edge + 0.01 * errors[0]));
-  const gdouble score = (errors[0] / (10 * (noises[0] + square (0.03 * mean) + 0.01 * known_edge)) +
-                            errors[1] / (15 * (noises[1] + 0.09 * color_edge)) + texture) /
-      survey->unrest;
-  const gdouble lit_edge = square (ratio) * known_edge, unlikeness = errors[2] / (edge + lit_edge);
-  const gboolean textured = fmin (known_edge, lit_edge) > 36 * survey->darkness;
-  const gboolean differs = (luma < 234 || edge > lit_edge) &&
-      ((textured && unlikeness > 0.7) ||
-          texture + color_edge / (60 * noises[1]) > 0.3 * survey->unrest);
-  const gboolean calm =
-      score < 2 && !(step->before.bytes[at (&step->layout, GST_CL_SCENE_SIGNS, x, y)] & 16);
-  const gint change = step->after.changes[at (&step->layout, 0, x, y)];
-
-  assert_near (change & 1023, 31 * fmin (score, 1), 0.51, "the score", x, y);
-  for (gint i = 0; i < 3; i++) {
-    const gdouble old = known_at (step, 3 + i, x, y);
-
-    assert_near (step->after.model[place_of (step, 3 + i, x, y)],
-        old + calm * variance_rate * (fmin (errors[i], 4 * survey->unrest * noises[i]) - old), 0.01,
-        "a variance", x, y);
-  }
-  return change >> 10 != (textured && unlikeness < 0.3 ? 0 : 1 + differs);
+  found.errors[1] = fmin (found.errors[1], unlit);
+  return found;
 }
 
-/* Over the 5x5 pixels around that lie in the picture's columns. Rows are repeated. */
+static gint
+age_at (const Step *step, gint x, gint y)
+{
+  const gint old = step->before.ages[place_of (step, 0, x, y)];
+
+  return !byte_at (step, GST_CL_SCENE_CHANGED, x, y) ? MAX (old - 800, 0) : old ? old + 200 : 1;
+}
+
+static gboolean
+sways (const Step *step, gint x, gint y)
+{
+  const gint around = byte_at (step, GST_CL_SCENE_CLASSES, x, y);
+
+  return byte_at (step, GST_CL_SCENE_CHANGED, x, y) &&
+      step->before.ages[place_of (step, 0, x, y)] > 0 && around & GST_CL_BLOB_TENTATIVE &&
+      !(around & GST_CL_BLOB_OBJECT);
+}
+
+/* Returns whether the flags are wrong, which a rounding may cause. */
+static gboolean
+check_comparison (const Step *step, gint x, gint y, gdouble variance_rate)
+{
+  const GstClPixelParams *params = &gst_cl_pixel_params;
+  const Comparison found = compare (step, x, y);
+  const gdouble *errors = found.errors, darkness = step->after.view->darkness;
+  const gdouble floors[] = { params->luma_floor, params->chroma_floor, params->texture_floor };
+  const gdouble blur = cell_at (step, x, y)->blur;
+  gdouble noises[3];
+
+  for (gint i = 0; i < 3; i++)
+    noises[i] = known_at (step, 3 + i, x, y) + darkness * floors[i];
+
+  const gdouble color_edge = is_inside (step, x, y, 2) && errors[1] > params->min_tint * noises[1]
+      ? color_edge_at (step, x, y)
+      : 0;
+  const gdouble luma_limit = params->luma_limit *
+      (noises[0] + params->defocus * blur + params->flicker * square (known_at (step, 0, x, y)));
+  const gdouble texture = errors[2] / params->texture_limit /
+      (noises[2] + blur + params->sharpness * found.lit_edge + params->penumbra * errors[0]);
+  const gdouble score = errors[0] / luma_limit + texture +
+      errors[1] / params->chroma_limit / (noises[1] + params->bleeding * color_edge);
+  const gdouble unlikeness = errors[2] / (found.edge + found.lit_edge);
+  const gboolean textured =
+      fmin (found.known_edge, found.lit_edge) > params->min_gradient * darkness;
+  const gboolean differs =
+      (byte_at (step, 0, x, y) < params->white || found.edge > found.lit_edge) &&
+      ((textured && unlikeness > params->loss) ||
+          texture + color_edge / (params->color_edge_limit * noises[1]) > params->new_edge);
+  const gboolean distinct = errors[0] >
+      params->distinct_limit * luma_limit + params->distinct_gradient * found.error_edge;
+  const gint flags =
+      (textured && unlikeness < params->match ? MATCHES : differs * DIFFERS) | distinct * DISTINCT;
+  const gboolean calm = score < params->max_learned_score &&
+      !(step->before.bytes[at (&step->layout, GST_CL_SCENE_FLAGS, x, y)] & BUSY);
+
+  assert_near (score_at (step, x, y), 15 * fmin (score, 1), 0.51, "the score", x, y);
+  for (gint i = 0; i < 3; i++) {
+    gdouble variance = known_at (step, 3 + i, x, y);
+
+    variance +=
+        calm * variance_rate * (fmin (errors[i], params->max_variance_step * noises[i]) - variance);
+    if (sways (step, x, y))
+      variance += MEAN_RATE * CLAMP (step->after.swaying / 3 - 1, 0, 1) *
+          (params->max_variance_step * (variance + floors[i]) - variance);
+    assert_near (
+        step->after.model[place_of (step, 3 + i, x, y)], variance, 0.01, "a variance", x, y);
+  }
+  return own_flags_at (step, x, y) != (score > params->min_flagged_score) * flags;
+}
+
+/* Means over the 5x5 pixels around that lie in the picture's columns. Rows are repeated. */
 typedef struct {
-  gdouble score, vote, support;
+  gfloat score, differing, support;
   gint beside; /* the sum of scores in the two rows next to the middle */
 } Window;
 
@@ -238,36 +326,70 @@ window_at (const Step *step, gint x, gint y)
 {
   const gint left = MAX (x - 2, 0), right = MIN (x + 3, step->layout.width);
   const gdouble count = 5 * (right - left);
-  gint scores = 0, votes = 0, supports = 0, beside = 0;
+  gint scores = 0, differing = 0, supports = 0, beside = 0;
 
   for (gint dy = -2; dy <= 2; dy++) {
     for (gint column = left; column < right; column++) {
       const gint row = CLAMP (y + dy, 0, step->layout.height - 1);
-      const gint change = step->after.changes[at (&step->layout, 0, column, row)];
 
-      scores += change & 1023;
-      beside += ABS (dy) == 1 ? change & 1023 : 0;
-      votes += change >> 10;
+      scores += score_at (step, column, row);
+      beside += ABS (dy) == 1 ? score_at (step, column, row) : 0;
+      differing += own_flags_at (step, column, row) & DIFFERS;
       supports += byte_at (step, GST_CL_SCENE_SUPPORT, column, row);
     }
   }
-  return (Window){ scores / (31 * count), votes / count, supports / (10 * count), beside };
+  return (Window){ scores / (15 * count), differing / count, supports / (10 * count), beside };
 }
 
-static void
+/* Returns whether the pixel's flags or its place in a blob are wrong, which a tie may cause. */
+static gboolean
 check_windows (const Step *step, gint x, gint y)
 {
+  const GstClSegmentParams *params = &gst_cl_segment_params;
   const Window window = window_at (step, x, y);
-  const gint vote = step->after.changes[at (&step->layout, 0, x, y)] >> 10;
-  const gint support = byte_at (step, GST_CL_SCENE_SUPPORT, x, y), touched = window.beside > 62;
-  const gint signs = (vote == 0) | (vote == 2) << 1 | (window.vote < 0.75) << 2 |
-      (window.vote > 1.65) << 3 | (window.score > 0.5) << 4 | (window.score > 0.9) << 5;
+  const gint support = byte_at (step, GST_CL_SCENE_SUPPORT, x, y),
+             touched = window.beside > (gint) (params->min_beside * 150);
+  const gint flags = own_flags_at (step, x, y) | (window.differing > params->unlike) * UNLIKE |
+      (window.score > params->busy) * BUSY | (window.score > params->solid) * SOLID;
+  const gdouble share =
+      (window.score - params->support_from) / (params->support_to - params->support_from);
+  const gfloat needed = flags & DISTINCT ? params->changed_if_distinct : params->changed;
 
-  assert_near (
-      support, touched * CLAMP ((window.score - 0.3) / 0.03, 0, 10), 0.51, "support", x, y);
-  assert_near (byte_at (step, GST_CL_SCENE_SIGNS, x, y), touched * signs, 0, "the signs", x, y);
-  assert_near (byte_at (step, GST_CL_SCENE_CHANGED, x, y), support > 0 && window.support > 0.85, 0,
-      "the outline", x, y);
+  assert_near (support, touched * 10 * CLAMP (share, 0, 1), 0.51, "support", x, y);
+  return byte_at (step, GST_CL_SCENE_FLAGS, x, y) != touched * flags ||
+      (byte_at (step, GST_CL_SCENE_CHANGED, x, y) & IN_BLOB) !=
+      (support > 0 && window.support > needed);
+}
+
+/* Returns whether the further bits of a pixel in a blob are wrong, which a rounding may cause. */
+static gboolean
+check_samples (const Step *step, gint x, gint y)
+{
+  const GstClSegmentParams *params = &gst_cl_segment_params;
+  gdouble laplacian = 0, known_laplacian = 0;
+  gint bits = 0;
+
+  for (gint i = 0; i < 16; i++) {
+    const gdouble angle = i * G_PI / 4;
+    const gint u = x + (gint) lround (10 * cos (angle)) / (1 + i / 8);
+    const gint v = y + (gint) lround (10 * sin (angle)) / (1 + i / 8);
+    gdouble error = square (byte_at (step, 0, x, y) - known_at (step, 0, u, v));
+
+    for (gint c = 1; c < 3; c++)
+      error += square (byte_at (step, c, x, y) - 128 - known_at (step, c, u, v)) /
+          params->familiar_chroma;
+    bits |= error < cell_at (step, x, y)->tolerance ? FAMILIAR : 0;
+  }
+  for (gint i = 0; i < 4; i++) {
+    const gint u = x + 2 * (gint) lround (cos (i * G_PI_2)),
+               v = y + 2 * (gint) lround (sin (i * G_PI_2));
+
+    laplacian += byte_at (step, 0, x, y) - byte_at (step, 0, u, v);
+    known_laplacian += known_at (step, 0, x, y) - known_at (step, 0, u, v);
+  }
+  if (is_inside (step, x, y, 2) && fabs (known_laplacian) > params->min_laplacian)
+    bits |= laplacian * known_laplacian > 0 ? CORRELATED : ANTICORRELATED;
+  return byte_at (step, GST_CL_SCENE_CHANGED, x, y) != (IN_BLOB | (y % 3 == 0) * bits);
 }
 
 /* Returns the pixels of the blob at @first, and clears them in @changed. */
@@ -289,14 +411,14 @@ take_blob (const GstClSceneLayout *layout, guint8 *changed, gint first)
 }
 
 static void
-add_outline (const Step *step, gint x, gint y, gint dx, gint dy, GstClSceneEvidence *seen)
+add_outline (const Step *step, gint x, gint y, gint dx, gint dy, GstClBlobFeatures *seen)
 {
   const gboolean old = step->before.ages[place_of (step, 0, x, y)] >= 400;
   const gboolean weighed = old && is_inside (step, x, y, 4);
-  gint signs = 0, excess = 0, errors[2] = { 0 };
+  gint flags = 0, excess = 0, errors[2] = { 0 };
 
   for (gint i = -2; i <= 2; i++)
-    signs |= byte_at (step, GST_CL_SCENE_SIGNS, x + i * dx, y + i * dy);
+    flags |= byte_at (step, GST_CL_SCENE_FLAGS, x + i * dx, y + i * dy);
   for (gint i = -4; i <= 4 && weighed; i++)
     errors[i > 0] += (ABS (i) > 1) *
         abs (byte_at (step, 0, x + i * dx, y + i * dy) -
@@ -316,109 +438,135 @@ add_outline (const Step *step, gint x, gint y, gint dx, gint dy, GstClSceneEvide
     excess += 4 * (100 * most_known - 105 * most_now);
   }
   seen->outline++;
-  seen->sharp_outline += signs >> 1 & 1;
+  seen->sharp_outline += flags & DIFFERS;
   seen->old_outline += old;
   seen->edge_excess += excess * 36 / (64 * (36 + (gint) square (MIN (errors[0], errors[1]))));
 }
 
-static gint
-judge (const Step *step, const GArray *pixels, GstClArea *bounds)
+static void
+add_pixel (const Step *step, gint x, gint y, GstClBlobFeatures *seen)
 {
   const GstClSceneLayout *layout = &step->layout;
-  const gint area = (gint) pixels->len;
-  GstClSceneEvidence seen = { 0 };
+  const gint flags = byte_at (step, GST_CL_SCENE_FLAGS, x, y);
+  const gint bits = byte_at (step, GST_CL_SCENE_CHANGED, x, y);
+  const gint classes = step->before.bytes[at (layout, GST_CL_SCENE_CLASSES, x, y)];
+  gboolean inner = TRUE, on_outline = FALSE;
 
-  *bounds = (GstClArea){ G_MAXINT, G_MAXINT, 0, 0 };
-  for (gint i = 0; i < area; i++) {
-    const gint offset = g_array_index (pixels, gint, i) - layout->origin;
-    const gint x = offset % layout->pitch, y = offset / layout->pitch;
-    const gint signs = byte_at (step, GST_CL_SCENE_SIGNS, x, y);
+  for (gint side = 0; side < 4; side++) {
+    const gint dx = side < 2, dy = !dx, way = side % 2 ? 1 : -1;
+
+    inner &= byte_at (step, GST_CL_SCENE_CHANGED, x + 4 * way * dx, y + 4 * way * dy) != 0;
+    if (!on_outline &&
+        !byte_at (step, GST_CL_SCENE_CHANGED, CLAMP (x + way * dx, 0, layout->width - 1),
+            CLAMP (y + way * dy, 0, layout->height - 1))) {
+      add_outline (step, x, y, dx, dy, seen);
+      on_outline = TRUE;
+    }
+  }
+  seen->matching += !!(flags & MATCHES);
+  seen->differing += !!(flags & DIFFERS);
+  seen->unlike += !!(flags & UNLIKE);
+  seen->inner_unlike += inner && flags & UNLIKE;
+  seen->solid += !!(flags & SOLID);
+  seen->seen_before += step->before.ages[place_of (step, 0, x, y)] > 0;
+  seen->history += classes & GST_CL_BLOB_OBJECT ? 1 : -!!(classes & GST_CL_BLOB_TENTATIVE);
+  seen->sampled += y % 3 == 0;
+  seen->familiar += !!(bits & FAMILIAR);
+  seen->correlated += !!(bits & CORRELATED);
+  seen->anticorrelated += !!(bits & ANTICORRELATED);
+}
+
+static GstClSceneBlob
+measure_blob (const Step *step, const GArray *pixels)
+{
+  GstClSceneBlob entry = { { { G_MAXINT, G_MAXINT, 0, 0 }, (gint) pixels->len } };
+  GstClArea *bounds = &entry.blob.bounds;
+
+  for (guint i = 0; i < pixels->len; i++) {
+    const gint offset = g_array_index (pixels, gint, i) - step->layout.origin;
+    const gint x = offset % step->layout.pitch, y = offset / step->layout.pitch;
 
     *bounds = (GstClArea){ MIN (bounds->left, x), MIN (bounds->top, y), MAX (bounds->right, x + 1),
       MAX (bounds->bottom, y + 1) };
-    seen.agreeing += signs & 1;
-    seen.differing += signs >> 1 & 1;
-    seen.unlike += signs >> 3 & 1;
-    seen.solid += signs >> 5 & 1;
-    seen.seen_before += step->before.ages[place_of (step, 0, x, y)] > 0;
-    for (gint side = 0; side < 4; side++) {
-      const gint dx = side < 2, dy = !dx, way = side % 2 ? 1 : -1;
-
-      if (!byte_at (step, GST_CL_SCENE_CHANGED, CLAMP (x + way * dx, 0, layout->width - 1),
-              CLAMP (y + way * dy, 0, layout->height - 1))) {
-        add_outline (step, x, y, dx, dy, &seen);
-        break;
-      }
-    }
+    add_pixel (step, x, y, &entry.features);
   }
-  if (10 * seen.old_outline > 7 * seen.outline && seen.edge_excess > 0)
-    return GST_CL_VERDICT_GHOST;
-  if ((seen.agreeing > seen.differing && seen.unlike < 20 + area / 50) ||
-      10 * seen.sharp_outline < 3 * seen.outline)
-    return GST_CL_VERDICT_LIGHT;
-  if (seen.solid < 5 || (2 * seen.seen_before < area && 5 * seen.solid < 2 * area))
-    return GST_CL_VERDICT_SPECK;
-  return GST_CL_VERDICT_THING;
+  return entry;
 }
 
-/* Returns the verdicts that occur. */
+static gint
+count_equal (gconstpointer wanted, gconstpointer list, gint count, gsize size)
+{
+  gint equal = 0;
+
+  for (gint i = 0; i < count; i++)
+    equal += memcmp ((const guint8 *) list + i * size, wanted, size) == 0;
+  return equal;
+}
+
+/* The list has each blob with its features; and the objects, the mask and the plane CLASSES follow
+ * from their classes. In this film, only what is an object anyway travels. Returns the classes that
+ * occur. */
 static gint
 check_blobs (const Step *step)
 {
   const GstClSceneLayout *layout = &step->layout;
+  const GstClSceneView *view = step->after.view;
+  const GArray *objects = step->after.objects;
   g_autofree guint8 *changed =
       g_memdup2 (step->after.bytes + GST_CL_SCENE_CHANGED * layout->plane_size, layout->plane_size);
-  const GstClBlob *things = (GstClBlob *) step->after.things->data;
-  gint verdicts = 0, expected = 0, found = 0;
+  g_autofree guint8 *classes = g_malloc0 (layout->plane_size);
+  gint found = 0, n_objects = 0;
 
-  for (gint first = 0; first < layout->plane_size; first++) {
-    if (!changed[first])
+  for (gint start = 0; start < layout->plane_size; start++) {
+    if (!changed[start])
       continue;
 
-    g_autoptr (GArray) pixels = take_blob (layout, changed, first);
-    GstClBlob blob = { .area = (gint) pixels->len };
-    const gint verdict = judge (step, pixels, &blob.bounds);
+    g_autoptr (GArray) pixels = take_blob (layout, changed, start);
+    const GstClSceneBlob entry = measure_blob (step, pixels);
+    const gint blob_class =
+        gst_cl_blob_classify (entry, layout->width, layout->height, step->after.clutter);
 
+    fail_unless_equals_int (count_equal (&entry, view + 1, view->n_blobs, sizeof entry), 1);
+    fail_unless_equals_int (
+        count_equal (&entry.blob, objects->data, (gint) objects->len, sizeof entry.blob),
+        blob_class == GST_CL_BLOB_OBJECT);
     for (guint i = 0; i < pixels->len; i++)
-      assert_near (
-          step->after
-              .bytes[GST_CL_SCENE_VERDICTS * layout->plane_size + g_array_index (pixels, gint, i)],
-          verdict, 0, "the verdict", blob.bounds.left, blob.bounds.top);
-    for (guint i = 0; i < step->after.things->len; i++)
-      found += memcmp (&things[i], &blob, sizeof blob) == 0;
-    expected += verdict == GST_CL_VERDICT_THING;
-    verdicts |= verdict;
+      classes[g_array_index (pixels, gint, i)] = blob_class;
+    n_objects += blob_class == GST_CL_BLOB_OBJECT;
+    found |= blob_class;
   }
-  fail_unless_equals_int (step->after.things->len, expected);
-  fail_unless_equals_int (found, expected);
-  return verdicts;
+  fail_unless_equals_int (objects->len, n_objects);
+
+  FOR_EACH_PIXEL (step, x, y)
+  {
+    gint around = 0;
+
+    for (gint i = 0; i < 15; i++)
+      around |= classes[at (layout, 0, x + i % 5 - 2, y + i / 5 * 2 - 2)];
+    assert_near (byte_at (step, GST_CL_SCENE_CLASSES, x, y), around, 0, "the classes", x, y);
+    assert_near (step->after.mask[y * GST_ROUND_UP_4 (layout->width) + x],
+        255 * (classes[at (layout, 0, x, y)] == GST_CL_BLOB_OBJECT), 0, "the mask", x, y);
+  }
+  return found;
 }
 
 static void
 check_learning (const Step *step, gint x, gint y, gint absorb)
 {
-  const gint old = step->before.ages[place_of (step, 0, x, y)];
-  const gint age = !byte_at (step, GST_CL_SCENE_CHANGED, x, y) ? MAX (old - 800, 0)
-      : old                                                    ? old + 200
-                                                               : 1;
-  gint around = 0;
-
-  for (gint i = 0; i < 9; i++)
-    around |= byte_at (step, GST_CL_SCENE_VERDICTS, x + i % 3 * 2 - 2, y + i / 3 * 2 - 2);
-  if (around & GST_CL_VERDICT_THING)
-    around = GST_CL_VERDICT_THING;
-
-  const gboolean replaced = age > absorb || around & GST_CL_VERDICT_GHOST;
-  const gboolean hidden = around == GST_CL_VERDICT_THING && !replaced &&
-      !(byte_at (step, GST_CL_SCENE_SIGNS, x, y) & 4);
-  const gdouble rate = replaced ? 1 : 1 - exp (around & GST_CL_VERDICT_LIGHT ? -1 : -0.2);
-  const gdouble reach = replaced || around & GST_CL_VERDICT_LIGHT ? 255 : 40;
+  const gint age = age_at (step, x, y);
+  const gint around = byte_at (step, GST_CL_SCENE_CLASSES, x, y);
+  const gboolean covered = around & (GST_CL_BLOB_OBJECT | GST_CL_BLOB_BEAM) ||
+      (around & GST_CL_BLOB_TENTATIVE && age < 1000);
+  const gboolean replaced = age > absorb || (!covered && around & GST_CL_BLOB_GHOST);
+  const gboolean lit = !covered && around & GST_CL_BLOB_LIGHT;
+  const gdouble rate = replaced ? 1 : lit ? 1 - exp (-1) : MEAN_RATE;
+  const gdouble reach = replaced || lit ? 255 : 40;
 
   assert_near (step->after.ages[place_of (step, 0, x, y)], replaced ? 0 : age, 0, "the age", x, y);
   for (gint c = 0; c < 3; c++) {
     const gdouble mean = known_at (step, c, x, y);
-    const gdouble target =
-        hidden ? gain_at (step, x, y) * mean : byte_at (step, c, x, y) - (c ? 128 : 0);
+    const gdouble target = covered && !replaced ? cell_at (step, x, y)->gain * mean
+                                                : byte_at (step, c, x, y) - (c ? 128 : 0);
 
     assert_near (step->after.model[place_of (step, c, x, y)],
         mean + rate * CLAMP (target - mean, -reach, reach), 0.001, "a mean", x, y);
@@ -431,8 +579,8 @@ is_in (gint x, gint y, gint left, gint top, gint width, gint height)
   return x >= left && x < left + width && y >= top && y < top + height;
 }
 
-/* A noisy scene in colour. From frame 12 on the camera shakes, a parked thing is gone, and a lamp,
- * a visitor, a new thing and a flash appear. The last frame is darker. */
+/* A noisy scene in colour. From frame 12 on the camera shakes, a parked object is gone, and a lamp,
+ * a visitor, a new object and a flash appear. The last frame is darker. */
 static GstBuffer *
 film (
     const GstVideoInfo *info, gint number, gint shift_x, gint shift_y, gdouble gain, GRand *random)
@@ -469,16 +617,16 @@ observe (GstClScene *scene, GstBuffer *input, const GstVideoInfo *info, gint num
   gst_cl_frame_open (&frame, queue, resident, info);
   gst_cl_scene_enqueue (scene, queue, &frame, &(GstClAreas){ 0 }, (number + 1) * STEP);
 
-  GArray *things = gst_cl_scene_collect (scene, queue, &(GstClPlane){ mask.memory, layout });
-  State state = { .things = things };
+  GArray *objects = gst_cl_scene_collect (scene, queue, &(GstClPlane){ mask.memory, layout });
+  State state = { .objects = objects, .clutter = scene->clutter, .swaying = scene->swaying };
 
   state.bytes = download (&scene->bytes);
   state.mask = download (&mask);
-  state.changes = (gpointer) (state.bytes + scene->layout.changes);
+  state.scores = (gpointer) (state.bytes + scene->layout.scores);
   state.model = (gpointer) (state.bytes + scene->layout.model);
   state.ages = (gpointer) (state.bytes + scene->layout.ages);
   state.cells = (gpointer) (state.bytes + scene->layout.cells);
-  state.survey = download (&scene->findings);
+  state.view = (gpointer) (state.bytes + scene->layout.view);
   fail_unless (gst_cl_queue_submit (queue, NULL));
   gst_cl_array_clear (&mask);
   return state;
@@ -491,7 +639,7 @@ GST_START_TEST (each_step_of_the_model_is_as_its_plain_form)
   g_autoptr (GRand) random = g_rand_new_with_seed (__i__);
   GstClScene scene = { 0 };
   Step step = { gst_cl_reduced_layout (gst_cl_size_of (&info), 1) };
-  gint verdicts = 0, wrong_votes = 0;
+  gint classes = 0, wrong = 0;
 
   gst_cl_scene_prepare (
       &scene, &(GstClSceneParams){ 400, 0.5, absorb / 1000.0 + 1e-6 }, gst_cl_size_of (&info));
@@ -508,27 +656,26 @@ GST_START_TEST (each_step_of_the_model_is_as_its_plain_form)
     if (number < 11)
       continue;
 
-    fail_unless_equals_int (step.after.survey->shift_x, step.shift_x);
-    fail_unless_equals_int (step.after.survey->shift_y, step.shift_y);
-    assert_near (step.after.survey->gain, gain, 0.02, "the gain", 0, 0);
-    assert_near (gain_at (&step, 20, 20), gain, 0.02, "the gain", 20, 20);
-    assert_near (step.after.survey->unrest, 1, 0, "the unrest", 0, 0);
+    fail_unless_equals_int (step.after.view->shift_x, step.shift_x);
+    fail_unless_equals_int (step.after.view->shift_y, step.shift_y);
+    assert_near (step.after.view->gain, gain, 0.02, "the gain", 0, 0);
+    assert_near (cell_at (&step, 20, 20)->gain, gain, 0.02, "the gain", 20, 20);
+    assert_near (step.after.view->noise, 1, 0, "the noise", 0, 0);
     FOR_EACH_PIXEL (&step, x, y)
     {
-      check_windows (&step, x, y);
-      assert_near (step.after.mask[y * info.stride[0] + x],
-          255 * (byte_at (&step, GST_CL_SCENE_VERDICTS, x, y) == GST_CL_VERDICT_THING), 0,
-          "the mask", x, y);
+      wrong += check_windows (&step, x, y);
+      wrong += byte_at (&step, GST_CL_SCENE_CHANGED, x, y) && check_samples (&step, x, y);
       if (!is_inside (&step, x, y, 0))
         continue;
-      wrong_votes += check_comparison (&step, x, y, 1 - exp (-3.0 / number));
+      wrong += check_comparison (&step, x, y, 1 - exp (-3.0 / number));
       check_learning (&step, x, y, absorb);
     }
-    verdicts |= check_blobs (&step);
+    classes |= check_blobs (&step);
   }
-  fail_unless (wrong_votes <= 3, "%d votes differ", wrong_votes);
-  fail_unless_equals_int (verdicts,
-      GST_CL_VERDICT_THING | GST_CL_VERDICT_LIGHT | GST_CL_VERDICT_GHOST | GST_CL_VERDICT_SPECK);
+  fail_unless (wrong <= 5, "%d pixels differ", wrong);
+  fail_unless_equals_int (classes,
+      GST_CL_BLOB_OBJECT | GST_CL_BLOB_TENTATIVE | GST_CL_BLOB_SPECK | GST_CL_BLOB_LIGHT |
+          GST_CL_BLOB_BEAM | GST_CL_BLOB_GHOST);
   free_state (&step.before);
   free_state (&step.after);
   gst_cl_scene_clear (&scene);

@@ -209,7 +209,7 @@ GST_START_TEST (a_pause_does_not_count_as_learning)
 }
 GST_END_TEST
 
-GST_START_TEST (sensitivity_decides_whether_a_faint_thing_is_seen)
+GST_START_TEST (sensitivity_decides_whether_a_faint_object_is_seen)
 {
   g_auto (Camera) camera = camera_new (5, "clmotion min-area=50");
 
@@ -259,7 +259,7 @@ is_all_covered (const Camera *camera)
   return memcmp (bytes, bytes + 1, camera->info.size - 1) == 0;
 }
 
-GST_START_TEST (clredact_covers_every_frame_that_cannot_be_judged)
+GST_START_TEST (clredact_covers_every_frame_that_is_not_searched)
 {
   const gboolean gmg = __i__;
   g_autofree gchar *line = g_strdup_printf (
@@ -270,33 +270,33 @@ GST_START_TEST (clredact_covers_every_frame_that_cannot_be_judged)
   g_autoptr (GString) covered = g_string_new (NULL);
 
   for (gint frame = 0; frame < (gmg ? 23 : 28); frame++) {
-    gboolean blind;
+    gboolean learning;
 
     if (frame == 11)
       g_signal_emit_by_name (element, "reset");
     camera.light = frame < 23 ? 1 : 0.5;
     show (&camera, (frame + 0.5) / 5, NOBODY);
-    gst_cl_buffer_get_mask (camera.output, &blind);
-    fail_unless_equals_int (is_all_covered (&camera), blind);
-    g_string_append_c (covered, blind ? '#' : '.');
+    gst_cl_buffer_get_mask (camera.output, &learning);
+    fail_unless_equals_int (is_all_covered (&camera), learning);
+    g_string_append_c (covered, learning ? '#' : '.');
   }
   fail_unless_equals_string (
       covered->str, gmg ? "########...########...." : "########...########....###..");
 }
 GST_END_TEST
 
-GST_START_TEST (a_detector_before_clredact_searches_what_cannot_be_judged)
+GST_START_TEST (a_detector_before_clredact_searches_what_clmotion_did_not)
 {
   g_auto (Camera) camera = camera_new (5,
       "clmotion min-area=50 ! clcascade within=motion interval=2 "
       "! clredact labels=<face> mode=fill");
 
   for (gint frame = 0; frame < 6; frame++) {
-    gboolean blind;
+    gboolean learning;
 
     show (&camera, (frame + 0.5) / 5, NOBODY);
-    gst_cl_buffer_get_mask (camera.output, &blind);
-    fail_unless (blind);
+    gst_cl_buffer_get_mask (camera.output, &learning);
+    fail_unless (learning);
     fail_if (is_all_covered (&camera));
   }
 }
@@ -314,10 +314,10 @@ watch_suite (void)
   tcase_add_test (tests, only_motion_that_lasts_raises_an_alarm);
   tcase_add_test (tests, the_model_outlives_a_reconnection_but_not_a_new_size_or_a_reset);
   tcase_add_test (tests, a_pause_does_not_count_as_learning);
-  tcase_add_test (tests, sensitivity_decides_whether_a_faint_thing_is_seen);
+  tcase_add_test (tests, sensitivity_decides_whether_a_faint_object_is_seen);
   tcase_add_test (tests, masks_boxes_and_ignore_are_in_the_pixels_of_the_frame);
-  tcase_add_loop_test (tests, clredact_covers_every_frame_that_cannot_be_judged, 0, 2);
-  tcase_add_test (tests, a_detector_before_clredact_searches_what_cannot_be_judged);
+  tcase_add_loop_test (tests, clredact_covers_every_frame_that_is_not_searched, 0, 2);
+  tcase_add_test (tests, a_detector_before_clredact_searches_what_clmotion_did_not);
   return suite;
 }
 
