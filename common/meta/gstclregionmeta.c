@@ -96,16 +96,15 @@ add_region (GstBuffer *buffer, GQuark label, GstVideoRectangle box)
   return region;
 }
 
-void
-gst_cl_regions_copy (
-    GstBuffer *to, const GstVideoRegionOfInterestMeta *region, const GstClMetaChange *change)
+static GstVideoRectangle
+box_of (const GstVideoRegionOfInterestMeta *region)
 {
-  GstVideoRectangle box = { (gint) region->x, (gint) region->y, (gint) region->w,
-    (gint) region->h };
+  return (GstVideoRectangle){ (gint) region->x, (gint) region->y, (gint) region->w, (gint) region->h };
+}
 
-  if (!gst_cl_meta_move_box (change, &box))
-    return;
-
+static void
+add_copy (GstBuffer *to, const GstVideoRegionOfInterestMeta *region, GstVideoRectangle box)
+{
   GstVideoRegionOfInterestMeta *copy = add_region (to, region->roi_type, box);
 
   copy->id = region->id;
@@ -114,6 +113,16 @@ gst_cl_regions_copy (
     gst_video_region_of_interest_meta_add_param (copy, gst_structure_copy (link->data));
   if (region->meta.info != our_info () || GST_META_FLAG_IS_SET (region, FLAG_ADOPTED))
     GST_META_FLAG_SET (copy, FLAG_ADOPTED);
+}
+
+void
+gst_cl_regions_copy (
+    GstBuffer *to, const GstVideoRegionOfInterestMeta *region, const GstClMetaChange *change)
+{
+  GstVideoRectangle box = box_of (region);
+
+  if (gst_cl_meta_move_box (change, &box))
+    add_copy (to, region, box);
 }
 
 void
@@ -175,18 +184,27 @@ review_region (GstBuffer *buffer, GstMeta **meta, gpointer data)
   const GstClObject seen = object_of (region);
   GstClObject *object = g_hash_table_lookup (update->by_sighting, &seen);
 
-  if (!object || !g_hash_table_add (update->served, object)) {
+  if (object && region->meta.info != GST_VIDEO_REGION_OF_INTEREST_META_INFO &&
+      g_hash_table_add (update->served, object))
+    follow (region, object);
+  else
     *meta = NULL;
-    return TRUE;
-  }
-  /* The two implementations differ only in how they move, so a region can change hands in place,
-   * with its parameters and every pointer to it. */
-  if (region->meta.info == GST_VIDEO_REGION_OF_INTEREST_META_INFO) {
-    region->meta.info = our_info ();
-    GST_META_FLAG_SET (region, FLAG_ADOPTED);
-  }
-  follow (region, object);
   return TRUE;
+}
+
+/* GStreamer's regions do not move with a crop or a warp, so each gets a copy that does. */
+static void
+adopt_regions (GstBuffer *buffer)
+{
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  while ((meta = gst_buffer_iterate_meta (buffer, &state))) {
+    const GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *) meta;
+
+    if (meta->info == GST_VIDEO_REGION_OF_INTEREST_META_INFO)
+      add_copy (buffer, region, box_of (region));
+  }
 }
 
 void
@@ -195,6 +213,7 @@ gst_cl_regions_update (GstBuffer *buffer, const GArray *objects)
   g_autoptr (GHashTable) by_sighting = gst_cl_regions_index (objects);
   g_autoptr (GHashTable) served = g_hash_table_new (NULL, NULL);
 
+  adopt_regions (buffer);
   gst_buffer_foreach_meta (buffer, review_region, &(Update){ by_sighting, served });
   for (guint i = 0; i < objects->len; i++) {
     const GstClObject *object = &g_array_index (objects, GstClObject, i);
