@@ -185,17 +185,11 @@ gst_cl_block_order (GstClBlock *block, GstMapFlags access, cl_command_queue queu
   return clEnqueueBarrierWithWaitList (queue, events->len, (cl_event *) events->pdata, NULL);
 }
 
-cl_int
+void
 gst_cl_block_wait (GstClBlock *block, GstMapFlags access, GstClContext *context)
 {
   g_autoptr (GPtrArray) events = conflicts (block, access);
-  cl_int outcome = CL_SUCCESS;
 
-  for (guint i = 0; i < events->len; i++) {
-    const cl_int status = gst_cl_event_wait (events->pdata[i], context->device.is_cpu);
-
-    if (events->pdata[i] == block->write)
-      outcome = status;
-  }
-  return outcome;
+  for (guint i = 0; i < events->len; i++)
+    gst_cl_event_wait (events->pdata[i], context->device.is_cpu);
 }

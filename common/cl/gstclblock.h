@@ -28,7 +28,7 @@ void gst_cl_block_free_spares (GstClContext *context);
 /* Notes that the command behind @event reads or writes the block. */
 void gst_cl_block_record (GstClBlock *block, GstMapFlags access, cl_event event);
 
-/* Make @queue, or the caller, wait for the commands that conflict with @access. Of those, only
- * a failed write is an error: it leaves the contents undefined. */
+/* Make @queue, or the caller, wait for the commands that conflict with @access. For a queue, a
+ * failed write is an error: it leaves the contents undefined. */
 cl_int gst_cl_block_order (GstClBlock *block, GstMapFlags access, cl_command_queue queue);
-cl_int gst_cl_block_wait (GstClBlock *block, GstMapFlags access, GstClContext *context);
+void gst_cl_block_wait (GstClBlock *block, GstMapFlags access, GstClContext *context);

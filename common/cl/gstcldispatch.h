@@ -3,7 +3,7 @@
  *
  * A GPU's driver has one lock, and handing it from thread to thread costs several times what a
  * launch does. So a stream that finds the driver free issues its own commands, and the others leave
- * theirs to one thread. That thread also merges the joint launches of those that wait. */
+ * theirs to one thread. */
 #pragma once
 
 #include "gstclcommands.h"

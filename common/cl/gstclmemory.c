@@ -24,6 +24,7 @@ G_DEFINE_TYPE (GstClAllocator, gst_cl_allocator, GST_TYPE_ALLOCATOR)
 typedef struct {
   GstMemory parent;
 
+  GMutex fetching; /* held by whoever waits for the device's side; taken before @lock */
   GMutex lock;
   GstClBlock *block;
   gboolean host_stale, device_stale; /* neither, while the contents are undefined */
@@ -71,24 +72,48 @@ memory_new (GstAllocator *allocator, GstClBlock *block, GstMemoryFlags flags)
   GstClMemory *self = g_new0 (GstClMemory, 1);
 
   gst_memory_init (&self->parent, flags, allocator, NULL, block->size, 0, 0, block->size);
+  g_mutex_init (&self->fetching);
   g_mutex_init (&self->lock);
   self->block = block;
   return self;
 }
 
 static gboolean
-download (GstClMemory *self, GError **error)
+download (const GstClMemory *self, GError **error)
 {
   GstClContext *context = context_of (self);
   GstClBlock *block = self->block;
+
+  if (!block->host.data && !gst_cl_host_memory_init (&block->host, context, block->size, error))
+    return FALSE;
+
   const cl_int status = clEnqueueReadBuffer (
       context->transfers, block->device, CL_TRUE, 0, block->size, block->host.data, 0, NULL, NULL);
 
   if (!gst_cl_check (status, "download a frame", error))
     return FALSE;
   gst_cl_context_count (context, &context->downloads);
-  self->host_stale = FALSE;
   return TRUE;
+}
+
+/* Brings the host what kernels have written, also for a caller who will write: that may write only
+ * a part. The lock is let go meanwhile. Behind a tee, others may be issuing commands that read the
+ * frame, and every stream would wait with them. Nobody can write it while it is being mapped. */
+static gboolean
+fetch (GstClMemory *self, GError **error)
+{
+  GstClContext *context = context_of (self);
+  cl_event written = self->block->write;
+
+  g_mutex_unlock (&self->lock);
+
+  const gboolean fetched =
+      gst_cl_check (gst_cl_event_wait (written, context->device.is_cpu), "compute a frame", error) &&
+      (!context->copies_frames || download (self, error));
+
+  g_mutex_lock (&self->lock);
+  self->host_stale = !fetched;
+  return fetched;
 }
 
 static gboolean
@@ -142,10 +167,9 @@ static gboolean
 map_shared (GstClMemory *self, GstMapFlags access, GError **error)
 {
   GstClContext *context = context_of (self);
-  cl_int status = gst_cl_block_wait (self->block, access, context);
+  cl_int status;
 
-  if (self->host_stale && !gst_cl_check (status, "compute a frame", error))
-    return FALSE;
+  gst_cl_block_wait (self->block, access, context);
   self->mapping = clEnqueueMapBuffer (context->transfers, self->block->device, CL_TRUE,
       CL_MAP_READ | (access & GST_MAP_WRITE ? CL_MAP_WRITE : 0), 0, MAX (self->block->size, 1), 0,
       NULL, NULL, &status);
@@ -177,16 +201,10 @@ map_separate (GstClMemory *self, GstMapFlags access, GError **error)
 
   if (!block->host.data && !gst_cl_host_memory_init (&block->host, context, block->size, error))
     return FALSE;
-  if (!self->host_stale && !(access & GST_MAP_WRITE))
-    return TRUE;
-
-  const cl_int status = gst_cl_block_wait (block, access, context);
-
-  /* Download even for writing: the caller may write only a part. */
-  if (self->host_stale &&
-      !(gst_cl_check (status, "compute a frame", error) && download (self, error)))
-    return FALSE;
-  self->device_stale |= (access & GST_MAP_WRITE) != 0;
+  if (access & GST_MAP_WRITE) {
+    gst_cl_block_wait (block, access, context);
+    self->device_stale = TRUE;
+  }
   return TRUE;
 }
 
@@ -226,10 +244,11 @@ static gpointer
 gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
 {
   GstClMemory *self = root_of (memory);
+  g_autoptr (GMutexLocker) fetcher = g_mutex_locker_new (&self->fetching);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   g_autoptr (GError) error = NULL;
 
-  if ((self->unpacked && !pack_once (self, &error)) ||
+  if ((self->host_stale && !fetch (self, &error)) || (self->unpacked && !pack_once (self, &error)) ||
       !begin_host_access (self, info->flags, &error)) {
     GST_ERROR ("%s", error->message);
     if ((info->flags & GST_MAP_WRITE) && !self->unwritten)
@@ -269,6 +288,7 @@ gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
 
   if (self->block) {
     gst_cl_block_release (self->block, context);
+    g_mutex_clear (&self->fetching);
     g_mutex_clear (&self->lock);
   }
   if (self->source) {

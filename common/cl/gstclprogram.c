@@ -14,7 +14,8 @@
 
 /* The context keeps these, under their file and options. */
 typedef struct {
-  cl_program handle;
+  GMutex building; /* so that only those who want this program wait for the compiler */
+  cl_program handle; /* NULL until it has been built */
   gint group;
 } Build;
 
@@ -159,40 +160,52 @@ largest_group (const GstClDevice *device)
   return (gint) group;
 }
 
-static Build *
-build_to_fit (GstClContext *context, const gchar *file, const gchar *options, GError **error)
+static gboolean
+build_to_fit (
+    Build *build, GstClContext *context, const gchar *file, const gchar *options, GError **error)
 {
   const GstClDevice *device = &context->device;
-  gint group = context->gpu_shapes ? largest_group (device) : 1;
 
+  build->group = context->gpu_shapes ? largest_group (device) : 1;
   do {
-    const Build build = { compile (context, file, options, group, error), group };
     gboolean fits;
 
-    if (!build.handle)
-      return NULL;
+    build->handle = compile (context, file, options, build->group, error);
+    if (!build->handle)
+      return FALSE;
 
     const gboolean known =
-        gst_cl_check (check_fit (build.handle, device, &fits), "describe a kernel", error);
+        gst_cl_check (check_fit (build->handle, device, &fits), "describe a kernel", error);
 
     if (known && fits)
-      return g_memdup2 (&build, sizeof build);
-    clReleaseProgram (build.handle);
+      return TRUE;
+    clReleaseProgram (g_steal_pointer (&build->handle));
     if (!known)
-      return NULL;
-  } while ((group /= 2) >= GST_CL_LEAST_GROUP);
+      return FALSE;
+  } while ((build->group /= 2) >= GST_CL_LEAST_GROUP);
 
   g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
       "With these settings, %s needs larger groups or more local memory than %s has. Use a smaller "
       "window or block, or another device",
       file, device->name);
-  return NULL;
+  return FALSE;
+}
+
+static gpointer
+build_new (void)
+{
+  Build *build = g_new0 (Build, 1);
+
+  g_mutex_init (&build->building);
+  return build;
 }
 
 static void
 build_free (Build *build)
 {
-  clReleaseProgram (build->handle);
+  if (build->handle)
+    clReleaseProgram (build->handle);
+  g_mutex_clear (&build->building);
   g_free (build);
 }
 
@@ -206,19 +219,11 @@ kernel_free (GstClKernel *kernel)
 static const Build *
 build_once (GstClContext *context, const gchar *file, const gchar *options, GError **error)
 {
-  static GMutex lock;
   g_autofree gchar *key = g_strjoin (" ", file, options, NULL);
-  Build *build = g_object_get_data (G_OBJECT (context), key);
+  Build *build = gst_cl_context_keep (context, key, build_new, (GDestroyNotify) build_free);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&build->building);
 
-  if (build)
-    return build;
-
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
-  build = g_object_get_data (G_OBJECT (context), key);
-  if (!build && (build = build_to_fit (context, file, options, error)))
-    g_object_set_data_full (G_OBJECT (context), key, build, (GDestroyNotify) build_free);
-  return build;
+  return build->handle || build_to_fit (build, context, file, options, error) ? build : NULL;
 }
 
 GstClProgram *

@@ -11,7 +11,45 @@
 #define FRAMES 20
 #define SIDE 64
 
-static gint most_joined, doomed_size;
+static gint most_joined, doomed_size, doomed_batches;
+
+/* A call of the driver can be made to wait until the other cameras have had all their frames. */
+typedef enum {
+  NO_TRAP,
+  IN_COMPILER,
+  IN_DOWNLOAD,
+  SPRUNG,
+} Trap;
+
+static gint trap;
+
+static void
+pass_trap (Trap place)
+{
+  if (g_atomic_int_compare_and_exchange (&trap, place, SPRUNG)) {
+    while (g_atomic_int_get (&trap) == SPRUNG)
+      g_usleep (1000);
+  }
+}
+
+static GThread *
+run_into_trap (Trap place, GThreadFunc function, gpointer data)
+{
+  g_atomic_int_set (&trap, place);
+
+  GThread *thread = g_thread_new ("trapped", function, data);
+
+  while (g_atomic_int_get (&trap) != SPRUNG)
+    g_usleep (1000);
+  return thread;
+}
+
+static void
+release (GThread *trapped)
+{
+  g_atomic_int_set (&trap, NO_TRAP);
+  g_thread_join (trapped);
+}
 
 /* The plugin finds these before the driver's. */
 cl_int
@@ -24,6 +62,10 @@ clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel, cl_uint dimens
   clGetKernelInfo (kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
   if (g_str_equal (name, "select_cells") && (gint) items[1] > g_atomic_int_get (&most_joined))
     g_atomic_int_set (&most_joined, items[1]);
+  if (g_str_equal (name, "select_cells") && items[1] > 1 && g_atomic_int_get (&doomed_batches) > 0) {
+    g_atomic_int_add (&doomed_batches, -1);
+    return CL_OUT_OF_RESOURCES;
+  }
   g_usleep (500);
   return REAL (clEnqueueNDRangeKernel) (
       queue, kernel, dimensions, offset, items, group, n_waits, waits, event);
@@ -37,6 +79,22 @@ clEnqueueWriteBuffer (cl_command_queue queue, cl_mem buffer, cl_bool blocks, siz
     return CL_OUT_OF_RESOURCES;
   return REAL (clEnqueueWriteBuffer) (
       queue, buffer, blocks, offset, size, from, n_waits, waits, event);
+}
+
+cl_int
+clBuildProgram (cl_program program, cl_uint n_devices, const cl_device_id *devices,
+    const char *options, void (CL_CALLBACK *notify) (cl_program, void *), void *data)
+{
+  pass_trap (IN_COMPILER);
+  return REAL (clBuildProgram) (program, n_devices, devices, options, notify, data);
+}
+
+cl_int
+clEnqueueReadBuffer (cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
+    size_t size, void *to, cl_uint n_waits, const cl_event *waits, cl_event *event)
+{
+  pass_trap (IN_DOWNLOAD);
+  return REAL (clEnqueueReadBuffer) (queue, buffer, blocks, offset, size, to, n_waits, waits, event);
 }
 
 typedef struct {
@@ -147,6 +205,68 @@ GST_START_TEST (a_stalled_stream_holds_up_no_other)
 }
 GST_END_TEST
 
+GST_START_TEST (a_failed_batch_is_run_again_for_each_of_its_streams)
+{
+  const gchar *model = write_color_detector ();
+  Camera odd;
+
+  open_camera (&odd, 0, GST_VIDEO_FORMAT_BGR, model);
+  g_atomic_int_set (&doomed_batches, 2);
+  watch_beside (&odd, model);
+  fail_unless_equals_int (odd.right, FRAMES);
+  fail_unless (g_atomic_int_get (&doomed_batches) <= 0);
+  gst_harness_teardown (odd.harness);
+}
+GST_END_TEST
+
+static gpointer
+warp_a_frame (gpointer unused)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, SIDE, SIDE);
+  g_autoptr (GstHarness) harness = harness_new (&info, "clwarp angle=5");
+
+  gst_buffer_unref (harness_process (harness, frame_filled (&info, 0)));
+  return NULL;
+}
+
+GST_START_TEST (a_stream_that_compiles_holds_up_no_other)
+{
+  GThread *trapped = run_into_trap (IN_COMPILER, warp_a_frame, NULL);
+  Camera camera;
+
+  open_camera (&camera, 0, GST_VIDEO_FORMAT_BGR, write_color_detector ());
+  watch (&camera);
+  fail_unless_equals_int (camera.right, FRAMES);
+  release (trapped);
+  gst_harness_teardown (camera.harness);
+}
+GST_END_TEST
+
+static gpointer
+look_at (gpointer frame)
+{
+  g_free (bytes_of (frame));
+  return NULL;
+}
+
+/* As behind a tee: one branch maps the frame, and another runs kernels on it. */
+GST_START_TEST (a_download_holds_up_no_kernel_that_reads_the_frame)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, SIDE, SIDE);
+  g_autoptr (GstHarness) first = harness_new (&info, "clwarp angle=5");
+  g_autoptr (GstHarness) second = harness_new (&info, "clwarp angle=5");
+  g_autoptr (GstBuffer) shared = harness_process (first, frame_of_noise (&info, 1));
+  GThread *trapped = run_into_trap (IN_DOWNLOAD, look_at, shared);
+  g_autoptr (GstBuffer) meanwhile = harness_process (second, gst_buffer_ref (shared));
+
+  release (trapped);
+
+  g_autoptr (GstBuffer) afterwards = harness_process (second, gst_buffer_ref (shared));
+
+  assert_same_picture (meanwhile, afterwards, &info);
+}
+GST_END_TEST
+
 static Suite *
 cameras_suite (void)
 {
@@ -156,6 +276,12 @@ cameras_suite (void)
   tcase_add_test (test_case, streams_share_launches_and_keep_their_own_results);
   tcase_add_test (test_case, a_failure_stays_with_its_stream);
   tcase_add_test (test_case, a_stalled_stream_holds_up_no_other);
+  tcase_add_test (test_case, a_stream_that_compiles_holds_up_no_other);
+  /* A CPU joins no streams, and downloads nothing. */
+  if (g_strcmp0 (g_getenv ("GST_CL_EMULATE"), "gpu") == 0) {
+    tcase_add_test (test_case, a_failed_batch_is_run_again_for_each_of_its_streams);
+    tcase_add_test (test_case, a_download_holds_up_no_kernel_that_reads_the_frame);
+  }
   return suite;
 }
 
