@@ -52,6 +52,18 @@ def test_a_saved_report_gives_the_same_result_and_can_be_corrected(run, tmp_path
     assert [is_black(p[GRASS]) for p in pictures(tmp_path / "c.mp4")] == [True] * 3
 
 
+def test_options_say_how_to_read_another_programs_table(run, tmp_path, plain):
+    (tmp_path / "boxes.csv").write_text("frame_id,x,y,w,h\n1,0,0,40,40\n")
+    command = [TOOL, "--from=boxes.csv", "--mode=fill", "in.mp4", "out.mp4"]
+    assert "first-frame" in run(*command, status=1).stderr
+
+    for options, rest_is_covered in ([], True), (["--all-searched"], False):
+        run(*command, "--first-frame=1", *options)
+        first, second = pictures(tmp_path / "out.mp4")[:2]
+        assert is_black(first[:40, :40]) and not is_black(first[80:, 100:])
+        assert is_black(second[80:, 100:]) == rest_is_covered
+
+
 def test_a_kept_track_is_clear_until_it_jumps_and_the_doubts_are_listed(run, tmp_path, plain):
     other = BOX | {"y": 90, "track": 2, "confidence": 0.5}
     frames = [[BOX | {"track": 1, "x": 40 if n < 15 else 120}] for n in range(19)]

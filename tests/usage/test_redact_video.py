@@ -77,25 +77,47 @@ def test_each_orientation_is_followed(run, tmp_path, swaps, first, second):
     assert np.abs(rgb(tmp_path / "out.mp4") - expected).mean() < 5
 
 
+def write_matroska(folder, element):
+    """plain.mkv, and in.mkv, whose video has that element in place of the track's name."""
+    name = "n" * (len(element) - 3)
+    data = ffmpeg(folder, f"{PICTURE} {H264} -metadata:s title={name} -write_crc32 0 -f matroska -")
+    (folder / "plain.mkv").write_bytes(data)
+    data = data.replace(b"\x53\x6e" + bytes([0x80 + len(name)]) + name.encode(), b"")
+    at = re.search(rb"\xe0.\xb0\x81\xa0", data).start() + 1
+    (folder / "in.mkv").write_bytes(
+        data[:at] + bytes([data[at] + len(element)]) + element + data[at + 1 :]
+    )
+
+
+def write_mp4(folder, box):
+    """plain.mp4, and in.mp4, whose sample entry has that box too."""
+    ffmpeg(folder, f"{PICTURE} {H264} plain.mp4")
+    data = bytearray((folder / "plain.mp4").read_bytes())
+    at = data.rindex(b"moov")
+    for parent in b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1":
+        at = data.index(parent, at)
+        struct.pack_into(">I", data, at - 4, int.from_bytes(data[at - 4 : at], "big") + len(box))
+    at = data.index(b"avcC", at) - 4
+    (folder / "in.mp4").write_bytes(data[:at] + box + data[at:])
+
+
+@pytest.mark.parametrize("ending", ["mp4", "mkv"])
+def test_what_a_container_crops_away_does_not_leave(run, tmp_path, ending):
+    if ending == "mp4":
+        write_mp4(tmp_path, struct.pack(">I4s8i", 40, b"clap", 100, 1, 90, 1, -20, 2, 5, 1))
+    else:
+        write_matroska(tmp_path, bytes.fromhex("54cc8114 54bb8114 54dd8128 54aa810a"))
+    replay(run, tmp_path, f"in.{ending}", "out.mp4")
+
+    expected = rgb(tmp_path / f"plain.{ending}")[20:110, 20:120]
+    assert np.abs(rgb(tmp_path / "out.mp4") - expected).mean() < 5
+
+
 @slow
 @pytest.mark.parametrize(("yaw", "roll"), [(0, -90), (180, 90)])
 def test_a_matroska_files_pose_is_followed(run, tmp_path, yaw, roll):
-    """Its Projection takes the place of the track's name."""
-    pose = (
-        b"\x76\x70\x92\x76\x73\x84"
-        + struct.pack(">f", yaw)
-        + b"\x76\x75\x88"
-        + struct.pack(">d", roll)
-    )
-    data = ffmpeg(
-        tmp_path, f"{PICTURE} {H264} -metadata:s title={'n' * 18} -write_crc32 0 -f matroska -"
-    )
-    (tmp_path / "plain.mkv").write_bytes(data)
-    data = data.replace(b"\x53\x6e\x92" + b"n" * 18, b"")
-    at = re.search(rb"\xe0.\xb0\x81\xa0", data).start() + 1
-    (tmp_path / "in.mkv").write_bytes(
-        data[:at] + bytes([data[at] + len(pose)]) + pose + data[at + 1 :]
-    )
+    angles = b"\x76\x73\x84" + struct.pack(">f", yaw) + b"\x76\x75\x88" + struct.pack(">d", roll)
+    write_matroska(tmp_path, b"\x76\x70\x92" + angles)
     replay(run, tmp_path, "in.mkv", "out.mp4")
 
     expected = np.rot90(rgb(tmp_path / "plain.mkv")[:, :: -1 if yaw else 1], roll // 90)

@@ -2,8 +2,9 @@
 /* Makes the decoded frames of a video alike. */
 #include "canvas.h"
 
-#include "matroska.h"
+#include "container.h"
 
+#include <gst/video/video.h>
 #include <libavfilter/avfilter.h>
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>
@@ -20,6 +21,7 @@ typedef struct {
 struct Canvas {
   Orientation of_container, of_stream; /* the second holds until a frame states another */
   Orientation at_start; /* of_stream, for the first frame */
+  Margins crop;
   AVRational pixel_shape; /* the container's, or 0 */
   gboolean shows_alpha, is_drawn_on;
   AVFrame *model;
@@ -52,17 +54,18 @@ Canvas *
 canvas_new (const gchar *path, const AVFormatContext *format, const AVStream *stream)
 {
   Canvas *self = g_new0 (Canvas, 1);
-  gint32 pose[9];
+  const gchar *kind = format->iformat->name;
+  const Presentation stated = g_str_has_prefix (kind, "matroska") ? container_read_matroska (path) : g_str_has_prefix (kind, "mov") ? container_read_mp4 (path, stream->id) : (Presentation){ 0 };
   gsize size;
   const gint32 *matrix = libav_get_side_data (stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
 
   self->of_container = read_matrix (matrix, size);
-  if (!matrix && g_str_has_prefix (format->iformat->name, "matroska") &&
-      matroska_read_orientation (path, pose))
-    self->of_container = read_matrix (pose, sizeof pose);
+  if (!matrix && stated.has_matrix)
+    self->of_container = read_matrix (stated.matrix, sizeof stated.matrix);
+  self->crop = stated.crop;
   self->pixel_shape = stream->sample_aspect_ratio;
   /* In AVI, screen recorders leave the fourth byte of a pixel at 0. */
-  self->shows_alpha = !g_str_equal (format->iformat->name, "avi");
+  self->shows_alpha = !g_str_equal (kind, "avi");
   return self;
 }
 
@@ -83,11 +86,22 @@ canvas_get_model (const Canvas *self)
 
 /* A frame as a player shows it. */
 typedef struct {
+  GstVideoRectangle shown; /* of the frame as it lies */
   Orientation orientation;
   gint width, height;
   AVRational pixel_shape;
   gboolean has_alpha, is_rgb, has_full_range;
 } View;
+
+/* Players ignore a crop that would leave nothing. */
+static GstVideoRectangle
+crop_frame (const AVFrame *frame, Margins crop)
+{
+  const GstVideoRectangle rest = { (gint) crop.left, (gint) crop.top,
+    frame->width - (gint) (crop.left + crop.right), frame->height - (gint) (crop.top + crop.bottom) };
+
+  return rest.w > 0 && rest.h > 0 ? rest : (GstVideoRectangle){ 0, 0, frame->width, frame->height };
+}
 
 static View
 view_of (Canvas *self, const AVFrame *frame)
@@ -95,7 +109,7 @@ view_of (Canvas *self, const AVFrame *frame)
   const AVFrameSideData *side = av_frame_get_side_data (frame, AV_FRAME_DATA_DISPLAYMATRIX);
   const AVPixFmtDescriptor *pixel = av_pix_fmt_desc_get (frame->format);
   AVRational shape = self->pixel_shape.num > 0 ? self->pixel_shape : frame->sample_aspect_ratio;
-  View view;
+  View view = { crop_frame (frame, self->crop) };
 
   if (side)
     self->of_stream = read_matrix ((const gint32 *) side->data, side->size);
@@ -103,8 +117,8 @@ view_of (Canvas *self, const AVFrame *frame)
     shape = (AVRational){ 1, 1 };
   /* All players follow the container, and only some the stream. */
   view.orientation = self->of_container.filters ? self->of_container : self->of_stream;
-  view.width = view.orientation.swaps_sides ? frame->height : frame->width;
-  view.height = view.orientation.swaps_sides ? frame->width : frame->height;
+  view.width = view.orientation.swaps_sides ? view.shown.h : view.shown.w;
+  view.height = view.orientation.swaps_sides ? view.shown.w : view.shown.h;
   view.pixel_shape = view.orientation.swaps_sides ? av_inv_q (shape) : shape;
   view.has_alpha = self->shows_alpha && (pixel->flags & AV_PIX_FMT_FLAG_ALPHA);
   view.is_rgb = view.has_alpha || (pixel->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL));
@@ -137,7 +151,7 @@ canvas_fit (Canvas *self, const AVFrame *frame)
   }
   model->width = MAX (model->width, view.width);
   model->height = MAX (model->height, view.height);
-  if (resizes || view.orientation.filters || model->height % 4 != 0)
+  if (resizes || view.orientation.filters || model->height % 4 != 0 || view.shown.y % 2 != 0)
     libav_set_progressive (model);
 
   /* Halved chroma, which every player takes, needs even sides. */
@@ -171,6 +185,8 @@ write_recipe (Canvas *self, const AVFrame *frame)
 
   g_string_printf (line, "buffer@in=video_size=%dx%d:pix_fmt=%d:time_base=1/1,", frame->width,
       frame->height, frame->format);
+  if (view.shown.w != frame->width || view.shown.h != frame->height)
+    g_string_append_printf (line, "crop=%d:%d:%d:%d:exact=1,copy,", view.shown.w, view.shown.h, view.shown.x, view.shown.y);
   if (view.has_alpha)
     g_string_append (line, "scale,format=gbrap,premultiply=inplace=1,");
   if (resizes || frame->format != model->format || view.has_full_range != wants_full_range) {

@@ -15,6 +15,6 @@ endforeach
 if has_libav
   footage_dep = declare_dependency(dependencies: [commands_dep, libav_deps],
     link_with: static_library('footage', 'canvas.c', 'demuxer.c', 'footage.c', 'libav.c',
-      'matroska.c', dependencies: [commands_dep, gst_base_dep, libav_deps, math_dep],
+      'matroska.c', 'mp4.c', dependencies: [commands_dep, gst_base_dep, libav_deps, math_dep],
       build_by_default: false))
 endif

@@ -38,8 +38,10 @@ job_get_recipe (const Job *job)
         recipe, "keep %" G_GINT64_FORMAT "\n", g_array_index (job->kept, gint64, i));
   for (GStrv model = job->models; model && *model; model++)
     receipt_add_input (recipe, *model);
-  if (job->from)
+  if (job->from) {
+    g_string_append_printf (recipe, "from %d %d %d\n", job->first_frame, job->run, job->all_searched);
     receipt_add_input (recipe, job->from);
+  }
   receipt_add_input (recipe, job->input);
   return g_string_free (recipe, FALSE);
 }

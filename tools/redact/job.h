@@ -27,7 +27,8 @@ typedef struct {
   GArray *kept; /* gint64: the tracks to leave clear */
   gdouble threshold, margin;
   gint size;
-  gboolean show_tracks, quiet, force;
+  gint first_frame, run; /* of @from, as clreplay takes them */
+  gboolean all_searched, show_tracks, quiet, force;
 } Job;
 
 /* By the ending of @path; NULL if no such file can be written. */

@@ -71,6 +71,10 @@ check_options (Job *job, GError **error)
     return REFUSE (error, "--size must be from 0 to %d", MAX_SEARCH_SIZE);
   if (job->from && job->models)
     return REFUSE (error, "--from searches nothing, so it takes no --model");
+  if (!job->from && (job->first_frame != -1 || job->run || job->all_searched))
+    return REFUSE (error, "--first-frame, --run and --all-searched say how to read the report of --from");
+  if (job->first_frame < -1 || job->run < 0)
+    return REFUSE (error, "--first-frame and --run must not be negative");
   return TRUE;
 }
 
@@ -116,6 +120,11 @@ parse (Job *job, GStrv *paths, gchar **folder, gint argc, gchar **argv, GError *
         "Save the boxes, as CSV for .csv, else as JSON lines", "FILE" },
     { "from", 0, 0, G_OPTION_ARG_FILENAME, &job->from,
         "Hide the boxes of a report instead of searching", "FILE" },
+    { "all-searched", 0, 0, G_OPTION_ARG_NONE, &job->all_searched,
+        "Leave frames clear that have no row in that report", NULL },
+    { "first-frame", 0, 0, G_OPTION_ARG_INT, &job->first_frame,
+        "That report's number for the first frame, if its format does not say", "NUMBER" },
+    { "run", 0, 0, G_OPTION_ARG_INT, &job->run, "Use this run of an appended report, from 1", "NUMBER" },
     { "quiet", 'q', 0, G_OPTION_ARG_NONE, &job->quiet, "Print only warnings and errors", NULL },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, paths },
     { 0 },
@@ -145,7 +154,8 @@ main (int argc, char **argv)
 {
   g_auto (Job) job = { .kept = g_array_new (FALSE, FALSE, sizeof (gint64)),
     .threshold = DEFAULT_THRESHOLD,
-    .margin = DEFAULT_MARGIN };
+    .margin = DEFAULT_MARGIN,
+    .first_frame = -1 };
   g_auto (GStrv) paths = NULL;
   g_autofree gchar *folder = NULL;
   g_autoptr (GError) error = NULL;
