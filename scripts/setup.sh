@@ -25,6 +25,11 @@ as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+# Checks run side by side, and apt would refuse the second. Any file serves as the lock.
+apt_get() {
+  as_root flock scripts/setup.sh env DEBIAN_FRONTEND=noninteractive apt-get "$@"
+}
+
 # Installs the usual packages and any that are named, if they are missing.
 install_packages() {
   local package missing=() wanted=("${BUILD_PACKAGES[@]}" "${RUN_PACKAGES[@]}" "$@")
@@ -41,9 +46,8 @@ install_packages() {
   [ ${#missing[@]} -gt 0 ] || return 0
 
   echo "Installing: ${missing[*]}"
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  apt_get update -qq
+  apt_get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
   # Optional parts of the build may have become possible.
   rm -f build*/options
 }
@@ -108,9 +112,9 @@ unpack_debian() {
 
   [ "$(cat "$root.packages" 2>/dev/null)" != "$*" ] || return 0
   install_packages mmdebstrap debian-archive-keyring
-  as_root apt-get update -qq
+  apt_get update -qq
   # shellcheck disable=SC2016
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  mirror=$(apt_get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
   echo "Unpacking Debian $release for $architecture"
   as_root rm -rf "$root"
   mkdir -p "$(dirname "$root")"
