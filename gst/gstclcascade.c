@@ -81,9 +81,8 @@ gst_cl_cascade_class_init (GstClCascadeClass *klass)
 
   gst_cl_window_detector_class_set_defaults (klass, "frontalface_default",
       "An OpenCV cascade: the path of its XML file, or the name of one in opencv-data", 1.1, 3);
-  gst_cl_element_class_describe (klass, "OpenCL cascade detector", "Filter/Analyzer/Video",
-      "Finds faces and other objects with Haar or LBP cascades", GST_CL_CAPS (GST_CL_FORMATS),
-      GST_CL_CAPS (GST_CL_FORMATS));
+  gst_cl_filter_class_describe (klass, "OpenCL cascade detector", "Filter/Analyzer/Video",
+      "Finds faces and other objects with Haar or LBP cascades", GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_cascade_debug, "clcascade", 0, "OpenCL cascade detector");
 }
 

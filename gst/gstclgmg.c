@@ -219,8 +219,8 @@ gst_cl_gmg_class_init (GstClGmgClass *klass)
   subtractor_class->forget = gst_cl_gmg_forget;
   install_settings (klass);
 
-  gst_cl_element_class_describe (klass, "OpenCL motion detector", "Filter/Analyzer/Video",
-      "Separates what moves from a learned background (GMG)", CAPS, CAPS);
+  gst_cl_filter_class_describe (klass, "OpenCL motion detector", "Filter/Analyzer/Video",
+      "Separates what moves from a learned background (GMG)", CAPS);
   GST_DEBUG_CATEGORY_INIT (gst_cl_gmg_debug, "clgmg", 0, "OpenCL motion detector");
 }
 

@@ -104,9 +104,9 @@ gst_cl_motion_class_init (GstClMotionDetectorClass *klass)
           "The frame is reduced by a whole factor until its longer side is at most this",
           GST_CL_SCENE_MIN_SIZE, GST_CL_SCENE_MAX_SIZE, 400, GST_CL_SETTING));
 
-  gst_cl_element_class_describe (klass, "OpenCL motion detector for cameras",
+  gst_cl_filter_class_describe (klass, "OpenCL motion detector for cameras",
       "Filter/Analyzer/Video", "Finds what moves, and tells it from light, wind, rain and shake",
-      GST_CL_CAPS (GST_CL_FORMATS), GST_CL_CAPS (GST_CL_FORMATS));
+      GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (
       gst_cl_motion_debug, "clmotion", 0, "OpenCL motion detector for cameras");
 }

@@ -299,9 +299,8 @@ gst_cl_overlay_class_init (GstClOverlayClass *klass)
       g_param_spec_int (
           "thickness", "Thickness", "Of outlines and paths, in pixels", 1, 64, 2, GST_CL_SETTING));
 
-  gst_cl_element_class_describe (klass, "OpenCL overlay", "Filter/Editor/Video",
-      "Draws objects, tracks, zones, points and the foreground mask", GST_CL_CAPS (GST_CL_FORMATS),
-      GST_CL_CAPS (GST_CL_FORMATS));
+  gst_cl_filter_class_describe (klass, "OpenCL overlay", "Filter/Editor/Video",
+      "Draws objects, tracks, zones, points and the foreground mask", GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_overlay_debug, "cloverlay", 0, "OpenCL overlay");
 }
 

@@ -487,9 +487,8 @@ gst_cl_redact_class_init (GstClRedactClass *klass)
   g_signal_new ("track-covered", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
       G_TYPE_NONE, 1, G_TYPE_INT64);
 
-  gst_cl_element_class_describe (klass, "OpenCL redactor", "Filter/Effect/Video",
-      "Pixelates, blurs or fills detected objects, and fails closed", GST_CL_CAPS (GST_CL_FORMATS),
-      GST_CL_CAPS (GST_CL_FORMATS));
+  gst_cl_filter_class_describe (klass, "OpenCL redactor", "Filter/Effect/Video",
+      "Pixelates, blurs or fills detected objects, and fails closed", GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_redact_debug, "clredact", 0, "OpenCL redactor");
 }
 

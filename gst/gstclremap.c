@@ -295,8 +295,8 @@ gst_cl_remap_class_init (GstClRemapClass *klass)
               G_MAXDOUBLE, 0, GST_CL_READ_ONLY),
           GST_CL_READ_ONLY));
 
-  gst_cl_element_class_describe (klass, "OpenCL remap", "Filter/Effect/Video",
-      "Undistorts a lens, or moves pixels by a map", GST_CL_GEOMETRY_CAPS, GST_CL_GEOMETRY_CAPS);
+  gst_cl_filter_class_describe (klass, "OpenCL remap", "Filter/Effect/Video",
+      "Undistorts a lens, or moves pixels by a map", GST_CL_GEOMETRY_CAPS);
   GST_DEBUG_CATEGORY_INIT (gst_cl_remap_debug, "clremap", 0, "OpenCL remap");
 }
 

@@ -161,8 +161,8 @@ gst_cl_stabilize_class_init (GstClStabilizeClass *klass)
           "0 keeps the scale and lets the border show",
           0, MAX_CROP, 0.1, GST_CL_SETTING));
 
-  gst_cl_element_class_describe (klass, "OpenCL stabilizer", "Filter/Effect/Video",
-      "Removes camera shake", GST_CL_CAPS (GST_CL_FORMATS), GST_CL_CAPS (GST_CL_FORMATS));
+  gst_cl_filter_class_describe (klass, "OpenCL stabilizer", "Filter/Effect/Video",
+      "Removes camera shake", GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_stabilize_debug, "clstabilize", 0, "OpenCL stabilizer");
 }
 

@@ -201,8 +201,8 @@ gst_cl_warp_class_init (GstClWarpClass *klass)
       g_param_spec_double ("shift-y", "Shift y", "Output pixels down, after angle and zoom",
           -MAX_SHIFT, MAX_SHIFT, 0, controllable));
 
-  gst_cl_element_class_describe (klass, "OpenCL warp", "Filter/Effect/Video",
-      "Rotates, zooms or corrects perspective", GST_CL_GEOMETRY_CAPS, GST_CL_GEOMETRY_CAPS);
+  gst_cl_filter_class_describe (klass, "OpenCL warp", "Filter/Effect/Video",
+      "Rotates, zooms or corrects perspective", GST_CL_GEOMETRY_CAPS);
   GST_DEBUG_CATEGORY_INIT (gst_cl_warp_debug, "clwarp", 0, "OpenCL warp");
 }
 

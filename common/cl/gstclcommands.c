@@ -150,6 +150,11 @@ issue (GstClCommands *commands, const GstClCommand *command)
     case GST_CL_COMMAND_READ:
       read_back (commands, command);
       break;
+    case GST_CL_COMMAND_HAND_OVER:
+      check (commands,
+          command->external.function (commands->handle, 1, &command->external.memory, 0, NULL, NULL),
+          "share a frame with another driver");
+      break;
     case GST_CL_COMMAND_MARK:
       check (commands, clEnqueueMarkerWithWaitList (commands->handle, 0, NULL, &commands->last),
           "end a frame");

@@ -14,7 +14,12 @@ typedef enum {
   GST_CL_COMMAND_COPY,
   GST_CL_COMMAND_READ,
   GST_CL_COMMAND_MARK,
+  GST_CL_COMMAND_HAND_OVER,
 } GstClCommandKind;
+
+/* Acquires or releases external memory. */
+typedef cl_int (*GstClHandOver) (cl_command_queue queue, cl_uint count, const cl_mem *memories,
+    cl_uint n_waits, const cl_event *waits, cl_event *event);
 
 typedef struct {
   GstClCommandKind kind;
@@ -34,6 +39,10 @@ typedef struct {
       gpointer host;
       cl_event *done; /* receives the event of a read */
     } transfer;
+    struct {
+      GstClHandOver function;
+      cl_mem memory;
+    } external;
   };
 } GstClCommand;
 

@@ -83,7 +83,7 @@ gboolean
 gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
 {
   cl_device_type type = 0;
-  cl_bool unified = CL_FALSE;
+  cl_bool unified = CL_FALSE, imports = CL_FALSE;
   gchar platform[256] = "", version[256] = "";
   Abilities can = { .has_long = CL_TRUE };
   const struct {
@@ -118,9 +118,12 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
         clGetPlatformInfo (device->platform, CL_PLATFORM_NAME, sizeof platform, platform, NULL);
   if (status == CL_SUCCESS && g_str_equal (can.profile, "EMBEDDED_PROFILE"))
     status = find_extension (id, "cles_khr_int64", &can.has_long);
+  if (status == CL_SUCCESS)
+    status = find_extension (id, "cl_khr_external_memory", &imports);
   if (!gst_cl_check (status, "describe a device", error))
     return FALSE;
   device->id = id;
+  device->imports_memory = imports != CL_FALSE;
   device->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
   device->is_gpu = !device->is_cpu && (type & CL_DEVICE_TYPE_GPU);
   device->shares_host_memory = unified || device->is_cpu;

@@ -14,6 +14,7 @@ typedef struct {
   guint pocl_version; /* the major one; 0 for another driver */
   gboolean divides_exactly; /* and takes exact roots, if asked to */
   gboolean has_matrix_units; /* NVIDIA's, from Ampere on */
+  gboolean imports_memory; /* has cl_khr_external_memory */
   guint vector_width; /* floats */
   gsize max_group;
   gsize stack; /* bytes that a CPU's work-item can count on */

@@ -167,9 +167,8 @@ gst_cl_queue_fail (GstClQueue *queue, GError *error)
 /* The queue whose commands this thread is gathering. */
 static GPrivate gathering;
 
-/* @arguments are those of a launch, else NULL. */
-static void
-add_command (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments)
+void
+gst_cl_queue_add_command (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments)
 {
   if (queue->error)
     return;
@@ -224,7 +223,7 @@ gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name
     return;
   kernel = kernel ? kernel : gst_cl_program_add_kernel (program, name, &queue->error);
   if (kernel && !(empty && queue->context->gpu_shapes))
-    add_command (queue,
+    gst_cl_queue_add_command (queue,
         (GstClCommand){ GST_CL_COMMAND_LAUNCH, .launch = { kernel, fit_grid (grid, kernel) } },
         arguments);
 }
@@ -286,7 +285,7 @@ static cl_event
 take_last_event (GstClQueue *queue)
 {
   if (queue->commands.list->len > 0 || !queue->commands.last)
-    add_command (queue, (GstClCommand){ GST_CL_COMMAND_MARK }, NULL);
+    gst_cl_queue_add_command (queue, (GstClCommand){ GST_CL_COMMAND_MARK }, NULL);
   return flush (queue) && check_launches (queue, &queue->batches[queue->batch])
       ? g_steal_pointer (&queue->commands.last)
       : NULL;
@@ -311,7 +310,7 @@ gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
     access == GST_MAP_READ && gst_memory_lock (memory, GST_LOCK_FLAG_READ) };
 
   g_array_append_val (queue->opened, opened);
-  add_command (queue, (GstClCommand){ GST_CL_COMMAND_OPEN, .open = { memory, access } }, NULL);
+  gst_cl_queue_add_command (queue, (GstClCommand){ GST_CL_COMMAND_OPEN, .open = { memory, access } }, NULL);
   return queue->error ? NULL : gst_cl_memory_get_handle (memory);
 }
 
@@ -412,7 +411,7 @@ gst_cl_array_write (GstClArray *array, GstClQueue *queue, gconstpointer data, gs
   gpointer payload = g_memdup2 (data, size);
 
   g_ptr_array_add (queue->batches[queue->batch].payloads, payload);
-  add_command (queue,
+  gst_cl_queue_add_command (queue,
       (GstClCommand){
           GST_CL_COMMAND_WRITE, .transfer = { array->memory, .size = size, .host = payload } },
       NULL);
@@ -424,7 +423,7 @@ gst_cl_array_zero (GstClArray *array, GstClQueue *queue, gsize size)
   size = GST_ROUND_UP_4 (size);
   gst_cl_array_reserve (array, queue, size);
   if (size > 0)
-    add_command (queue,
+    gst_cl_queue_add_command (queue,
         (GstClCommand){ GST_CL_COMMAND_ZERO, .transfer = { array->memory, .size = size } }, NULL);
 }
 
@@ -443,7 +442,7 @@ void
 gst_cl_queue_copy (GstClQueue *queue, cl_mem from, cl_mem to, gsize to_offset, gsize size)
 {
   if (size > 0)
-    add_command (queue,
+    gst_cl_queue_add_command (queue,
         (GstClCommand){ GST_CL_COMMAND_COPY, .transfer = { to, from, to_offset, size } }, NULL);
 }
 
@@ -469,7 +468,7 @@ gst_cl_queue_read (GstClQueue *queue, cl_mem memory, gsize offset, gsize size)
   }
   queue->last_read = read.slot;
   slot->taken = TRUE;
-  add_command (queue,
+  gst_cl_queue_add_command (queue,
       (GstClCommand){ GST_CL_COMMAND_READ,
           .transfer = { memory, .offset = offset, .size = size, .host = slot->host.data,
               .done = &slot->done } },

@@ -45,7 +45,11 @@ struct GstClQueue {
   guint last_read;
 
   GstClProfile *profile; /* NULL unless profiling */
+  GstClHandOver acquire, release; /* NULL until they are needed */
 };
+
+/* @arguments are those of a launch, else NULL. */
+void gst_cl_queue_add_command (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments);
 
 /* Waits for all that has been enqueued. FALSE if the queue has failed. */
 gboolean gst_cl_queue_drain (GstClQueue *queue);

@@ -33,8 +33,8 @@ default_layout (const GstVideoInfo *info, guint plane)
     GST_VIDEO_INFO_COMP_WIDTH (info, component), GST_VIDEO_INFO_COMP_HEIGHT (info, component) };
 }
 
-static void
-lay_out (GstClFrame *frame, cl_mem memory, const GstVideoInfo *info)
+void
+gst_cl_frame_lay_out (GstClFrame *frame, cl_mem memory, const GstVideoInfo *info)
 {
   *frame = (GstClFrame){ *info };
   for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES (info); i++) {
@@ -50,7 +50,7 @@ gst_cl_frame_open (
   const GstVideoMeta *video = resident ? gst_buffer_get_video_meta (resident) : NULL;
   const GstMemory *opened = NULL;
 
-  lay_out (frame, NULL, info);
+  gst_cl_frame_lay_out (frame, NULL, info);
   frame->buffer = resident;
   for (guint i = 0; resident && i < GST_VIDEO_INFO_N_PLANES (info); i++) {
     GstClPlane *plane = &frame->planes[i];
@@ -78,7 +78,7 @@ gst_cl_frame_create (GstClFrame *frame, GstClQueue *queue, const GstVideoInfo *i
   cl_mem memory;
   GstBuffer *buffer = gst_cl_queue_new_buffer (queue, info->size, &memory);
 
-  lay_out (frame, memory, info);
+  gst_cl_frame_lay_out (frame, memory, info);
   return buffer;
 }
 
@@ -99,24 +99,32 @@ is_packed (const GstClFrame *frame)
 /* With no rows it only has the kernel ready. */
 static void
 copy_plane (
-    GstClQueue *queue, const GstClPlane *from, const GstClPlane *to, gint row_size, gint rows)
+    GstClQueue *queue, const GstClPlane *from, const GstClPlane *to, gint row_size, gint rows, gboolean narrows)
 {
   const GstClGrid grid = gst_cl_queue_is_gpu (queue)
       ? gst_cl_grid (to->layout.stride / 4, rows, 64, 4)
       : gst_cl_queue_strips (queue, rows, STRIP_ROWS);
 
   gst_cl_queue_run (queue, gst_cl_queue_load (queue, "copy.cl", NULL), "copy_plane",
-      gst_cl_or_idle (grid), GST_CL_PLANE (from), GST_CL_PLANE (to), GST_CL_INT (row_size));
+      gst_cl_or_idle (grid), GST_CL_PLANE (from), GST_CL_PLANE (to), GST_CL_INT (row_size), GST_CL_INT (narrows));
 }
 
 GstBuffer *
 gst_cl_frame_copy (GstClFrame *frame, GstClQueue *queue, const GstClFrame *source)
 {
+  const GstVideoInfo info = source->info;
+
+  return gst_cl_frame_copy_as (frame, queue, source, &info);
+}
+
+GstBuffer *
+gst_cl_frame_copy_as (GstClFrame *frame, GstClQueue *queue, const GstClFrame *source, const GstVideoInfo *info)
+{
   const GstClFrame from = *source;
-  const GstVideoInfo *info = &from.info;
+  const gboolean narrows = from.info.finfo->format != info->finfo->format;
   GstBuffer *copy = gst_cl_frame_create (frame, queue, info);
 
-  if (is_packed (&from)) {
+  if (!narrows && is_packed (&from)) {
     gst_cl_queue_copy (queue, from.planes[0].memory, frame->planes[0].memory, 0, info->size);
     return copy;
   }
@@ -125,7 +133,7 @@ gst_cl_frame_copy (GstClFrame *frame, GstClQueue *queue, const GstClFrame *sourc
     gst_cl_array_zero (&(GstClArray){ frame->planes[0].memory, info->size }, queue, info->size);
   for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES (info); i++)
     copy_plane (queue, &from.planes[i], &frame->planes[i], gst_cl_plane_get_row_size (info, i),
-        from.planes[i].layout.height);
+        from.planes[i].layout.height, narrows);
   return copy;
 }
 
@@ -135,7 +143,7 @@ gst_cl_frame_make_drawable (
 {
   if (!wanted) {
     if (!is_packed (frame))
-      copy_plane (queue, &frame->planes[0], &frame->planes[0], 0, 0);
+      copy_plane (queue, &frame->planes[0], &frame->planes[0], 0, 0, FALSE);
     return;
   }
 

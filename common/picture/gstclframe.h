@@ -51,6 +51,9 @@ gint gst_cl_plane_get_component (const GstVideoInfo *info, guint plane);
 /* The bytes that the pixels of one of its rows take. */
 gint gst_cl_plane_get_row_size (const GstVideoInfo *info, guint plane);
 
+/* A frame that lies in @memory in the default layout. */
+void gst_cl_frame_lay_out (GstClFrame *frame, cl_mem memory, const GstVideoInfo *info);
+
 void gst_cl_frame_open (
     GstClFrame *frame, GstClQueue *queue, GstBuffer *resident, const GstVideoInfo *info);
 
@@ -61,6 +64,10 @@ GstBuffer *gst_cl_frame_create (GstClFrame *frame, GstClQueue *queue, const GstV
 /* Such a frame with the picture of @source, whose planes may start and step by any count of bytes.
  */
 GstBuffer *gst_cl_frame_copy (GstClFrame *frame, GstClQueue *queue, const GstClFrame *source);
+
+/* The same in the format of @info. That is the source's, or the one with 8 bits for its 16. */
+GstBuffer *gst_cl_frame_copy_as (
+    GstClFrame *frame, GstClQueue *queue, const GstClFrame *source, const GstVideoInfo *info);
 
 /* If @wanted, gives @resident, open as @frame, such a copy to draw into, and opens that instead.
  * The original may be another branch's frame or a decoder's reference, and is left alone. */

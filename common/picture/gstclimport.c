@@ -7,12 +7,6 @@
 #include "gstclmemoryprivate.h"
 #include "gstclqueueprivate.h"
 
-/* Where the visible picture lies, in bytes from the start of its buffer. */
-typedef struct {
-  gsize offset[GST_VIDEO_MAX_PLANES];
-  gint stride[GST_VIDEO_MAX_PLANES];
-} Placement;
-
 static gint
 count_rows (const GstVideoInfo *info, guint plane)
 {
@@ -33,7 +27,7 @@ bytes_before (const GstVideoInfo *info, guint plane, gint stride, gint64 left, g
 /* FALSE unless all of the picture lies inside the buffer. */
 static gboolean
 find_picture (
-    Placement *place, GstBuffer *pixels, const GstVideoCropMeta *crop, const GstVideoInfo *info)
+    GstClPlacement *place, GstBuffer *pixels, const GstVideoCropMeta *crop, const GstVideoInfo *info)
 {
   const GstVideoMeta *video = gst_buffer_get_video_meta (pixels);
   const gint64 left = crop ? crop->x : 0, top = crop ? crop->y : 0;
@@ -64,6 +58,12 @@ find_picture (
   return TRUE;
 }
 
+gboolean
+gst_cl_frame_find_picture (GstClPlacement *place, GstBuffer *buffer, const GstVideoInfo *info)
+{
+  return find_picture (place, buffer, gst_buffer_get_video_crop_meta (buffer), info);
+}
+
 /* Whether a plane, with @tail bytes in its last row, lies in one memory, at @inside bytes. */
 static gboolean
 lies_in_one_memory (
@@ -79,7 +79,7 @@ lies_in_one_memory (
 
 /* What gstclframe.h promises to kernels. */
 static gboolean
-suits_kernels (GstBuffer *buffer, const Placement *place, const GstVideoInfo *info)
+suits_kernels (GstBuffer *buffer, const GstClPlacement *place, const GstVideoInfo *info)
 {
   for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES (info); i++) {
     const gint stride = place->stride[i];
@@ -148,7 +148,7 @@ join_memories (GstClQueue *queue, GstBuffer *resident)
 
 /* For the rare layouts that kernels cannot take as they are. The copy is made on the device. */
 static GstBuffer *
-repack (GstClQueue *queue, GstBuffer *resident, const Placement *place, const GstVideoInfo *info)
+repack (GstClQueue *queue, GstBuffer *resident, const GstClPlacement *place, const GstVideoInfo *info)
 {
   cl_mem joined = join_memories (queue, resident);
   GstClFrame from = { *info }, to;
@@ -161,14 +161,14 @@ repack (GstClQueue *queue, GstBuffer *resident, const Placement *place, const Gs
 
 static void
 describe_layout (
-    GstBuffer *buffer, Placement *place, const GstVideoInfo *info, GstVideoFrameFlags flags)
+    GstBuffer *buffer, GstClPlacement *place, const GstVideoInfo *info, GstVideoFrameFlags flags)
 {
   gst_buffer_add_video_meta_full (buffer, flags, GST_VIDEO_INFO_FORMAT (info), info->width,
       info->height, GST_VIDEO_INFO_N_PLANES (info), place->offset, place->stride);
 }
 
 static gboolean
-is_ready (GstClQueue *queue, GstBuffer *buffer, const Placement *place, const GstVideoInfo *info)
+is_ready (GstClQueue *queue, GstBuffer *buffer, const GstClPlacement *place, const GstVideoInfo *info)
 {
   return gst_buffer_is_writable (buffer) && !gst_buffer_get_video_crop_meta (buffer) &&
 
@@ -186,7 +186,7 @@ gst_cl_frame_import (GstClQueue *queue, GstBuffer *buffer, const GstVideoInfo *i
       ? gst_cl_memory_ref_unpacked (gst_buffer_peek_memory (input, 0))
       : NULL;
   GstBuffer *pixels = unpacked ? unpacked : input;
-  Placement place = { 0 };
+  GstClPlacement place = { 0 };
 
   if (!find_picture (&place, pixels, crop, info))
     gst_cl_queue_fail (queue,

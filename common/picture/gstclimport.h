@@ -5,6 +5,15 @@
 
 #include "gstclframe.h"
 
+/* Where the visible picture lies, in bytes from the start of its buffer. */
+typedef struct {
+  gsize offset[GST_VIDEO_MAX_PLANES];
+  gint stride[GST_VIDEO_MAX_PLANES];
+} GstClPlacement;
+
+/* FALSE unless all of the picture lies inside the buffer. */
+gboolean gst_cl_frame_find_picture (GstClPlacement *place, GstBuffer *buffer, const GstVideoInfo *info);
+
 /* Takes any buffer of video that @info describes, and returns it as a resident frame that is
  * writable as far as its metadata go. NULL if the queue has failed. */
 GstBuffer *gst_cl_frame_import (GstClQueue *queue, GstBuffer *buffer, const GstVideoInfo *info);

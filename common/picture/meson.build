@@ -1,6 +1,8 @@
 family_sources = files(
   'gstclareas.c',
   'gstclconvert.c',
+  'gstclcuda.c',
+  'gstclforeign.c',
   'gstclframe.c',
   'gstclgray.c',
   'gstclimport.c',

@@ -130,6 +130,8 @@ gst_cl_filter_stop (GstBaseTransform *transform)
   self->warned_of_borders = FALSE;
   if (klass->stop)
     klass->stop (self);
+  gst_cl_importer_clear (&self->importer);
+  g_atomic_int_set (&self->declines_foreign, FALSE);
   gst_cl_areas_clear (&self->ignored);
   gst_cl_label_check_stop (&self->label_check);
   set_queue (self, NULL);
@@ -236,19 +238,49 @@ gst_cl_filter_parse_caps (GstClFilter *self, const GstCaps *caps, GstVideoInfo *
   return gst_video_info_from_caps (info, caps);
 }
 
+static GstCaps *
+gst_cl_filter_transform_caps (
+    GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+  GstClFilter *self = GST_CL_FILTER (transform);
+  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+  g_autoptr (GstClContext) context = ref_context (self);
+  g_autoptr (GstCaps) plain = gst_cl_caps_to_plain (caps);
+  g_autoptr (GstCaps) other =
+      klass->transform_caps ? klass->transform_caps (self, direction, plain) : gst_caps_ref (plain);
+
+  if (direction == GST_PAD_SRC && !g_atomic_int_get (&self->declines_foreign))
+    other = gst_cl_caps_add_foreign (other, context, filter);
+  return filter ? gst_caps_intersect_full (filter, other, GST_CAPS_INTERSECT_FIRST)
+                : g_steal_pointer (&other);
+}
+
+/* A deinterlacer passes foreign frames by, so interlaced video is asked for in plain ones. */
+static void
+decline_foreign (GstClFilter *self)
+{
+  if (g_atomic_int_compare_and_exchange (&self->declines_foreign, FALSE, TRUE))
+    gst_base_transform_reconfigure_sink (GST_BASE_TRANSFORM (self));
+}
+
 static gboolean
 gst_cl_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *output)
 {
   GstClFilter *self = GST_CL_FILTER (transform);
   const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
+  g_autoptr (GstCaps) plain = gst_cl_caps_to_plain (input);
 
+  if (!klass->parse_caps (self, input, &self->importer.info))
+    return FALSE;
+  if (gst_cl_caps_are_foreign (input) && GST_VIDEO_INFO_IS_INTERLACED (&self->importer.info))
+    decline_foreign (self);
   self->prepared = FALSE;
   g_atomic_int_set (&self->downstream_known, FALSE);
   /* Alternate fields have half the rows that their caps state. */
   return klass->parse_caps (self, output, &self->out_info) &&
-      klass->parse_caps (self, input, &self->in_info) &&
+      klass->parse_caps (self, plain, &self->in_info) &&
       self->in_info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE &&
-      MAX (self->in_info.size, self->out_info.size) <= G_MAXINT;
+      MAX (self->importer.info.size, self->out_info.size) <= G_MAXINT;
 }
 
 static void
@@ -392,7 +424,7 @@ take_frame (GstClFilter *self, GstBuffer *input, GstBuffer **output)
 
   gst_cl_queue_begin (self->queue);
 
-  g_autoptr (GstBuffer) buffer = gst_cl_frame_import (self->queue, input, &self->in_info);
+  g_autoptr (GstBuffer) buffer = gst_cl_importer_take (&self->importer, self->queue, input, &self->in_info);
 
   /* Failing the queue keeps a broken element from running on, should more frames come. */
   if (buffer && !process (self, &buffer, &error))
@@ -454,6 +486,16 @@ gst_cl_filter_get_turn (GstClFilter *self)
 }
 
 void
+gst_cl_filter_class_describe (gpointer filter_class, const gchar *name, const gchar *classification,
+    const gchar *description, const gchar *caps)
+{
+  g_autoptr (GstCaps) taken = gst_cl_caps_add_foreign (gst_caps_from_string (caps), NULL, NULL);
+  g_autofree gchar *sink_caps = gst_caps_to_string (taken);
+
+  gst_cl_element_class_describe (filter_class, name, classification, description, sink_caps, caps);
+}
+
+void
 gst_cl_filter_class_install_ignore (gpointer filter_class, const gchar *blurb)
 {
   gst_cl_settings_install (filter_class, GST_CL_FIELD (GstClFilter, ignore),
@@ -472,6 +514,7 @@ gst_cl_filter_class_init (GstClFilterClass *klass)
   transform_class->stop = gst_cl_filter_stop;
   transform_class->query = gst_cl_filter_query;
   transform_class->propose_allocation = gst_cl_filter_propose_allocation;
+  transform_class->transform_caps = gst_cl_filter_transform_caps;
   transform_class->set_caps = gst_cl_filter_set_caps;
   transform_class->sink_event = gst_cl_filter_sink_event;
   transform_class->src_event = gst_cl_filter_src_event;

@@ -4,6 +4,7 @@
 
 #include "gstclareas.h"
 #include "gstcldelay.h"
+#include "gstclforeign.h"
 #include "gstclimport.h"
 #include "gstcllabelcheck.h"
 #include "gstclorientation.h"
@@ -33,6 +34,8 @@ typedef struct {
   GstClNumbers ignore;
   gboolean prepared, warned_of_borders;
   GstClOrientation orientation;
+  GstClImporter importer;
+  gint declines_foreign; /* atomic */
   gboolean downstream_takes_meta;
   gint downstream_known; /* atomic */
   /* Under the object lock, as are changes to @queue. */
@@ -73,6 +76,10 @@ typedef struct {
   /* It allows for borders that a scaler may have added without saying so. */
   gboolean expects_borders;
 
+  /* For an element that changes the caps: those on the other pad for the plain @caps on the pad of
+   * this @direction. */
+  GstCaps *(*transform_caps) (GstClFilter *filter, GstPadDirection direction, const GstCaps *caps);
+
   /* For caps other than video/x-raw. */
   gboolean (*parse_caps) (GstClFilter *filter, const GstCaps *caps, GstVideoInfo *info);
 } GstClFilterClass;
@@ -82,6 +89,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClFilter, gst_object_unref)
 
 /* The turn that makes the input upright. */
 GstVideoOrientationMethod gst_cl_filter_get_turn (GstClFilter *filter);
+
+/* As gst_cl_element_class_describe(), with the same @caps on both pads. The sink pad also takes the
+ * foreign frames that become those. */
+void gst_cl_filter_class_describe (gpointer filter_class, const gchar *name,
+    const gchar *classification, const gchar *description, const gchar *caps);
 
 /* Installs the property `ignore`, a list of rectangles; @blurb says what they mean here. */
 void gst_cl_filter_class_install_ignore (gpointer filter_class, const gchar *blurb);

@@ -188,18 +188,16 @@ gst_cl_geometry_stop (GstClFilter *filter)
 }
 
 static GstCaps *
-gst_cl_geometry_transform_caps (
-    GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+gst_cl_geometry_transform_caps (GstClFilter *filter, GstPadDirection direction, const GstCaps *caps)
 {
-  g_autoptr (GstCaps) other = gst_caps_copy (caps);
+  GstCaps *other = gst_caps_copy (caps);
 
   gst_caps_set_simple (other, "width", GST_TYPE_INT_RANGE, 1, GST_CL_MAX_SIDE, "height",
       GST_TYPE_INT_RANGE, 1, GST_CL_MAX_SIDE, NULL);
-  for (guint i = 0; makes_square_pixels (transform) && i < gst_caps_get_size (other); i++)
+  for (guint i = 0; makes_square_pixels (filter) && i < gst_caps_get_size (other); i++)
     gst_structure_set (gst_caps_get_structure (other, i), "pixel-aspect-ratio",
         GST_TYPE_FRACTION_RANGE, 1, G_MAXINT, G_MAXINT, 1, NULL);
-  return filter ? gst_caps_intersect_full (filter, other, GST_CAPS_INTERSECT_FIRST)
-                : g_steal_pointer (&other);
+  return other;
 }
 
 /* Where caps leave colorimetry and siting out, their defaults depend on the height. The samples
@@ -263,7 +261,7 @@ gst_cl_geometry_fixate_caps (
 static void
 gst_cl_geometry_class_init (GstClGeometryClass *klass)
 {
-  GST_BASE_TRANSFORM_CLASS (klass)->transform_caps = gst_cl_geometry_transform_caps;
+  GST_CL_FILTER_CLASS (klass)->transform_caps = gst_cl_geometry_transform_caps;
   GST_BASE_TRANSFORM_CLASS (klass)->fixate_caps = gst_cl_geometry_fixate_caps;
   GST_CL_FILTER_CLASS (klass)->process = gst_cl_geometry_process;
   GST_CL_FILTER_CLASS (klass)->stop = gst_cl_geometry_stop;

@@ -2,6 +2,7 @@
 /* The allocation query, and the pool that is offered upstream. */
 #include "gstclpool.h"
 
+#include "gstclforeign.h"
 #include "gstclmemory.h"
 
 /* An element keeps its input until its kernels have read it. Frames that wait longer are copies. */
@@ -72,6 +73,13 @@ gst_cl_pool_ask_downstream (GstPad *source)
 
 /* Both metas are always asked for. A decoder then writes straight into our pool, and if downstream
  * needs the default layout, the copy is made only when it looks at the pixels. */
+static void
+add_metas (GstQuery *query)
+{
+  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+}
+
 gboolean
 gst_cl_pool_propose (GstClContext *context, GstQuery *query, const GstClNeeds *downstream)
 {
@@ -85,6 +93,10 @@ gst_cl_pool_propose (GstClContext *context, GstQuery *query, const GstClNeeds *d
   gst_query_parse_allocation (query, &caps, &wants_pool);
   if (!caps)
     return FALSE;
+  if (gst_cl_caps_are_foreign (caps)) {
+    add_metas (query);
+    return TRUE;
+  }
   gst_query_add_allocation_param (
       query, allocator, &(GstAllocationParams){ .align = downstream->align });
   if (!gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw"))
@@ -103,7 +115,6 @@ gst_cl_pool_propose (GstClContext *context, GstQuery *query, const GstClNeeds *d
       return FALSE;
   }
   gst_query_add_allocation_pool (query, pool, info.size, frames, 0);
-  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
-  gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+  add_metas (query);
   return TRUE;
 }

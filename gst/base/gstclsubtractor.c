@@ -31,22 +31,20 @@ with_formats (const GstStructure *fields, const GstCaps *formats)
 }
 
 static GstCaps *
-gst_cl_subtractor_transform_caps (
-    GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+gst_cl_subtractor_transform_caps (GstClFilter *filter, GstPadDirection direction, const GstCaps *caps)
 {
-  g_autoptr (GstCaps) result = gst_caps_new_empty ();
   g_autoptr (GstCaps) formats = direction == GST_PAD_SINK
       ? gst_caps_from_string (GST_CL_CAPS ("GRAY8"))
-      : gst_pad_get_pad_template_caps (GST_BASE_TRANSFORM_SINK_PAD (transform));
+      : gst_pad_get_pad_template_caps (GST_BASE_TRANSFORM_SRC_PAD (filter));
   gint output;
 
-  g_object_get (transform, "output", &output, NULL);
-  if (output == OUTPUT_FRAME)
-    gst_caps_replace (&result, caps);
+  g_object_get (filter, "output", &output, NULL);
+
+  GstCaps *result = output == OUTPUT_FRAME ? gst_caps_copy (caps) : gst_caps_new_empty ();
+
   for (guint i = 0; output == OUTPUT_MASK && i < gst_caps_get_size (caps); i++)
     result = gst_caps_merge (result, with_formats (gst_caps_get_structure (caps, i), formats));
-  return filter ? gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST)
-                : g_steal_pointer (&result);
+  return result;
 }
 
 static gboolean
@@ -184,8 +182,8 @@ gst_cl_subtractor_class_init (GstClSubtractorClass *klass)
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
   GstClFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
-  transform_class->transform_caps = gst_cl_subtractor_transform_caps;
   transform_class->sink_event = gst_cl_subtractor_sink_event;
+  filter_class->transform_caps = gst_cl_subtractor_transform_caps;
   filter_class->configure = gst_cl_subtractor_configure;
   filter_class->process = gst_cl_subtractor_process;
   filter_class->flush = gst_cl_subtractor_flush;

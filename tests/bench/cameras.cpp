@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How many cameras of 1080p one process serves at 30 frames a second, each in its own pipeline.
  *
- * usage: bench-cameras FOLDER classical|h264|neural [MOST_CAMERAS]
+ * usage: bench-cameras FOLDER classical|h264|neural|h264-neural|mixed [MOST_CAMERAS]
+ *        bench-cameras FOLDER soak CAMERAS SECONDS
  *
  * All run flat out first, which gives a guess. From there the count goes up or down, to the most
  * cameras that keep up with frames that come as they would live. */
@@ -11,11 +12,13 @@
 #include "gstclobjectmeta.h"
 #include "stream.hpp"
 
+#include <filesystem>
 #include <fstream>
 #include <gst/app/app.h>
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <unistd.h>
 
 const int FRAME_RATE = 30;
 const int PHASES = 3; /* cameras start this many different seconds into the clip */
@@ -34,7 +37,11 @@ now ()
 struct Clip {
   GstCaps *caps;
   std::vector<GstBuffer *> frames; /* a loop */
+  int period = 1; /* it has a frame in one of so many ticks of the frame rate */
 };
+
+/* Cameras take them in turn. */
+using Clips = std::vector<Clip>;
 
 /* All cameras show the same pinned memory, and each uploads every frame. */
 static Clip
@@ -64,14 +71,14 @@ raw_clip (const std::string &folder)
 }
 
 static Clip
-coded_clip (const std::string &folder)
+coded_clip (const std::string &folder, int height = FULL_HD.height, int period = 1)
 {
-  const std::string line = "filesrc location=\"" + folder +
-      "/vtest.h264\" ! h264parse config-interval=-1 "
+  const std::string file = folder + "/vtest-" + std::to_string (height) + ".h264";
+  const std::string line = "filesrc location=\"" + file + "\" ! h264parse config-interval=-1 "
       "! video/x-h264,stream-format=byte-stream,alignment=au ! appsink name=sink sync=false";
   g_autoptr (GstElement) pipeline = gst_parse_launch (line.c_str (), NULL);
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
-  Clip clip = {};
+  Clip clip = { nullptr, {}, period };
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   while (GstSample *sample = gst_app_sink_try_pull_sample (GST_APP_SINK (sink), 5 * GST_SECOND)) {
@@ -80,7 +87,7 @@ coded_clip (const std::string &folder)
   }
   gst_element_set_state (pipeline, GST_STATE_NULL);
   if (clip.frames.empty ())
-    throw std::runtime_error ("cannot read vtest.h264");
+    throw std::runtime_error ("cannot read " + file);
   return clip;
 }
 
@@ -115,11 +122,14 @@ public:
   }
 
   void
-  send (double time)
+  tick (double time)
   {
+    if (ticks++ % clip.period != 0)
+      return;
+
     GstBuffer *frame = gst_buffer_copy (clip.frames[(first + due.size ()) % clip.frames.size ()]);
 
-    GST_BUFFER_PTS (frame) = GST_BUFFER_DTS (frame) = due.size () * GST_SECOND / FRAME_RATE;
+    GST_BUFFER_PTS (frame) = GST_BUFFER_DTS (frame) = (ticks - 1) * GST_SECOND / FRAME_RATE;
     due.push_back (time);
     gst_app_src_push_buffer (source, frame);
   }
@@ -138,6 +148,7 @@ public:
     }
   }
 
+  int ticks = 0;
   std::vector<double> due, arrived;
   std::vector<std::string> objects; /* of each frame */
 
@@ -207,59 +218,63 @@ percentile_99 (std::vector<double> values)
   return values[values.size () * 99 / 100];
 }
 
-/* Sends @frames to the first @count cameras: all at once, or evenly spread if @live. */
+/* Gives so many ticks to the first @count cameras: all at once, or evenly spread if @live. */
 static Figures
-play (const Cameras &cameras, int count, int frames, bool live)
+play (const Cameras &cameras, int count, int ticks, bool live)
 {
   const double start = now ();
   const clock_t busy = clock ();
   std::vector<double> latencies, last_latencies;
+  std::vector<size_t> earlier;
   double end = start;
 
+  for (int i = 0; i < count; i++)
+    earlier.push_back (cameras[i]->due.size ());
+
   take_driver_calls (1);
-  for (int i = 0; i < frames * count; i++) {
+  for (int i = 0; i < ticks * count; i++) {
     const double due = start + (live ? (double) i / count / FRAME_RATE : 0);
 
     std::this_thread::sleep_for (std::chrono::duration<double> (due - now ()));
-    cameras[i % count]->send (due);
+    cameras[i % count]->tick (due);
   }
   for (int i = 0; i < count; i++) {
     Camera &camera = *cameras[i];
 
     camera.wait ();
     end = std::max (end, camera.arrived.back ());
-    for (size_t n = camera.due.size () - frames; n < camera.arrived.size (); n++) {
+    for (size_t n = earlier[i]; n < camera.arrived.size (); n++) {
       latencies.push_back (camera.arrived[n] - camera.due[n]);
-      if (n + FRAME_RATE >= camera.due.size ())
+      if (camera.due[n] + 1 > camera.due.back ())
         last_latencies.push_back (latencies.back ());
     }
   }
-  return { frames * count / (end - start),
+  return { latencies.size () / (end - start),
     (double) (clock () - busy) / CLOCKS_PER_SEC / (end - start), percentile_99 (latencies),
-    percentile_99 (last_latencies), take_driver_calls (frames * count) };
+    percentile_99 (last_latencies), take_driver_calls (latencies.size ()) };
 }
 
 /* Decoders are opened one by one, so that the first one's context is there for the others. */
 static Cameras
-open_cameras (const Clip &clip, const std::string &chain, int count, int first_phase = 0)
+open_cameras (const Clips &clips, const std::string &chain, int count, int first_phase = 0)
 {
   Cameras cameras;
 
   for (int i = 0; i < count; i++)
-    cameras.push_back (std::make_unique<Camera> (clip, chain, (first_phase + i) % PHASES));
+    cameras.push_back (std::make_unique<Camera> (clips[(first_phase + i) % clips.size ()], chain, (first_phase + i) % PHASES));
   play (cameras, count, 2 * FRAME_RATE, false);
   return cameras;
 }
 
 static void
-check_against_runs_alone (const Clip &clip, const std::string &chain, const Cameras &cameras)
+check_against_runs_alone (const Clips &clips, const std::string &chain, const Cameras &cameras)
 {
   size_t frames = 0, objects = 0;
 
   for (int phase = 0; phase < std::min<int> (PHASES, cameras.size ()); phase++) {
-    const Cameras alone = open_cameras (clip, chain, 1, phase);
+    const Cameras alone = open_cameras (clips, chain, 1, phase);
 
-    play (alone, 1, cameras[phase]->due.size () - alone[0]->due.size (), false);
+    play (alone, 1, cameras[phase]->ticks - alone[0]->ticks, false);
     for (size_t i = phase; i < cameras.size (); i += PHASES) {
       const std::vector<std::string> &found = cameras[i]->objects;
 
@@ -276,24 +291,29 @@ check_against_runs_alone (const Clip &clip, const std::string &chain, const Came
 }
 
 static void
-measure (const Clip &clip, const std::string &chain, int most)
+measure (const Clips &clips, const std::string &chain, int most)
 {
-  const Cameras first = open_cameras (clip, chain, 1);
+  const Cameras first = open_cameras (clips, chain, 1);
   const Figures lone = play (first, 1, FRAME_RATE, true);
 
   printf ("  alone: latency %.2f ms\n    a frame: %s\n", 1e3 * lone.latency, lone.calls.c_str ());
 
   const double before = buffer_bytes ();
-  const Cameras cameras = open_cameras (clip, chain, most);
+  const Cameras cameras = open_cameras (clips, chain, most);
   const Figures flat = play (cameras, most, 2 * FRAME_RATE, false);
 
   printf ("  %d flat out: %.0f frames a second, %.1f cores, %.0f MB of buffers each\n"
           "    a frame: %s\n",
       most, flat.rate, flat.cores, (buffer_bytes () - before) / most / 1e6, flat.calls.c_str ());
 
+  double rate_of_one = 0;
+
+  for (const Clip &clip : clips)
+    rate_of_one += (double) FRAME_RATE / clip.period / clips.size ();
+
   int holding = 0, failing = most + 1;
 
-  for (int count = std::clamp ((int) (flat.rate / FRAME_RATE), 1, most);
+  for (int count = std::clamp ((int) (flat.rate / rate_of_one), 1, most);
        count > holding && count < failing;) {
     const Figures live = play (cameras, count, MEASURED_FRAMES, true);
     const bool holds = live.last_latency < lone.latency + MOST_LAG;
@@ -304,7 +324,35 @@ measure (const Clip &clip, const std::string &chain, int most)
     (holds ? holding : failing) = count;
     count = holds ? std::min (count + step, most) : count - step;
   }
-  check_against_runs_alone (clip, chain, cameras);
+  check_against_runs_alone (clips, chain, cameras);
+}
+
+static double
+resident_megabytes ()
+{
+  double size, resident;
+
+  std::ifstream ("/proc/self/statm") >> size >> resident;
+  return resident * sysconf (_SC_PAGESIZE) / 1e6;
+}
+
+/* Every second, one camera is stopped and a new one takes its place. */
+static void
+soak (const Clips &clips, const std::string &chain, int count, int seconds)
+{
+  Cameras cameras = open_cameras (clips, chain, count);
+  const double start = now ();
+
+  for (int round = 0; now () < start + seconds; round++) {
+    const Figures live = play (cameras, count, FRAME_RATE, true);
+    const auto descriptors = std::filesystem::directory_iterator ("/proc/self/fd");
+
+    if (round % 10 == 0)
+      printf ("  %3.0f s, %d cameras replaced: %.0f MB resident, %.0f MB of buffers, %td descriptors, latency %.1f ms\n",
+          now () - start, round, resident_megabytes (), buffer_bytes () / 1e6,
+          std::distance (begin (descriptors), end (descriptors)), 1e3 * live.latency);
+    cameras[round % count] = std::make_unique<Camera> (clips[round % count % clips.size ()], chain, 0);
+  }
 }
 
 static std::string
@@ -322,24 +370,33 @@ int
 main (int argc, char **argv)
 try {
   if (argc < 3)
-    throw std::runtime_error ("usage: FOLDER classical|h264|neural [MOST_CAMERAS]");
+    throw std::runtime_error ("usage: FOLDER CHAIN [MOST_CAMERAS]");
   gst_init (NULL, NULL);
   setlinebuf (stdout);
 
   const std::string folder = argv[1], what = argv[2];
   const int most = argc > 3 ? atoi (argv[3]) : on_gpu () ? 128 : 4;
 
+  const std::string counting = " ! cllktrack max-points=0 follow=* ! clzones lines=\"door=600,0,600,1080\"";
+  const std::string coded_neural = "nvh264dec ! cldetect model=\"" + model_path (folder, Job::YOLOV5) + "\"" + counting;
+  const auto mixed_clips = [&] {
+    return Clips{ coded_clip (folder), coded_clip (folder, 720, 2), coded_clip (folder, 1440, 3) };
+  };
+
   printf ("%s\n", argv[2]);
   if (what == "classical")
-    measure (raw_clip (folder), classical_chain (folder), most);
+    measure ({ raw_clip (folder) }, classical_chain (folder), most);
   else if (what == "h264")
-    measure (
-        coded_clip (folder), "nvh264dec ! " + classical_chain (folder) + " max-points=0", most);
+    measure ({ coded_clip (folder) }, "nvh264dec ! " + classical_chain (folder) + " max-points=0", most);
   else if (what == "neural")
-    measure (raw_clip (folder),
-        "clmotion ! cldetect interval=3 model=\"" + model_path (folder, Job::YOLOX) +
-            "\" ! cllktrack max-points=0 follow=* ! clzones lines=\"door=960,0,960,1080\"",
-        most);
+    measure ({ raw_clip (folder) },
+        "clmotion ! cldetect interval=3 model=\"" + model_path (folder, Job::YOLOX) + "\"" + counting, most);
+  else if (what == "h264-neural")
+    measure ({ coded_clip (folder) }, coded_neural, most);
+  else if (what == "mixed")
+    measure (mixed_clips (), coded_neural, most);
+  else if (what == "soak" && argc > 4)
+    soak (mixed_clips (), coded_neural, most, atoi (argv[4]));
   else
     throw std::runtime_error ("there is no chain called " + what);
 } catch (const std::exception &failure) {

@@ -8,6 +8,7 @@ device_tests = [
   'context',
   'convert',
   'covers',
+  'cuda',
   'detector',
   'faults',
   'flow',
@@ -52,7 +53,7 @@ slow_tests = ['alarm-gpu', 'antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faul
 
 # These test what the host does around kernels that other suites check. They need no small device,
 # and the sanitizers see all their code in the GPU's shape.
-host_tests = ['alarm', 'closed', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
+host_tests = ['alarm', 'closed', 'cuda', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
   'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
 # The others run a third time, as on a small GPU that shares the host's memory: these always, and
@@ -64,10 +65,14 @@ quick_small_tests = ['context', 'layouts', 'memory']
 shared_module('glib-locks', 'glib-locks.c', dependencies: gst_dep, build_by_default: false,
   c_args: '-fno-sanitize=thread')
 
-# The suites 'cameras' and 'running' define OpenCL functions, for the plugin to find first.
+foreach name, soname : {'fake-cuda': 'libcuda.so.1', 'fake-gstcuda': 'libgstcuda-1.0.so.0'}
+  shared_module(name, 'fakecuda.c', dependencies: gst_dep, link_args: '-Wl,-soname,' + soname)
+endforeach
+
+# Some suites define OpenCL functions, for the plugin to find first.
 foreach name : device_tests
   program = executable('test-' + name, name + '.c', dependencies: support_dep,
-    export_dynamic: name in ['cameras', 'running'])
+    export_dynamic: name in ['cameras', 'cuda', 'running'])
   foreach shape : name in host_tests ? ['cpu', 'gpu'] : ['cpu', 'gpu', 'small']
     full_name = name + '-' + shape
     slow = full_name in slow_tests or (shape == 'small' and name not in quick_small_tests)

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Memory that another driver owns, as OpenCL sees it. */
+#define _GNU_SOURCE
+#include "gstclexternal.h"
+
+#include "gstclqueueprivate.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#define GST_CAT_DEFAULT gst_cl_debug ()
+
+/* These come from extensions, and from OpenCL 3.0, which older headers and loaders lack. */
+#define DEVICE_UUID 0x106A
+#define IMPORT_HANDLE_TYPES 0x204F
+#define DEVICE_HANDLE_LIST 0x2051
+
+typedef cl_mem (*CreateBuffer) (cl_context context, const cl_ulong *properties, cl_mem_flags flags,
+    size_t size, void *host, cl_int *status);
+
+static CreateBuffer
+find_create_buffer (void)
+{
+  return (CreateBuffer) dlsym (RTLD_DEFAULT, "clCreateBufferWithProperties");
+}
+
+gboolean
+gst_cl_external_is_supported (GstClContext *context, GstClExternalHandle kind)
+{
+  cl_uint kinds[32] = { 0 };
+  gboolean listed = FALSE;
+
+  if (context->device.imports_memory)
+    clGetDeviceInfo (context->device.id, IMPORT_HANDLE_TYPES, sizeof kinds, kinds, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
+    listed |= kinds[i] == kind;
+  return listed && find_create_buffer ();
+}
+
+gboolean
+gst_cl_external_is_same_device (GstClContext *context, const guint8 uuid[GST_CL_UUID_SIZE])
+{
+  guint8 own[GST_CL_UUID_SIZE];
+
+  return clGetDeviceInfo (context->device.id, DEVICE_UUID, sizeof own, own, NULL) == CL_SUCCESS &&
+      memcmp (own, uuid, sizeof own) == 0;
+}
+
+gboolean
+gst_cl_external_open (
+    GstClArray *array, GstClQueue *queue, GstClExternalHandle kind, gint descriptor, gsize size)
+{
+  const GstClContext *context = queue->context;
+  const cl_ulong properties[] = { kind, descriptor, DEVICE_HANDLE_LIST,
+    (guintptr) context->device.id, 0, 0 };
+  cl_int status;
+  cl_mem memory =
+      find_create_buffer () (context->handle, properties, CL_MEM_READ_WRITE, size, NULL, &status);
+
+  if (!memory) {
+    GST_WARNING ("%s refuses external memory with error %d", context->device.name, status);
+    close (descriptor);
+    return FALSE;
+  }
+  *array = (GstClArray){ memory, size };
+  return TRUE;
+}
+
+static void
+hand_over (GstClQueue *queue, cl_mem memory, GstClHandOver *function, const gchar *name)
+{
+  if (!*function)
+    *function = (GstClHandOver) clGetExtensionFunctionAddressForPlatform (
+        queue->context->device.platform, name);
+  if (*function)
+    gst_cl_queue_add_command (
+        queue, (GstClCommand){ GST_CL_COMMAND_HAND_OVER, .external = { *function, memory } }, NULL);
+  else
+    gst_cl_queue_fail (queue,
+        g_error_new (GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED, "The driver lacks %s", name));
+}
+
+void
+gst_cl_external_acquire (GstClQueue *queue, cl_mem memory)
+{
+  hand_over (queue, memory, &queue->acquire, "clEnqueueAcquireExternalMemObjectsKHR");
+}
+
+void
+gst_cl_external_release (GstClQueue *queue, cl_mem memory)
+{
+  hand_over (queue, memory, &queue->release, "clEnqueueReleaseExternalMemObjectsKHR");
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Memory that another driver owns, as OpenCL sees it through cl_khr_external_memory. */
+#pragma once
+
+#include "gstclqueue.h"
+
+/* A file descriptor of such memory. The values are OpenCL's. */
+typedef enum {
+  GST_CL_EXTERNAL_OPAQUE_FD = 0x2060,
+} GstClExternalHandle;
+
+#define GST_CL_UUID_SIZE 16
+
+/* Whether the device takes that kind of handle. */
+gboolean gst_cl_external_is_supported (GstClContext *context, GstClExternalHandle kind);
+
+/* Whether that is the UUID by which other drivers know the device. */
+gboolean gst_cl_external_is_same_device (GstClContext *context, const guint8 uuid[GST_CL_UUID_SIZE]);
+
+/* Takes the @descriptor. Returns FALSE, and leaves the queue alone, if the driver refuses it. */
+gboolean gst_cl_external_open (
+    GstClArray *array, GstClQueue *queue, GstClExternalHandle kind, gint descriptor, gsize size);
+
+/* Commands may use such memory only between these two. */
+void gst_cl_external_acquire (GstClQueue *queue, cl_mem memory);
+void gst_cl_external_release (GstClQueue *queue, cl_mem memory);
