@@ -204,7 +204,7 @@ gst_cl_lk_track_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   if (!self->has_previous)
     start_afresh (self);
 
-  const GstClVisualFrame followed = { *buffer, frame, gst_cl_filter_get_turn (filter),
+  const GstClVisualFrame followed = { *buffer, frame, gst_cl_filter_get_rotation (filter),
     &self->previous,
     gst_cl_frame_clock_advance (&self->clock, GST_BUFFER_PTS (*buffer),
         gst_cl_nominal_interval (frame->info.fps_n, frame->info.fps_d)) };

@@ -56,7 +56,7 @@ struct _GstClOverlay {
   gboolean boxes, labels, points, trails, mask, zones, landmarks;
   gint thickness;
 
-  GstVideoOrientationMethod turn; /* that makes this frame upright */
+  GstVideoOrientationMethod rotation; /* that makes this frame upright */
   GstVideoInfo info; /* that the following were made for */
   GstClDrawing *drawing;
   GstClTrails *paths, *point_trails;
@@ -97,10 +97,10 @@ draw_points (GstClOverlay *self, GstBuffer *buffer)
 static void
 draw_path (GstClOverlay *self, const GstClObject *object)
 {
-  const GstClMatrix turn = gst_cl_turn_to_matrix (self->turn);
+  const GstClMatrix rotation = gst_cl_rotation_to_matrix (self->rotation);
   const GstClTrail *path = gst_cl_trails_extend (self->paths, object->label, object->track,
-      (gfloat) (object->x + (object->width - 1.0) * (1 + turn.m[3]) / 2),
-      (gfloat) (object->y + (object->height - 1.0) * (1 + turn.m[4]) / 2), FALSE);
+      (gfloat) (object->x + (object->width - 1.0) * (1 + rotation.m[3]) / 2),
+      (gfloat) (object->y + (object->height - 1.0) * (1 + rotation.m[4]) / 2), FALSE);
 
   gst_cl_trail_draw (path, self->drawing, self->thickness, color_of (object));
 }
@@ -185,7 +185,7 @@ draw_counts (GstClOverlay *self, const GstClOutline *outline)
 {
   const GstClPosition first = place_of (outline, 0);
   const GstClPosition beside = place_of (outline, outline->places->len / 2 - 1);
-  const GstClPosition left = gst_cl_matrix_apply (gst_cl_turn_to_matrix (self->turn),
+  const GstClPosition left = gst_cl_matrix_apply (gst_cl_rotation_to_matrix (self->rotation),
       (GstClPosition){ beside.x - first.x, beside.y - first.y });
   const gboolean sideways = fabs (left.x) >= fabs (left.y);
   const gint forward = (sideways ? left.x : left.y) > 0 ? 0 : 1;
@@ -260,8 +260,8 @@ gst_cl_overlay_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fra
     self->paths = gst_cl_trails_new (PATH_LENGTH, PATH_PATIENCE);
     self->point_trails = gst_cl_trails_new (POINT_TRAIL_LENGTH, 1);
   }
-  self->turn = gst_cl_filter_get_turn (filter);
-  gst_cl_drawing_set_turn (self->drawing, self->turn);
+  self->rotation = gst_cl_filter_get_rotation (filter);
+  gst_cl_drawing_set_rotation (self->drawing, self->rotation);
   draw_points (self, *buffer);
   draw_objects (self, *buffer);
 

@@ -239,7 +239,7 @@ follow_view (GstClRedact *self, GstBuffer *buffer, GstClPlannedFrame *planned)
     self->knows_scene = FALSE;
   }
   if (planned->unsearched ||
-      gst_cl_turn_from_matrix (frame->step) != GST_VIDEO_ORIENTATION_IDENTITY)
+      gst_cl_rotation_from_matrix (frame->step) != GST_VIDEO_ORIENTATION_IDENTITY)
     self->knows_scene = FALSE;
   self->history = history;
   self->size = frame->size;

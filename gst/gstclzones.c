@@ -226,8 +226,8 @@ gst_cl_zones_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **error
 {
   GstClZones *self = GST_CL_ZONES (filter);
   const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  const GstClMatrix rotation = gst_cl_turn_to_matrix (
-      gst_cl_orientation_get_turn (&self->orientation, GST_BASE_TRANSFORM_SINK_PAD (self)));
+  const GstClMatrix rotation = gst_cl_rotation_to_matrix (
+      gst_cl_orientation_get_rotation (&self->orientation, GST_BASE_TRANSFORM_SINK_PAD (self)));
   g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
 
   if (!check_size (self, filter->size, error))

@@ -30,17 +30,17 @@ gst_cl_drawing_new (const GstVideoInfo *info)
 
   drawing->info = *info;
   drawing->shapes = g_array_new (FALSE, FALSE, sizeof (GstClShape));
-  gst_cl_drawing_set_turn (drawing, GST_VIDEO_ORIENTATION_IDENTITY);
+  gst_cl_drawing_set_rotation (drawing, GST_VIDEO_ORIENTATION_IDENTITY);
   return drawing;
 }
 
 void
-gst_cl_drawing_set_turn (GstClDrawing *drawing, GstVideoOrientationMethod turn)
+gst_cl_drawing_set_rotation (GstClDrawing *drawing, GstVideoOrientationMethod rotation)
 {
   const GstClSize upright = { GST_CL_GLYPH_WIDTH, GST_CL_GLYPH_HEIGHT };
 
-  drawing->view = gst_cl_view_new (gst_cl_size_of (&drawing->info), turn, 1);
-  drawing->cell = gst_cl_view_new (gst_cl_view_new (upright, turn, 1).upright, turn, 1);
+  drawing->view = gst_cl_view_new (gst_cl_size_of (&drawing->info), rotation, 1);
+  drawing->cell = gst_cl_view_new (gst_cl_view_new (upright, rotation, 1).upright, rotation, 1);
 }
 
 void
@@ -132,7 +132,7 @@ gst_cl_drawing_add_line (GstClDrawing *drawing, gfloat x, gfloat y, gfloat end_x
 
 /* @box is upright. */
 static void
-add_turned (GstClDrawing *drawing, GstClShape shape, GstVideoRectangle box)
+add_rotated (GstClDrawing *drawing, GstClShape shape, GstVideoRectangle box)
 {
   box = gst_cl_view_move_box (&drawing->view.to_frame, box);
   shape.x = (gfloat) box.x;
@@ -142,7 +142,7 @@ add_turned (GstClDrawing *drawing, GstClShape shape, GstVideoRectangle box)
 
 /* Sets the dots of @character as they lie in the frame. @cell is the view of one glyph. */
 static void
-turn_glyph (GstClShape *glyph, const GstClView *cell, gchar character)
+rotate_glyph (GstClShape *glyph, const GstClView *cell, gchar character)
 {
   const guint64 upright = gst_cl_font_glyph (character);
   const gboolean plain = gst_cl_view_is_plain (cell);
@@ -188,10 +188,10 @@ gst_cl_drawing_add_tag (
   /* Subsampled chroma is coarser than the strokes, so they keep the tag's. */
   if (info->finfo->w_sub[1] > 0)
     glyph.color = (glyph.color & 0xff) | (tag.color & ~0xffu);
-  add_turned (drawing, tag, place);
+  add_rotated (drawing, tag, place);
   for (gint i = 0; text[i]; i++) {
-    turn_glyph (&glyph, &drawing->cell, text[i]);
-    add_turned (drawing, glyph,
+    rotate_glyph (&glyph, &drawing->cell, text[i]);
+    add_rotated (drawing, glyph,
         (GstVideoRectangle){ place.x + dot + i * advance, place.y + dot, GST_CL_GLYPH_WIDTH * dot,
             GST_CL_GLYPH_HEIGHT * dot });
   }

@@ -20,8 +20,8 @@ void gst_cl_drawing_add_box (GstClDrawing *drawing, gint x, gint y, gint width, 
 void gst_cl_drawing_add_line (GstClDrawing *drawing, gfloat x, gfloat y, gfloat end_x, gfloat end_y,
     gfloat thickness, guint32 rgb);
 
-/* Tags are for someone who sees the frame after @turn. */
-void gst_cl_drawing_set_turn (GstClDrawing *drawing, GstVideoOrientationMethod turn);
+/* Tags are for someone who sees the frame after @rotation. */
+void gst_cl_drawing_set_rotation (GstClDrawing *drawing, GstVideoOrientationMethod rotation);
 
 /* Dark ASCII text on a tag above the left of an area, or as near as the frame and the
  * earlier tags allow. It is left out if there is no room. */

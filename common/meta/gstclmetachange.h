@@ -13,9 +13,9 @@ typedef struct {
 
   /* (x', y') = matrix * (x, y, 1), where whole numbers are the edges of pixels. */
   gdouble matrix[2][3];
-  gboolean upright; /* neither flipped nor turned */
+  gboolean upright; /* neither flipped nor rotated */
   gboolean whole; /* the old picture, all of it, fills the new frame */
-  gboolean is_flip; /* it only flips or turns the frame, or claims to do nothing at all */
+  gboolean is_flip; /* it only flips or rotates the frame, or claims to do nothing at all */
   GstVideoRectangle kept; /* what the new frame shows of the old; empty for plain scaling */
 
   /* The factor by which the displayed width over height changes, if a scaler does not tell whether

@@ -39,14 +39,14 @@ gst_cl_net_view_slice (GstClNetView view, gint axis, gint start, gint step, gint
 GstClNetView
 gst_cl_net_view_transpose (GstClNetView view, const gint *order)
 {
-  GstClNetView turned = view;
+  GstClNetView permuted = view;
 
   for (gint i = 0; i < view.shape.rank; i++) {
-    turned.shape.dims[i] = view.shape.dims[order[i]];
-    turned.strides[i] = view.strides[order[i]];
+    permuted.shape.dims[i] = view.shape.dims[order[i]];
+    permuted.strides[i] = view.strides[order[i]];
   }
-  turned.padded = FALSE;
-  return turned;
+  permuted.padded = FALSE;
+  return permuted;
 }
 
 GstClNetView

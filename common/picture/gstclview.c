@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const GstClMatrix turns[] = {
+static const GstClMatrix rotations[] = {
   [GST_VIDEO_ORIENTATION_IDENTITY] = { { 1, 0, 0, 0, 1, 0, 0, 0, 1 } },
   [GST_VIDEO_ORIENTATION_90R] = { { 0, -1, 0, 1, 0, 0, 0, 0, 1 } },
   [GST_VIDEO_ORIENTATION_180] = { { -1, 0, 0, 0, -1, 0, 0, 0, 1 } },
@@ -16,31 +16,31 @@ static const GstClMatrix turns[] = {
 };
 
 GstClMatrix
-gst_cl_turn_to_matrix (GstVideoOrientationMethod turn)
+gst_cl_rotation_to_matrix (GstVideoOrientationMethod rotation)
 {
-  return turns[turn < G_N_ELEMENTS (turns) ? turn : GST_VIDEO_ORIENTATION_IDENTITY];
+  return rotations[rotation < G_N_ELEMENTS (rotations) ? rotation : GST_VIDEO_ORIENTATION_IDENTITY];
 }
 
 GstVideoOrientationMethod
-gst_cl_turn_from_matrix (GstClMatrix matrix)
+gst_cl_rotation_from_matrix (GstClMatrix matrix)
 {
   GstVideoOrientationMethod nearest = GST_VIDEO_ORIENTATION_IDENTITY;
   gdouble best = 0;
 
-  for (guint turn = 0; turn < G_N_ELEMENTS (turns); turn++) {
-    const gdouble *a = turns[turn].m, *b = matrix.m;
+  for (guint rotation = 0; rotation < G_N_ELEMENTS (rotations); rotation++) {
+    const gdouble *a = rotations[rotation].m, *b = matrix.m;
     const gdouble likeness = a[0] * b[0] + a[1] * b[1] + a[3] * b[3] + a[4] * b[4];
 
     if (likeness > best) {
       best = likeness;
-      nearest = turn;
+      nearest = rotation;
     }
   }
   return nearest;
 }
 
 GstClView
-gst_cl_view_new (GstClSize frame, GstVideoOrientationMethod turn, gdouble pixel_aspect)
+gst_cl_view_new (GstClSize frame, GstVideoOrientationMethod rotation, gdouble pixel_aspect)
 {
   const gdouble wide = frame.width * MAX (pixel_aspect, 1);
   const gdouble high = frame.height / MIN (pixel_aspect, 1);
@@ -49,14 +49,14 @@ gst_cl_view_new (GstClSize frame, GstVideoOrientationMethod turn, gdouble pixel_
              height = MAX ((gint) lround (high * fit), 1);
   const GstClMatrix stretch = { { (gdouble) width / frame.width, 0, 0, 0,
       (gdouble) height / frame.height, 0, 0, 0, 1 } };
-  GstClMatrix turned = gst_cl_turn_to_matrix (turn);
-  gdouble *m = turned.m;
+  GstClMatrix rotated = gst_cl_rotation_to_matrix (rotation);
+  gdouble *m = rotated.m;
   GstClView view = { frame,
     m[0] != 0 ? (GstClSize){ width, height } : (GstClSize){ height, width } };
 
   m[2] = m[0] + m[1] < 0 ? view.upright.width : 0;
   m[5] = m[3] + m[4] < 0 ? view.upright.height : 0;
-  view.to_upright = gst_cl_matrix_multiply (turned, stretch);
+  view.to_upright = gst_cl_matrix_multiply (rotated, stretch);
   gst_cl_matrix_invert (view.to_upright, &view.to_frame);
   return view;
 }

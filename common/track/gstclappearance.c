@@ -35,7 +35,7 @@ gst_cl_describer_enqueue (GstClDescriber *describer, GstClQueue *queue, const Gs
 {
   const Component parts[] = { component_of (frame, 0), component_of (frame, 1),
     component_of (frame, 2) };
-  const GstClMatrix upright = gst_cl_turn_to_matrix (rotation);
+  const GstClMatrix upright = gst_cl_rotation_to_matrix (rotation);
   const gsize count = boxes->len, items = count * GST_CL_APPEARANCE_BANDS;
   const gsize group =
       gst_cl_queue_is_gpu (queue) ? GST_CL_APPEARANCE_GRID * GST_CL_APPEARANCE_GRID : 1;

@@ -256,7 +256,7 @@ get_view (GstClDetector *self)
   const GstVideoInfo *info = &self->parent.in_info;
 
   return gst_cl_view_new (gst_cl_size_of (info),
-      self->orientation == GST_VIDEO_ORIENTATION_AUTO ? gst_cl_filter_get_turn (&self->parent)
+      self->orientation == GST_VIDEO_ORIENTATION_AUTO ? gst_cl_filter_get_rotation (&self->parent)
                                                       : self->orientation,
       gst_cl_pixel_aspect_of (info));
 }
@@ -433,7 +433,7 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
           "Search only inside these upstream objects, such as car,bus, which become the parents"));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetector, orientation),
       g_param_spec_enum ("orientation", "Orientation",
-          "The turn that makes the picture upright for the search; auto: as the stream's "
+          "The rotation that makes the picture upright for the search; auto: as the stream's "
           "image-orientation tag says. Boxes are in the frame's own pixels",
           GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_AUTO, GST_CL_SETTING));
   gst_cl_filter_class_install_ignore (

@@ -480,9 +480,9 @@ gst_cl_filter_finalize (GObject *object)
 }
 
 GstVideoOrientationMethod
-gst_cl_filter_get_turn (GstClFilter *self)
+gst_cl_filter_get_rotation (GstClFilter *self)
 {
-  return gst_cl_orientation_get_turn (&self->orientation, GST_BASE_TRANSFORM_SINK_PAD (self));
+  return gst_cl_orientation_get_rotation (&self->orientation, GST_BASE_TRANSFORM_SINK_PAD (self));
 }
 
 void

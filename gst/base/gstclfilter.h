@@ -87,8 +87,8 @@ typedef struct {
 GType gst_cl_filter_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClFilter, gst_object_unref)
 
-/* The turn that makes the input upright. */
-GstVideoOrientationMethod gst_cl_filter_get_turn (GstClFilter *filter);
+/* The rotation that makes the input upright. */
+GstVideoOrientationMethod gst_cl_filter_get_rotation (GstClFilter *filter);
 
 /* As gst_cl_element_class_describe(), with the same @caps on both pads. The sink pad also takes the
  * foreign frames that become those. */

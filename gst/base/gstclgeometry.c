@@ -85,7 +85,7 @@ nearest_orientation (const GstClMapping *mapping)
   const GstClPosition down = gst_cl_mapping_to_source (mapping, (GstClPosition){ at.x, at.y - 1 });
 
   /* The transpose of the way back, since that is the inverse of a rotation. */
-  return gst_cl_turn_from_matrix ((GstClMatrix){
+  return gst_cl_rotation_from_matrix ((GstClMatrix){
       { from.x - across.x, from.y - across.y, 0, from.x - down.x, from.y - down.y } });
 }
 
@@ -96,7 +96,7 @@ gst_cl_geometry_set_mapping (GstClGeometry *self, GstClMapping *mapping)
     return;
   g_clear_pointer (&self->forward, gst_cl_forward_map_free);
   self->forward = gst_cl_forward_map_new (mapping);
-  gst_cl_orientation_note_turn (self, nearest_orientation (mapping));
+  gst_cl_orientation_note_rotation (self, nearest_orientation (mapping));
 }
 
 static gboolean

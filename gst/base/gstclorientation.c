@@ -7,12 +7,12 @@
 
 #include "gstclupstream.h"
 
-#define TURN g_quark_from_static_string ("gst-cl-turn")
+#define ROTATION g_quark_from_static_string ("gst-cl-rotation")
 
 void
 gst_cl_orientation_handle_event (GstClOrientation *self, GstEvent *event)
 {
-  GstVideoOrientationMethod turn;
+  GstVideoOrientationMethod rotation;
   GstTagList *tags;
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START)
@@ -22,49 +22,49 @@ gst_cl_orientation_handle_event (GstClOrientation *self, GstEvent *event)
 
     const gboolean of_stream = gst_tag_list_get_scope (tags) == GST_TAG_SCOPE_STREAM;
 
-    if ((of_stream || !self->tagged_by_stream) && gst_video_orientation_from_tag (tags, &turn))
-      *self = (GstClOrientation){ turn, of_stream };
+    if ((of_stream || !self->tagged_by_stream) && gst_video_orientation_from_tag (tags, &rotation))
+      *self = (GstClOrientation){ rotation, of_stream };
   }
 }
 
 void
-gst_cl_orientation_note_turn (gpointer element, GstVideoOrientationMethod turn)
+gst_cl_orientation_note_rotation (gpointer element, GstVideoOrientationMethod rotation)
 {
-  g_object_set_qdata (element, TURN, GINT_TO_POINTER (turn));
+  g_object_set_qdata (element, ROTATION, GINT_TO_POINTER (rotation));
 }
 
 static GstVideoOrientationMethod
-turn_made_by (GstElement *element)
+rotation_made_by (GstElement *element)
 {
   const GParamSpec *spec =
       g_object_class_find_property (G_OBJECT_GET_CLASS (element), "video-direction");
-  gint turn = GPOINTER_TO_INT (g_object_get_qdata (G_OBJECT (element), TURN));
+  gint rotation = GPOINTER_TO_INT (g_object_get_qdata (G_OBJECT (element), ROTATION));
 
   /* A bin with that property has a flipper inside. */
   if (spec && spec->value_type == GST_TYPE_VIDEO_ORIENTATION_METHOD && !GST_IS_BIN (element))
-    g_object_get (element, "video-direction", &turn, NULL);
-  return turn;
+    g_object_get (element, "video-direction", &rotation, NULL);
+  return rotation;
 }
 
 GstVideoOrientationMethod
-gst_cl_orientation_get_turn (const GstClOrientation *self, GstPad *sink)
+gst_cl_orientation_get_rotation (const GstClOrientation *self, GstPad *sink)
 {
   GstClMatrix made = GST_CL_MATRIX_IDENTITY, undone;
 
-  /* Whoever turns an untagged picture makes it upright. */
+  /* Whoever rotates an untagged picture makes it upright. */
   if (self->tagged == GST_VIDEO_ORIENTATION_IDENTITY)
     return self->tagged;
 
   g_autoptr (GPtrArray) elements = gst_cl_list_upstream (sink);
 
   for (guint i = 0; i < elements->len; i++) {
-    const GstVideoOrientationMethod turn = turn_made_by (elements->pdata[i]);
+    const GstVideoOrientationMethod rotation = rotation_made_by (elements->pdata[i]);
 
-    if (turn == GST_VIDEO_ORIENTATION_AUTO)
+    if (rotation == GST_VIDEO_ORIENTATION_AUTO)
       return GST_VIDEO_ORIENTATION_IDENTITY;
-    made = gst_cl_matrix_multiply (made, gst_cl_turn_to_matrix (turn));
+    made = gst_cl_matrix_multiply (made, gst_cl_rotation_to_matrix (rotation));
   }
   gst_cl_matrix_invert (made, &undone);
-  return gst_cl_turn_from_matrix (
-      gst_cl_matrix_multiply (gst_cl_turn_to_matrix (self->tagged), undone));
+  return gst_cl_rotation_from_matrix (
+      gst_cl_matrix_multiply (gst_cl_rotation_to_matrix (self->tagged), undone));
 }

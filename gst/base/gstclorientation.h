@@ -13,10 +13,10 @@ typedef struct {
 /* Takes every event of a sink pad. */
 void gst_cl_orientation_handle_event (GstClOrientation *orientation, GstEvent *event);
 
-/* The turn that makes the frames at @sink upright: the tag's, less what elements upstream have done
+/* The rotation that makes the frames at @sink upright: the tag's, less what elements upstream have done
  * without correcting it. */
-GstVideoOrientationMethod gst_cl_orientation_get_turn (
+GstVideoOrientationMethod gst_cl_orientation_get_rotation (
     const GstClOrientation *orientation, GstPad *sink);
 
-/* For an element of ours that turns the picture, from any thread. */
-void gst_cl_orientation_note_turn (gpointer element, GstVideoOrientationMethod turn);
+/* For an element of ours that rotates the picture, from any thread. */
+void gst_cl_orientation_note_rotation (gpointer element, GstVideoOrientationMethod rotation);
