@@ -250,7 +250,8 @@ gst_cl_detect_class_init (GstClDetectClass *klass)
           GST_CL_READ_ONLY));
 
   gst_cl_filter_class_describe (klass, "OpenCL neural detector", "Filter/Analyzer/Video",
-      "Finds faces and other objects with YuNet, CenterFace, SCRFD or a YOLO", GST_CL_CAPS (GST_CL_FORMATS));
+      "Finds faces and other objects with YuNet, CenterFace, SCRFD or a YOLO",
+      GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_detect_debug, "cldetect", 0, "OpenCL neural detector");
 }
 

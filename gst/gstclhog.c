@@ -266,7 +266,8 @@ gst_cl_hog_class_init (GstClHogClass *klass)
           -1, 0.45, -1, GST_CL_SETTING));
 
   gst_cl_filter_class_describe (klass, "OpenCL HOG detector", "Filter/Analyzer/Video",
-      "Finds people and other objects by histograms of oriented gradients", GST_CL_CAPS (GST_CL_FORMATS));
+      "Finds people and other objects by histograms of oriented gradients",
+      GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_hog_debug, "clhog", 0, "OpenCL HOG detector");
 }
 

@@ -382,7 +382,8 @@ gst_cl_lk_track_class_init (GstClLkTrackClass *klass)
   install_object_settings (klass);
 
   gst_cl_filter_class_describe (klass, "OpenCL Lucas-Kanade tracker", "Filter/Analyzer/Video",
-      "Follows corners, given points and detected objects from frame to frame", GST_CL_CAPS (GST_CL_FORMATS));
+      "Follows corners, given points and detected objects from frame to frame",
+      GST_CL_CAPS (GST_CL_FORMATS));
   GST_DEBUG_CATEGORY_INIT (gst_cl_lk_track_debug, "cllktrack", 0, "Lucas-Kanade tracker");
 }
 

@@ -152,7 +152,8 @@ issue (GstClCommands *commands, const GstClCommand *command)
       break;
     case GST_CL_COMMAND_HAND_OVER:
       check (commands,
-          command->external.function (commands->handle, 1, &command->external.memory, 0, NULL, NULL),
+          command->external.function (
+              commands->handle, 1, &command->external.memory, 0, NULL, NULL),
           "share a frame with another driver");
       break;
     case GST_CL_COMMAND_MARK:

@@ -15,7 +15,8 @@ typedef enum {
 gboolean gst_cl_external_is_supported (GstClContext *context, GstClExternalHandle kind);
 
 /* Whether that is the UUID by which other drivers know the device. */
-gboolean gst_cl_external_is_same_device (GstClContext *context, const guint8 uuid[GST_CL_UUID_SIZE]);
+gboolean gst_cl_external_is_same_device (
+    GstClContext *context, const guint8 uuid[GST_CL_UUID_SIZE]);
 
 /* Takes the @descriptor. Returns FALSE, and leaves the queue alone, if the driver refuses it. */
 gboolean gst_cl_external_open (

@@ -107,8 +107,8 @@ fetch (GstClMemory *self, GError **error)
 
   g_mutex_unlock (&self->lock);
 
-  const gboolean fetched =
-      gst_cl_check (gst_cl_event_wait (written, context->device.is_cpu), "compute a frame", error) &&
+  const gboolean fetched = gst_cl_check (gst_cl_event_wait (written, context->device.is_cpu),
+                               "compute a frame", error) &&
       (!context->copies_frames || download (self, error));
 
   g_mutex_lock (&self->lock);
@@ -248,7 +248,8 @@ gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   g_autoptr (GError) error = NULL;
 
-  if ((self->host_stale && !fetch (self, &error)) || (self->unpacked && !pack_once (self, &error)) ||
+  if ((self->host_stale && !fetch (self, &error)) ||
+      (self->unpacked && !pack_once (self, &error)) ||
       !begin_host_access (self, info->flags, &error)) {
     GST_ERROR ("%s", error->message);
     if ((info->flags & GST_MAP_WRITE) && !self->unwritten)

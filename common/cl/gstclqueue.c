@@ -310,7 +310,8 @@ gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
     access == GST_MAP_READ && gst_memory_lock (memory, GST_LOCK_FLAG_READ) };
 
   g_array_append_val (queue->opened, opened);
-  gst_cl_queue_add_command (queue, (GstClCommand){ GST_CL_COMMAND_OPEN, .open = { memory, access } }, NULL);
+  gst_cl_queue_add_command (
+      queue, (GstClCommand){ GST_CL_COMMAND_OPEN, .open = { memory, access } }, NULL);
   return queue->error ? NULL : gst_cl_memory_get_handle (memory);
 }
 

@@ -49,7 +49,8 @@ struct GstClQueue {
 };
 
 /* @arguments are those of a launch, else NULL. */
-void gst_cl_queue_add_command (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments);
+void gst_cl_queue_add_command (
+    GstClQueue *queue, GstClCommand command, const GstClArgument *arguments);
 
 /* Waits for all that has been enqueued. FALSE if the queue has failed. */
 gboolean gst_cl_queue_drain (GstClQueue *queue);

@@ -99,7 +99,8 @@ add_region (GstBuffer *buffer, GQuark label, GstVideoRectangle box)
 static GstVideoRectangle
 box_of (const GstVideoRegionOfInterestMeta *region)
 {
-  return (GstVideoRectangle){ (gint) region->x, (gint) region->y, (gint) region->w, (gint) region->h };
+  return (
+      GstVideoRectangle){ (gint) region->x, (gint) region->y, (gint) region->w, (gint) region->h };
 }
 
 static void

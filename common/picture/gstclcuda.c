@@ -172,7 +172,7 @@ allocate (Staging *self, GstClQueue *queue, gsize size)
       succeeds (cuda->reserve (&self->address, self->size, 0, 0, 0), "reserve addresses") &&
       succeeds (cuda->map (self->address, self->size, 0, handle, 0), "map memory") &&
       succeeds (cuda->set_access (self->address, self->size, &access, 1), "open memory") &&
-      succeeds (cuda->export (&descriptor, handle, FILE_DESCRIPTOR, 0), "export memory") &&
+      succeeds (cuda->export(&descriptor, handle, FILE_DESCRIPTOR, 0), "export memory") &&
       gst_cl_external_open (&self->array, queue, GST_CL_EXTERNAL_OPAQUE_FD, descriptor, self->size);
 
   /* The mapping keeps the memory. */
@@ -202,11 +202,13 @@ copy_planes (const Staging *self, guint64 source, const GstClPlacement *place, G
   gst_cl_frame_lay_out (frame, self->array.memory, &frame->info);
   for (guint i = 0; copied && i < GST_VIDEO_INFO_N_PLANES (&frame->info); i++) {
     const GstClLayout layout = frame->planes[i].layout;
-    const Copy copy = {
-      { .memory_type = DEVICE_MEMORY, .address = source + place->offset[i], .pitch = place->stride[i] },
-      { .memory_type = DEVICE_MEMORY, .address = self->address + layout.offset, .pitch = layout.stride },
-      gst_cl_plane_get_row_size (&frame->info, i), layout.height
-    };
+    const Copy copy = { { .memory_type = DEVICE_MEMORY,
+                            .address = source + place->offset[i],
+                            .pitch = place->stride[i] },
+      { .memory_type = DEVICE_MEMORY,
+          .address = self->address + layout.offset,
+          .pitch = layout.stride },
+      gst_cl_plane_get_row_size (&frame->info, i), layout.height };
 
     copied = succeeds (self->cuda->copy (&copy, STREAM_OF_THREAD), "copy a frame");
   }

@@ -45,10 +45,11 @@ gst_cl_caps_are_foreign (const GstCaps *caps)
 
 /* If @fields allow the format @from, adds them to @caps with the format @to. */
 static GstCaps *
-add_variant (
-    GstCaps *caps, const GstStructure *fields, const gchar *from, const gchar *to, const gchar *feature)
+add_variant (GstCaps *caps, const GstStructure *fields, const gchar *from, const gchar *to,
+    const gchar *feature)
 {
-  g_autoptr (GstStructure) wanted = gst_structure_new ("video/x-raw", "format", G_TYPE_STRING, from, NULL);
+  g_autoptr (GstStructure) wanted =
+      gst_structure_new ("video/x-raw", "format", G_TYPE_STRING, from, NULL);
   GstStructure *variant = gst_structure_intersect (fields, wanted);
 
   if (!variant)
@@ -105,8 +106,10 @@ gst_cl_caps_add_foreign (GstCaps *caps, GstClContext *context, const GstCaps *up
     for (guint i = 0; i < gst_caps_get_size (caps); i++) {
       const GstStructure *fields = gst_caps_get_structure (caps, i);
 
-      for (gsize j = 0; j < G_N_ELEMENTS (formats) && !(has_choice && may_need_converting (fields)); j++)
-        added = add_variant (added, fields, formats[j].plain, formats[j].foreign, kinds[k]->feature);
+      for (gsize j = 0; j < G_N_ELEMENTS (formats) && !(has_choice && may_need_converting (fields));
+           j++)
+        added =
+            add_variant (added, fields, formats[j].plain, formats[j].foreign, kinds[k]->feature);
     }
   }
   return gst_caps_merge (caps, gst_caps_simplify (added));
@@ -135,20 +138,23 @@ expose (GstClImporter *self, GstClQueue *queue, GstBuffer *buffer, GstClFrame *f
     gst_cl_importer_clear (self);
     self->kind = kind;
     self->state = g_malloc0 (kind->size);
-    self->has_failed = !gst_cl_external_is_supported (gst_cl_queue_get_context (queue), kind->handle);
+    self->has_failed =
+        !gst_cl_external_is_supported (gst_cl_queue_get_context (queue), kind->handle);
   }
   if (self->has_failed)
     return FALSE;
   gst_cl_queue_finish (queue, NULL);
   *frame = (GstClFrame){ self->info };
-  self->has_failed = !kind->expose (self->state, queue, gst_buffer_peek_memory (buffer, 0), &place, frame);
+  self->has_failed =
+      !kind->expose (self->state, queue, gst_buffer_peek_memory (buffer, 0), &place, frame);
   if (self->has_failed)
     GST_WARNING ("frames of %s go through the host", kind->feature);
   return !self->has_failed;
 }
 
 GstBuffer *
-gst_cl_importer_take (GstClImporter *self, GstClQueue *queue, GstBuffer *buffer, const GstVideoInfo *info)
+gst_cl_importer_take (
+    GstClImporter *self, GstClQueue *queue, GstBuffer *buffer, const GstVideoInfo *info)
 {
   g_autoptr (GstBuffer) input = buffer;
   GstClFrame from, to;

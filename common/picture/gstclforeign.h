@@ -12,8 +12,8 @@ gboolean gst_cl_caps_are_foreign (const GstCaps *caps);
 /* The plain caps that frames of @caps have after their import. */
 GstCaps *gst_cl_caps_to_plain (const GstCaps *caps);
 
-/* Appends the foreign caps that become some of those in @caps. If there is a @context, they are only
- * those that its device can take. @upstream, if not NULL, is what the peer can make. */
+/* Appends the foreign caps that become some of those in @caps. If there is a @context, they are
+ * only those that its device can take. @upstream, if not NULL, is what the peer can make. */
 GstCaps *gst_cl_caps_add_foreign (GstCaps *caps, GstClContext *context, const GstCaps *upstream);
 
 /* One stream's way in. It starts as { 0 }. */

@@ -98,15 +98,16 @@ is_packed (const GstClFrame *frame)
 
 /* With no rows it only has the kernel ready. */
 static void
-copy_plane (
-    GstClQueue *queue, const GstClPlane *from, const GstClPlane *to, gint row_size, gint rows, gboolean narrows)
+copy_plane (GstClQueue *queue, const GstClPlane *from, const GstClPlane *to, gint row_size,
+    gint rows, gboolean narrows)
 {
   const GstClGrid grid = gst_cl_queue_is_gpu (queue)
       ? gst_cl_grid (to->layout.stride / 4, rows, 64, 4)
       : gst_cl_queue_strips (queue, rows, STRIP_ROWS);
 
   gst_cl_queue_run (queue, gst_cl_queue_load (queue, "copy.cl", NULL), "copy_plane",
-      gst_cl_or_idle (grid), GST_CL_PLANE (from), GST_CL_PLANE (to), GST_CL_INT (row_size), GST_CL_INT (narrows));
+      gst_cl_or_idle (grid), GST_CL_PLANE (from), GST_CL_PLANE (to), GST_CL_INT (row_size),
+      GST_CL_INT (narrows));
 }
 
 GstBuffer *
@@ -118,7 +119,8 @@ gst_cl_frame_copy (GstClFrame *frame, GstClQueue *queue, const GstClFrame *sourc
 }
 
 GstBuffer *
-gst_cl_frame_copy_as (GstClFrame *frame, GstClQueue *queue, const GstClFrame *source, const GstVideoInfo *info)
+gst_cl_frame_copy_as (
+    GstClFrame *frame, GstClQueue *queue, const GstClFrame *source, const GstVideoInfo *info)
 {
   const GstClFrame from = *source;
   const gboolean narrows = from.info.finfo->format != info->finfo->format;

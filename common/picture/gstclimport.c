@@ -26,8 +26,8 @@ bytes_before (const GstVideoInfo *info, guint plane, gint stride, gint64 left, g
 
 /* FALSE unless all of the picture lies inside the buffer. */
 static gboolean
-find_picture (
-    GstClPlacement *place, GstBuffer *pixels, const GstVideoCropMeta *crop, const GstVideoInfo *info)
+find_picture (GstClPlacement *place, GstBuffer *pixels, const GstVideoCropMeta *crop,
+    const GstVideoInfo *info)
 {
   const GstVideoMeta *video = gst_buffer_get_video_meta (pixels);
   const gint64 left = crop ? crop->x : 0, top = crop ? crop->y : 0;
@@ -148,7 +148,8 @@ join_memories (GstClQueue *queue, GstBuffer *resident)
 
 /* For the rare layouts that kernels cannot take as they are. The copy is made on the device. */
 static GstBuffer *
-repack (GstClQueue *queue, GstBuffer *resident, const GstClPlacement *place, const GstVideoInfo *info)
+repack (
+    GstClQueue *queue, GstBuffer *resident, const GstClPlacement *place, const GstVideoInfo *info)
 {
   cl_mem joined = join_memories (queue, resident);
   GstClFrame from = { *info }, to;
@@ -168,7 +169,8 @@ describe_layout (
 }
 
 static gboolean
-is_ready (GstClQueue *queue, GstBuffer *buffer, const GstClPlacement *place, const GstVideoInfo *info)
+is_ready (
+    GstClQueue *queue, GstBuffer *buffer, const GstClPlacement *place, const GstVideoInfo *info)
 {
   return gst_buffer_is_writable (buffer) && !gst_buffer_get_video_crop_meta (buffer) &&
 

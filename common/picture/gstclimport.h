@@ -12,7 +12,8 @@ typedef struct {
 } GstClPlacement;
 
 /* FALSE unless all of the picture lies inside the buffer. */
-gboolean gst_cl_frame_find_picture (GstClPlacement *place, GstBuffer *buffer, const GstVideoInfo *info);
+gboolean gst_cl_frame_find_picture (
+    GstClPlacement *place, GstBuffer *buffer, const GstVideoInfo *info);
 
 /* Takes any buffer of video that @info describes, and returns it as a resident frame that is
  * writable as far as its metadata go. NULL if the queue has failed. */

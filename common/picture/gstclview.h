@@ -11,7 +11,8 @@ typedef struct {
 } GstClView;
 
 /* @rotation is what makes the frame upright. Stretching only adds pixels, up to GST_CL_MAX_SIDE. */
-GstClView gst_cl_view_new (GstClSize frame, GstVideoOrientationMethod rotation, gdouble pixel_aspect);
+GstClView gst_cl_view_new (
+    GstClSize frame, GstVideoOrientationMethod rotation, gdouble pixel_aspect);
 
 /* The same, with left and right of the upright picture exchanged. */
 GstClView gst_cl_view_mirror (const GstClView *view);

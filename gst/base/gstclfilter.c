@@ -424,7 +424,8 @@ take_frame (GstClFilter *self, GstBuffer *input, GstBuffer **output)
 
   gst_cl_queue_begin (self->queue);
 
-  g_autoptr (GstBuffer) buffer = gst_cl_importer_take (&self->importer, self->queue, input, &self->in_info);
+  g_autoptr (GstBuffer) buffer =
+      gst_cl_importer_take (&self->importer, self->queue, input, &self->in_info);
 
   /* Failing the queue keeps a broken element from running on, should more frames come. */
   if (buffer && !process (self, &buffer, &error))

@@ -13,8 +13,8 @@ typedef struct {
 /* Takes every event of a sink pad. */
 void gst_cl_orientation_handle_event (GstClOrientation *orientation, GstEvent *event);
 
-/* The rotation that makes the frames at @sink upright: the tag's, less what elements upstream have done
- * without correcting it. */
+/* The rotation that makes the frames at @sink upright: the tag's, less what elements upstream have
+ * done without correcting it. */
 GstVideoOrientationMethod gst_cl_orientation_get_rotation (
     const GstClOrientation *orientation, GstPad *sink);
 

@@ -31,7 +31,8 @@ with_formats (const GstStructure *fields, const GstCaps *formats)
 }
 
 static GstCaps *
-gst_cl_subtractor_transform_caps (GstClFilter *filter, GstPadDirection direction, const GstCaps *caps)
+gst_cl_subtractor_transform_caps (
+    GstClFilter *filter, GstPadDirection direction, const GstCaps *caps)
 {
   g_autoptr (GstCaps) formats = direction == GST_PAD_SINK
       ? gst_caps_from_string (GST_CL_CAPS ("GRAY8"))

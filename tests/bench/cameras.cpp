@@ -74,7 +74,8 @@ static Clip
 coded_clip (const std::string &folder, int height = FULL_HD.height, int period = 1)
 {
   const std::string file = folder + "/vtest-" + std::to_string (height) + ".h264";
-  const std::string line = "filesrc location=\"" + file + "\" ! h264parse config-interval=-1 "
+  const std::string line = "filesrc location=\"" + file +
+      "\" ! h264parse config-interval=-1 "
       "! video/x-h264,stream-format=byte-stream,alignment=au ! appsink name=sink sync=false";
   g_autoptr (GstElement) pipeline = gst_parse_launch (line.c_str (), NULL);
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
@@ -261,7 +262,8 @@ open_cameras (const Clips &clips, const std::string &chain, int count, int first
   Cameras cameras;
 
   for (int i = 0; i < count; i++)
-    cameras.push_back (std::make_unique<Camera> (clips[(first_phase + i) % clips.size ()], chain, (first_phase + i) % PHASES));
+    cameras.push_back (std::make_unique<Camera> (
+        clips[(first_phase + i) % clips.size ()], chain, (first_phase + i) % PHASES));
   play (cameras, count, 2 * FRAME_RATE, false);
   return cameras;
 }
@@ -348,10 +350,12 @@ soak (const Clips &clips, const std::string &chain, int count, int seconds)
     const auto descriptors = std::filesystem::directory_iterator ("/proc/self/fd");
 
     if (round % 10 == 0)
-      printf ("  %3.0f s, %d cameras replaced: %.0f MB resident, %.0f MB of buffers, %td descriptors, latency %.1f ms\n",
+      printf ("  %3.0f s, %d cameras replaced: %.0f MB resident, %.0f MB of buffers, %td "
+              "descriptors, latency %.1f ms\n",
           now () - start, round, resident_megabytes (), buffer_bytes () / 1e6,
           std::distance (begin (descriptors), end (descriptors)), 1e3 * live.latency);
-    cameras[round % count] = std::make_unique<Camera> (clips[round % count % clips.size ()], chain, 0);
+    cameras[round % count] =
+        std::make_unique<Camera> (clips[round % count % clips.size ()], chain, 0);
   }
 }
 
@@ -377,8 +381,10 @@ try {
   const std::string folder = argv[1], what = argv[2];
   const int most = argc > 3 ? atoi (argv[3]) : on_gpu () ? 128 : 4;
 
-  const std::string counting = " ! cllktrack max-points=0 follow=* ! clzones lines=\"door=600,0,600,1080\"";
-  const std::string coded_neural = "nvh264dec ! cldetect model=\"" + model_path (folder, Job::YOLOV5) + "\"" + counting;
+  const std::string counting =
+      " ! cllktrack max-points=0 follow=* ! clzones lines=\"door=600,0,600,1080\"";
+  const std::string coded_neural =
+      "nvh264dec ! cldetect model=\"" + model_path (folder, Job::YOLOV5) + "\"" + counting;
   const auto mixed_clips = [&] {
     return Clips{ coded_clip (folder), coded_clip (folder, 720, 2), coded_clip (folder, 1440, 3) };
   };
@@ -387,10 +393,13 @@ try {
   if (what == "classical")
     measure ({ raw_clip (folder) }, classical_chain (folder), most);
   else if (what == "h264")
-    measure ({ coded_clip (folder) }, "nvh264dec ! " + classical_chain (folder) + " max-points=0", most);
+    measure (
+        { coded_clip (folder) }, "nvh264dec ! " + classical_chain (folder) + " max-points=0", most);
   else if (what == "neural")
     measure ({ raw_clip (folder) },
-        "clmotion ! cldetect interval=3 model=\"" + model_path (folder, Job::YOLOX) + "\"" + counting, most);
+        "clmotion ! cldetect interval=3 model=\"" + model_path (folder, Job::YOLOX) + "\"" +
+            counting,
+        most);
   else if (what == "h264-neural")
     measure ({ coded_clip (folder) }, coded_neural, most);
   else if (what == "mixed")

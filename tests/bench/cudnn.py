@@ -17,7 +17,6 @@ STREAMS = (1, 32)
 ROUNDS, REPLAYS = 5, 20
 
 
-@torch.no_grad()
 def time_peer(model: Any, batch: int, size: tuple[int, int]) -> float:
     """The bare network at its fastest: fused, 16 bits, channels last, replayed as a CUDA graph."""
     frames = torch.rand(batch, 3, *size, device="cuda").half()
@@ -42,7 +41,14 @@ def time_peer(model: Any, batch: int, size: tuple[int, int]) -> float:
 
 def time_ours(path: Path) -> list[float]:
     """From a 1080p frame of NV12 on the device to its boxes."""
-    command = ["bench-networks", f'cldetect model="{path}"', "1920", "1080", "0", *map(str, STREAMS)]
+    command = [
+        "bench-networks",
+        f'cldetect model="{path}"',
+        "1920",
+        "1080",
+        "0",
+        *map(str, STREAMS),
+    ]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     return [float(time) for time in re.findall(r"([\d.]+) ms", printed)]
 
@@ -52,13 +58,16 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
 
+    torch.set_grad_enabled(False)
     torch.backends.cudnn.benchmark = True
     print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
     for name, size in yolos.SIZES.items():
         model = yolos.build(name).model.fuse(verbose=False)
         model = model.cuda().half().to(memory_format=torch.channels_last)
         peer = [time_peer(model, batch, size) for batch in STREAMS]
-        for count, theirs, ours in zip(STREAMS, peer, time_ours(folder / f"{name}.onnx"), strict=True):
+        for count, theirs, ours in zip(
+            STREAMS, peer, time_ours(folder / f"{name}.onnx"), strict=True
+        ):
             print(
                 f"{name}, {count:2} at once: cldetect {ours:.3f}, cuDNN {theirs:.3f}, "
                 f"{theirs / ours:.2f} times as fast",

@@ -62,7 +62,8 @@ clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel, cl_uint dimens
   clGetKernelInfo (kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
   if (g_str_equal (name, "select_cells") && (gint) items[1] > g_atomic_int_get (&most_joined))
     g_atomic_int_set (&most_joined, items[1]);
-  if (g_str_equal (name, "select_cells") && items[1] > 1 && g_atomic_int_get (&doomed_batches) > 0) {
+  if (g_str_equal (name, "select_cells") && items[1] > 1 &&
+      g_atomic_int_get (&doomed_batches) > 0) {
     g_atomic_int_add (&doomed_batches, -1);
     return CL_OUT_OF_RESOURCES;
   }
@@ -94,7 +95,8 @@ clEnqueueReadBuffer (cl_command_queue queue, cl_mem buffer, cl_bool blocks, size
     size_t size, void *to, cl_uint n_waits, const cl_event *waits, cl_event *event)
 {
   pass_trap (IN_DOWNLOAD);
-  return REAL (clEnqueueReadBuffer) (queue, buffer, blocks, offset, size, to, n_waits, waits, event);
+  return REAL (clEnqueueReadBuffer) (
+      queue, buffer, blocks, offset, size, to, n_waits, waits, event);
 }
 
 typedef struct {

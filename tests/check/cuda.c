@@ -114,7 +114,8 @@ cuda_allocator_init (CudaAllocator *self)
   self->mem_unmap = unmap_memory;
 }
 
-/* The same picture as a decoder leaves it: with padded rows, and 16 bits a sample if @info says so. */
+/* The same picture as a decoder leaves it: with padded rows, and 16 bits a sample if @info says so.
+ */
 static GstBuffer *
 decode (GstBuffer *plain, const GstVideoInfo *info)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Stands in for CUDA's driver, and for GStreamer's library for it. Device memory is the host's, and
- * memory that can be exported is a file in memory. CLVISION_CUDA_FLAW names a function that fails. */
+ * memory that can be exported is a file in memory. CLVISION_CUDA_FLAW names a function that fails.
+ */
 #define _GNU_SOURCE
 #include <glib.h>
 #include <sys/mman.h>

@@ -55,7 +55,9 @@ canvas_new (const gchar *path, const AVFormatContext *format, const AVStream *st
 {
   Canvas *self = g_new0 (Canvas, 1);
   const gchar *kind = format->iformat->name;
-  const Presentation stated = g_str_has_prefix (kind, "matroska") ? container_read_matroska (path) : g_str_has_prefix (kind, "mov") ? container_read_mp4 (path, stream->id) : (Presentation){ 0 };
+  const Presentation stated = g_str_has_prefix (kind, "matroska") ? container_read_matroska (path)
+      : g_str_has_prefix (kind, "mov") ? container_read_mp4 (path, stream->id)
+                                       : (Presentation){ 0 };
   gsize size;
   const gint32 *matrix = libav_get_side_data (stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
 
@@ -98,7 +100,8 @@ static GstVideoRectangle
 crop_frame (const AVFrame *frame, Margins crop)
 {
   const GstVideoRectangle rest = { (gint) crop.left, (gint) crop.top,
-    frame->width - (gint) (crop.left + crop.right), frame->height - (gint) (crop.top + crop.bottom) };
+    frame->width - (gint) (crop.left + crop.right),
+    frame->height - (gint) (crop.top + crop.bottom) };
 
   return rest.w > 0 && rest.h > 0 ? rest : (GstVideoRectangle){ 0, 0, frame->width, frame->height };
 }
@@ -186,7 +189,8 @@ write_recipe (Canvas *self, const AVFrame *frame)
   g_string_printf (line, "buffer@in=video_size=%dx%d:pix_fmt=%d:time_base=1/1,", frame->width,
       frame->height, frame->format);
   if (view.shown.w != frame->width || view.shown.h != frame->height)
-    g_string_append_printf (line, "crop=%d:%d:%d:%d:exact=1,copy,", view.shown.w, view.shown.h, view.shown.x, view.shown.y);
+    g_string_append_printf (line, "crop=%d:%d:%d:%d:exact=1,copy,", view.shown.w, view.shown.h,
+        view.shown.x, view.shown.y);
   if (view.has_alpha)
     g_string_append (line, "scale,format=gbrap,premultiply=inplace=1,");
   if (resizes || frame->format != model->format || view.has_full_range != wants_full_range) {

@@ -82,7 +82,11 @@ container_read_matroska (const gchar *path)
     if (!gst_byte_reader_get_data (&reader, MIN (size, G_MAXUINT), &data))
       break;
 
-    guint *margin = id == CROP_LEFT ? &found.crop.left : id == CROP_TOP ? &found.crop.top : id == CROP_RIGHT ? &found.crop.right : id == CROP_BOTTOM ? &found.crop.bottom : NULL;
+    guint *margin = id == CROP_LEFT ? &found.crop.left
+        : id == CROP_TOP            ? &found.crop.top
+        : id == CROP_RIGHT          ? &found.crop.right
+        : id == CROP_BOTTOM         ? &found.crop.bottom
+                                    : NULL;
 
     if (margin)
       *margin = read_pixels (data, size);

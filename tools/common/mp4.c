@@ -27,7 +27,9 @@ take_box (Span *rest, const gchar *type)
 {
   while (rest->size >= 16) {
     const guint32 stated = GST_READ_UINT32_BE (rest->data);
-    const guint64 size = stated == 1 ? GST_READ_UINT64_BE (rest->data + 8) : stated ? stated : rest->size;
+    const guint64 size = stated == 1 ? GST_READ_UINT64_BE (rest->data + 8)
+        : stated                     ? stated
+                                     : rest->size;
     const Span box = { rest->data, MIN (size, rest->size) };
 
     *rest = skip (*rest, MAX (box.size, 8));

@@ -39,7 +39,8 @@ job_get_recipe (const Job *job)
   for (GStrv model = job->models; model && *model; model++)
     receipt_add_input (recipe, *model);
   if (job->from) {
-    g_string_append_printf (recipe, "from %d %d %d\n", job->first_frame, job->run, job->all_searched);
+    g_string_append_printf (
+        recipe, "from %d %d %d\n", job->first_frame, job->run, job->all_searched);
     receipt_add_input (recipe, job->from);
   }
   receipt_add_input (recipe, job->input);

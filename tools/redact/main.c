@@ -72,7 +72,8 @@ check_options (Job *job, GError **error)
   if (job->from && job->models)
     return REFUSE (error, "--from searches nothing, so it takes no --model");
   if (!job->from && (job->first_frame != -1 || job->run || job->all_searched))
-    return REFUSE (error, "--first-frame, --run and --all-searched say how to read the report of --from");
+    return REFUSE (
+        error, "--first-frame, --run and --all-searched say how to read the report of --from");
   if (job->first_frame < -1 || job->run < 0)
     return REFUSE (error, "--first-frame and --run must not be negative");
   return TRUE;
@@ -124,7 +125,8 @@ parse (Job *job, GStrv *paths, gchar **folder, gint argc, gchar **argv, GError *
         "Leave frames clear that have no row in that report", NULL },
     { "first-frame", 0, 0, G_OPTION_ARG_INT, &job->first_frame,
         "That report's number for the first frame, if its format does not say", "NUMBER" },
-    { "run", 0, 0, G_OPTION_ARG_INT, &job->run, "Use this run of an appended report, from 1", "NUMBER" },
+    { "run", 0, 0, G_OPTION_ARG_INT, &job->run, "Use this run of an appended report, from 1",
+        "NUMBER" },
     { "quiet", 'q', 0, G_OPTION_ARG_NONE, &job->quiet, "Print only warnings and errors", NULL },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, paths },
     { 0 },

@@ -129,7 +129,8 @@ vision_new (const Job *job, const gchar *report, Review *review, GError **error)
   gst_util_set_object_arg (G_OBJECT (redact), "mode", job->mode);
   set_labels (redact, job->labels);
   if (job->from)
-    g_object_set (launch_find (bin, "replay"), "location", job->from, "first-frame", job->first_frame, "run", job->run, "all-searched", job->all_searched, NULL);
+    g_object_set (launch_find (bin, "replay"), "location", job->from, "first-frame",
+        job->first_frame, "run", job->run, "all-searched", job->all_searched, NULL);
   else
     set_up_search (bin, job);
   if (report) {
