@@ -249,6 +249,8 @@ transform_cell (const float *sums, global const float *biases, const Picture *re
       line[j] = rows[i][j];
     transform_sums (line, strided);
     FOR_POINTS (j, CELL) {
+      /* The next cell's results are seldom in the cache. */
+      PREFETCH (to + (j + CELL) * step);
       if (j < size.x)
         store_register (line[j] + load_register (biases ? biases : to + j * step), to + j * step);
     }
