@@ -51,7 +51,7 @@ store_tile (Tile sums, int rows, int registers, const Filters *filters, global f
 {
   if (filters->rectifies) {
     FOR_TILE (row, column, rows, registers)
-      sums[row][column] = rectify (sums[row][column]);
+      sums[row][column] = larger ((Register) 0.0f, sums[row][column]);
   }
   FOR_TILE (row, column, rows, registers)
     store_register (

@@ -109,10 +109,11 @@ rectifies (global const GstClNetLayer *layer)
       !GST_CL_METHOD_IS_WINOGRAD (layer->method);
 }
 
+/* If either is NaN, it is the @second. */
 INLINE Register
-rectify (Register sums)
+larger (Register first, Register second)
 {
-  return sums < 0.0f ? 0.0f : sums;
+  return first > second ? first : second;
 }
 
 #define VECTOR_AT(pointer) (*(global Floats *) (pointer))
