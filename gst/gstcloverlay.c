@@ -2,8 +2,8 @@
 /**
  * SECTION:element-cloverlay
  *
- * Draws what upstream elements found: boxes with labels and landmarks, the paths of tracks, lines
- * and zones with their counts, points with their trails, and the foreground mask.
+ * Draws what upstream elements found: boxes with labels, attributes and landmarks, the paths of
+ * tracks, lines and zones with their counts, points with their trails, and the foreground mask.
  *
  * |[
  * gst-launch-1.0 filesrc location=input.avi ! decodebin ! clhog ! cllktrack follow=person \
@@ -12,7 +12,7 @@
  */
 #include "gstclfilter.h"
 #include "gstclmaskmeta.h"
-#include "gstclobjectmeta.h"
+#include "gstclobjectprivate.h"
 #include "gstcloutlinemeta.h"
 #include "gstclpointmeta.h"
 #include "gstcltrails.h"
@@ -117,13 +117,21 @@ start_tag (const gchar *name)
 }
 
 static void
-draw_label (GstClOverlay *self, const GstClObject *object)
+draw_label (GstClOverlay *self, GstBuffer *buffer, const GstClObject *object)
 {
+  const GPtrArray *attributes = gst_cl_buffer_peek_attributes (buffer, object->id);
   g_autoptr (GString) text = start_tag (object->label);
   GstClArea visible;
 
   if (object->track != GST_CL_NO_ID)
     g_string_append_printf (text, " %" G_GINT64_FORMAT, object->track);
+  for (guint i = 0; attributes && i < attributes->len && text->len < MAX_LABEL_CHARACTERS; i++) {
+    const GstClAttribute *attribute = attributes->pdata[i];
+    g_autoptr (GString) value = attribute->value ? start_tag (attribute->value) : NULL;
+
+    if (value)
+      g_string_append_printf (text, " %s", value->str);
+  }
   if (text->len > 0 &&
       gst_cl_area_clip (&visible, gst_cl_size_of (&self->info), object->x, object->y, object->width,
           object->height))
@@ -232,7 +240,7 @@ draw_objects (GstClOverlay *self, GstBuffer *buffer)
   for (guint i = 0; self->zones && i < outlines->len; i++)
     draw_counts (self, &g_array_index (outlines, GstClOutline, i));
   for (guint i = 0; self->labels && i < list->len; i++)
-    draw_label (self, &objects[i]);
+    draw_label (self, buffer, &objects[i]);
   gst_cl_trails_end_frame (self->paths);
 }
 
@@ -289,7 +297,7 @@ gst_cl_overlay_class_init (GstClOverlayClass *klass)
       g_param_spec_boolean (#field, nick, blurb, TRUE, GST_CL_SETTING))
 
   INSTALL_SWITCH (boxes, "Boxes", "Outline each object: dashed if a tracker carried it there");
-  INSTALL_SWITCH (labels, "Labels", "Write each object's label and track above it");
+  INSTALL_SWITCH (labels, "Labels", "Write each object's label, track and attributes above it");
   INSTALL_SWITCH (points, "Points", "Mark tracked points");
   INSTALL_SWITCH (trails, "Trails", "Draw where tracks and points have lately been");
   INSTALL_SWITCH (mask, "Mask", "Tint the foreground");

@@ -184,23 +184,45 @@ append_mot (GstClReport *self, GString *text, GstBuffer *buffer, GError **error)
 }
 
 static void
+warn_of_columns (GstClReport *self, const gchar *noun)
+{
+  self->warned_of_columns = TRUE;
+  GST_ELEMENT_WARNING (self, RESOURCE, WRITE,
+      ("The report has no columns for %s, so they are left out; write to a new file", noun),
+      (NULL));
+}
+
+static gboolean
+has_attributes (const GstStructure *record)
+{
+  const GValue *objects = gst_structure_get_value (record, "objects");
+
+  for (guint i = 0; i < gst_value_array_get_size (objects); i++) {
+    if (gst_structure_has_field (
+            gst_value_get_structure (gst_value_array_get_value (objects, i)), "attributes"))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void
 append_csv (GstClReport *self, GString *text, const GstStructure *record)
 {
   static const struct {
     const gchar *field, *column, *noun;
   } extras[] = { { "events", "type", "events" }, { "camera", "motion", "camera moves" },
     { "partial", "partial", "partial searches" } };
+  const gchar *const *columns = (const gchar *const *) self->columns;
 
   gst_cl_record_append_csv (text, record, self->columns);
   for (guint i = 0; i < G_N_ELEMENTS (extras) && !self->warned_of_columns; i++) {
-    self->warned_of_columns = gst_structure_has_field (record, extras[i].field) &&
-        !g_strv_contains ((const gchar *const *) self->columns, extras[i].column);
-    if (self->warned_of_columns)
-      GST_ELEMENT_WARNING (self, RESOURCE, WRITE,
-          ("The report has no columns for %s, so they are left out; write to a new file",
-              extras[i].noun),
-          (NULL));
+    if (gst_structure_has_field (record, extras[i].field) &&
+        !g_strv_contains (columns, extras[i].column))
+      warn_of_columns (self, extras[i].noun);
   }
+  if (!self->warned_of_columns && !g_strv_contains (columns, "attributes") &&
+      has_attributes (record))
+    warn_of_columns (self, "attributes");
 }
 
 static gboolean
@@ -372,6 +394,9 @@ gst_cl_report_class_init (GstClReportClass *klass)
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClReport, frame.wall_clock),
       g_param_spec_boolean ("wall-clock", "Wall clock",
           "Put the time of writing, in UTC, on each line", FALSE, GST_CL_SETTING));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClReport, frame.with_vectors),
+      g_param_spec_boolean ("vectors", "Vectors",
+          "Also report the attributes of objects that are vectors", FALSE, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClReport, post_messages),
       g_param_spec_boolean ("post-messages", "Post messages",
           "Post each frame's results on the bus, as cl-report", FALSE, GST_CL_SETTING));

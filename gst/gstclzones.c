@@ -161,7 +161,8 @@ update_track (GstClZones *self, GstBuffer *buffer, const GstClObject *object, gi
       g_ptr_array_add (zones, *name);
   }
 
-  const gdouble speed = gst_cl_zone_state_update (self->state, object, tracklet, anchor, zones);
+  const gdouble speed = gst_cl_zone_state_update (self->state, object, tracklet,
+      gst_cl_buffer_peek_attributes (buffer, object->id), anchor, zones);
 
   if (self->ground.count > 0)
     gst_cl_buffer_set_speed (buffer, object->id, speed);

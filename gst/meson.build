@@ -34,7 +34,7 @@ plugin_sources = files(
 )
 plugin_args = ['-DVERSION="@0@"'.format(meson.project_version())]
 if has_networks
-  plugin_sources += files('base/gstclnetsettings.c', 'gstcldetect.c')
+  plugin_sources += files('base/gstclnetsettings.c', 'gstclclassify.c', 'gstcldetect.c')
   plugin_args += '-DHAVE_NETWORKS'
 endif
 

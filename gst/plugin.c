@@ -11,6 +11,7 @@ plugin_init (GstPlugin *plugin)
 
   registered &= GST_ELEMENT_REGISTER (clcascade, plugin);
 #ifdef HAVE_NETWORKS
+  registered &= GST_ELEMENT_REGISTER (clclassify, plugin);
   registered &= GST_ELEMENT_REGISTER (cldetect, plugin);
 #endif
   registered &= GST_ELEMENT_REGISTER (clgmg, plugin);

@@ -45,7 +45,7 @@ python_tests = {
   'usage/test_stored_reports.py': ['cpu'],
 }
 if has_networks
-  python_tests += {'parity/test_detect.py': ['cpu'], 'parity/test_network.py': both,
+  python_tests += {'parity/test_classify.py': ['cpu'], 'parity/test_detect.py': ['cpu'], 'parity/test_network.py': both,
     'usage/test_models.py': ['cpu']}
 endif
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
@@ -64,7 +64,7 @@ slow_python_tests = {
   'usage/test_record.py': ['cpu'],
 }
 if has_networks
-  slow_python_tests += {'parity/test_detect.py': ['cpu', 'gpu']}
+  slow_python_tests += {'parity/test_classify.py': ['gpu'], 'parity/test_detect.py': ['cpu', 'gpu']}
 endif
 if has_redact_command
   python_tests += {'usage/test_redact_vision.py': ['cpu']}

@@ -9,6 +9,7 @@ formats_sources = files(
   'calibration/gstclvocabulary.c',
   'map/gstclmapfile.c',
   'map/gstclmapplane.c',
+  'model/gstclalphabet.c',
   'model/gstclcascademodel.c',
   'model/gstclclassnames.c',
   'model/gstclhogmodel.c',

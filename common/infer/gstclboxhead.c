@@ -297,8 +297,14 @@ clear (gpointer head)
   g_strfreev (self->names);
 }
 
-const GstClHeadType gst_cl_box_head_type = { "boxes", sizeof (GstClBoxHead),
-  { USUAL_SIDE, USUAL_SIDE }, examine, locate, clear };
+static GstClSize
+get_usual_size (const GstClOnnx *onnx, gint family)
+{
+  return (GstClSize){ USUAL_SIDE, USUAL_SIDE };
+}
+
+const GstClHeadType gst_cl_box_head_type = { "boxes", sizeof (GstClBoxHead), get_usual_size,
+  examine, NULL, locate, clear };
 
 gfloat
 gst_cl_box_head_get_least_score (const GstClBoxHead *self, gdouble threshold)

@@ -46,9 +46,16 @@ static GstClNet *
 lower (const GstClModel *self, GstClSize size, GError **error)
 {
   const GstClOnnxInput *input = &self->onnx->input;
+  g_autoptr (GstClNet) net = gst_cl_net_from_onnx_resized (self->onnx, size.width, size.height,
+      self->wanted, input->width && input->height ? self->net : NULL, error);
 
-  return gst_cl_net_from_onnx_resized (self->onnx, size.width, size.height, self->wanted,
-      input->width && input->height ? self->net : NULL, error);
+  if (net && self->recipe.head_type->extend)
+    self->recipe.head_type->extend (self->head, net);
+  if (net && net->error) {
+    g_propagate_error (error, g_steal_pointer (&net->error));
+    return NULL;
+  }
+  return g_steal_pointer (&net);
 }
 
 /* NULL unless the graph works at @size. A side that the file declares may change only if the
@@ -135,9 +142,10 @@ examine (GstClModel *self, GError **error)
 {
   const GstClOnnxInput *input = &self->onnx->input;
   const GstClHeadType *type = self->recipe.head_type;
+  const GstClSize usual = type->get_usual_size (self->onnx, self->recipe.choice);
 
-  self->size = (GstClSize){ input->width ? input->width : type->usual.width,
-    input->height ? input->height : type->usual.height };
+  self->size = (GstClSize){ input->width ? input->width : usual.width,
+    input->height ? input->height : usual.height };
   if (MAX (self->size.width, self->size.height) > GST_CL_CONVERT_MAX_SIDE)
     return GST_CL_BAD_FILE (error, "its input of %dx%d is past the limit of %d pixels a side",
         self->size.width, self->size.height, GST_CL_CONVERT_MAX_SIDE);
@@ -202,7 +210,8 @@ model_clear (gpointer value)
   g_clear_pointer (&self->net, gst_cl_net_free);
   g_clear_pointer (&self->onnx, gst_cl_onnx_free);
   g_array_unref (self->wanted);
-  self->recipe.head_type->clear (self->head);
+  if (self->recipe.head_type->clear)
+    self->recipe.head_type->clear (self->head);
   g_free (self->head);
   g_free (self->path);
   g_free (self->key);

@@ -13,18 +13,24 @@ typedef struct GstClModel GstClModel;
 typedef struct {
   const gchar *name;
   gsize size; /* of a head, which starts as zeros */
-  GstClSize usual; /* for the sides that a file leaves open */
+
+  /* For the sides that a file leaves open. */
+  GstClSize (*get_usual_size) (const GstClOnnx *onnx, gint choice);
 
   /* Fills @head from the model's file and size, and from what the user has chosen. Appends the gint
    * values of the file that it reads to @wanted. Only what they need is ever computed. */
   gboolean (*examine) (
       gpointer head, const GstClModel *model, gint choice, GArray *wanted, GError **error);
 
+  /* Optional. Adds operations after the wanted values of @net, and makes their results its outputs.
+   */
+  void (*extend) (gconstpointer head, GstClNet *net);
+
   /* Finds its cells for one size of picture. @outputs has a GstClNetView for each wanted value. */
   gboolean (*locate) (
       gconstpointer head, const GArray *outputs, GstClReadout *readout, GError **error);
 
-  /* Also called after an examine that failed. */
+  /* Optional. Also called after an examine that failed. */
   void (*clear) (gpointer head);
 } GstClHeadType;
 

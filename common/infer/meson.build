@@ -1,6 +1,8 @@
 family_sources = not has_networks ? [] : files(
+  'gstclanswerhead.c',
   'gstclboxhead.c',
   'gstclboxlayout.c',
+  'gstclclassifier.c',
   'gstclcrops.c',
   'gstcldecodedboxes.c',
   'gstclfamily.c',
@@ -13,6 +15,7 @@ family_sources = not has_networks ? [] : files(
   'gstclselection.c',
   'gstcltrace.c',
   'gstcltracer.c',
+  'gstcltrackvotes.c',
   'gstclverifier.c',
 )
 family_include = include_directories('.', '../../kernels/infer')

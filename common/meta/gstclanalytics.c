@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Objects and tracks as GstAnalytics metadata.
+/* Objects, their tracks and their classes as GstAnalytics metadata.
  *
  * The entries of a relation meta can be added to but not removed, and elements move their boxes
  * by other rules than ours. So each update ends with a bookmark: the detections before it are
@@ -13,6 +13,7 @@
 #include <math.h>
 
 #define DETECTION (gst_analytics_od_mtd_get_mtd_type ())
+#define CLASS (gst_analytics_cls_mtd_get_mtd_type ())
 #define TRACK (gst_analytics_tracking_mtd_get_mtd_type ())
 
 /* A relation meta holds a byte for every pair of entries. */
@@ -189,8 +190,40 @@ add_track (const GstAnalyticsMtd *detection, gint64 track)
         detection->meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, detection->id, entry.id);
 }
 
+static gboolean
+has_class (const GstAnalyticsMtd *detection, GQuark name)
+{
+  GstAnalyticsMtd entry;
+  gpointer state = NULL;
+
+  while (gst_analytics_relation_meta_get_direct_related (
+      detection->meta, detection->id, GST_ANALYTICS_REL_TYPE_ANY, CLASS, &state, &entry)) {
+    if (gst_analytics_cls_mtd_get_index_by_quark (&entry, name) >= 0)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* A text cannot be a class there, since a quark is never freed. */
 static void
-add_objects (GstAnalyticsRelationMeta *meta, const GstClObject *objects, guint n_objects)
+add_classes (const GstAnalyticsMtd *detection, const GPtrArray *attributes)
+{
+  for (guint i = 0; attributes && i < attributes->len; i++) {
+    const GstClAttribute *attribute = attributes->pdata[i];
+    const GQuark name = attribute->is_class ? g_quark_from_string (attribute->value) : 0;
+    GstAnalyticsMtd entry;
+
+    if (name && !has_class (detection, name) &&
+        gst_analytics_relation_meta_add_one_cls_mtd (
+            detection->meta, attribute->confidence, name, &entry))
+      gst_analytics_relation_meta_set_relation (
+          detection->meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, detection->id, entry.id);
+  }
+}
+
+static void
+add_objects (GstAnalyticsRelationMeta *meta, const GstClObject *objects, guint n_objects,
+    const GPtrArray *const *attributes)
 {
   g_autoptr (GArray) unclaimed = list_detections (meta);
   g_autoptr (GHashTable) entry_ids = g_hash_table_new (NULL, NULL);
@@ -201,6 +234,7 @@ add_objects (GstAnalyticsRelationMeta *meta, const GstClObject *objects, guint n
     set_id (entry_ids, objects[i].id, (gint) detection.id);
     if (objects[i].track != GST_CL_NO_ID)
       add_track (&detection, objects[i].track);
+    add_classes (&detection, attributes[i]);
   }
   for (guint i = 0; i < n_objects; i++) {
     const gint part = get_id (entry_ids, objects[i].id);
@@ -215,15 +249,23 @@ add_objects (GstAnalyticsRelationMeta *meta, const GstClObject *objects, guint n
 }
 
 void
-gst_cl_analytics_update (GstBuffer *buffer, const GArray *objects)
+gst_cl_analytics_update (GstBuffer *buffer, const GArray *objects, GstClAttributesOf attributes_of)
 {
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta (buffer);
   const gboolean all_ours = !meta || is_all_ours (meta);
   const guint n_entries = objects->len <= MAX_ENTRIES ? objects->len : 0;
+  g_autofree const GPtrArray **attributes = g_new (const GPtrArray *, n_entries);
+  guint n_attributes = 0;
   GstAnalyticsMtd entry;
 
+  for (guint i = 0; i < n_entries; i++) {
+    attributes[i] = attributes_of (buffer, g_array_index (objects, GstClObject, i).id);
+    n_attributes += attributes[i] ? attributes[i]->len : 0;
+    attributes[i] = n_attributes <= MAX_ENTRIES ? attributes[i] : NULL;
+  }
   if (all_ours) {
-    GstAnalyticsRelationMetaInitParams room = { .initial_relation_order = 2 * n_entries + 1 };
+    GstAnalyticsRelationMetaInitParams room = { .initial_relation_order = 2 * n_entries +
+          MIN (n_attributes, MAX_ENTRIES) + 1 };
 
     if (meta)
       gst_buffer_remove_meta (buffer, (GstMeta *) meta);
@@ -231,7 +273,7 @@ gst_cl_analytics_update (GstBuffer *buffer, const GArray *objects)
       return;
     meta = gst_buffer_add_analytics_relation_meta_full (buffer, &room);
   }
-  add_objects (meta, (const GstClObject *) objects->data, n_entries);
+  add_objects (meta, (const GstClObject *) objects->data, n_entries, attributes);
 
   Bookmark *bookmark =
       gst_analytics_relation_meta_add_mtd (meta, &bookmark_type, sizeof *bookmark, &entry);
@@ -245,7 +287,7 @@ gst_cl_analytics_import (GstBuffer *buffer, GArray *objects, gint next_id, gbool
 }
 
 void
-gst_cl_analytics_update (GstBuffer *buffer, const GArray *objects)
+gst_cl_analytics_update (GstBuffer *buffer, const GArray *objects, GstClAttributesOf attributes_of)
 {
 }
 #endif

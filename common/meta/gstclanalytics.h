@@ -9,5 +9,8 @@
  * @updated: @objects stems from the list that gst_cl_analytics_update() last had for @buffer. */
 void gst_cl_analytics_import (GstBuffer *buffer, GArray *objects, gint next_id, gboolean updated);
 
+typedef const GPtrArray *(*GstClAttributesOf) (GstBuffer *buffer, gint id);
+
 /* Gives each of @objects its entries. Nothing of another plugin's is removed. */
-void gst_cl_analytics_update (GstBuffer *buffer, const GArray *objects);
+void gst_cl_analytics_update (
+    GstBuffer *buffer, const GArray *objects, GstClAttributesOf attributes_of);

@@ -15,6 +15,7 @@ typedef struct {
   gdouble speed;
   gint64 tracklet;
   GArray *landmark_confidences; /* gfloat; or NULL */
+  GPtrArray *attributes; /* a list, as gstclattribute.h has them */
 } Details;
 
 /* The one source of truth. Regions of interest and analytics are made to follow it. */
@@ -93,6 +94,7 @@ details_free (Details *details)
 {
   g_clear_pointer (&details->landmarks, g_array_unref);
   g_clear_pointer (&details->landmark_confidences, g_array_unref);
+  g_clear_pointer (&details->attributes, g_ptr_array_unref);
   g_strfreev (details->zones);
   g_free (details);
 }
@@ -159,7 +161,8 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
     if (details)
       *ensure_details (copy, id) = (Details){ move_landmarks (details->landmarks, &change),
         g_strdupv (details->zones), details->speed, details->tracklet,
-        details->landmark_confidences ? g_array_ref (details->landmark_confidences) : NULL };
+        details->landmark_confidences ? g_array_ref (details->landmark_confidences) : NULL,
+        details->attributes ? g_ptr_array_ref (details->attributes) : NULL };
   }
   return TRUE;
 }
@@ -227,7 +230,7 @@ drop_stale_details (GstClObjectMeta *meta, const GArray *given)
  * Replaces all that gst_cl_buffer_get_objects() would list, and gives each object a
  * #GstVideoRegionOfInterestMeta and, where GStreamer has it, entries in a GstAnalyticsRelationMeta.
  * Another plugin's meta stays as it is while its object does. An object keeps its landmarks,
- * zones and speed if it keeps its id and its detector's label.
+ * zones, speed and attributes if it keeps its id and its detector's label.
  */
 void
 gst_cl_buffer_set_objects (GstBuffer *buffer, const GstClObject *objects, guint n_objects)
@@ -257,7 +260,7 @@ gst_cl_buffer_set_objects (GstBuffer *buffer, const GstClObject *objects, guint 
       g_array_index (after, GstClObject, i).id = next_id++;
   }
   gst_cl_regions_update (buffer, after);
-  gst_cl_analytics_update (buffer, after);
+  gst_cl_analytics_update (buffer, after, gst_cl_buffer_peek_attributes);
   g_clear_pointer (&meta->objects, g_array_unref);
   meta->objects = after;
 }
@@ -372,6 +375,88 @@ gst_cl_buffer_set_speed (GstBuffer *buffer, gint id, gdouble speed)
 {
   if (!isnan (speed) || find_details (find_meta (buffer), id))
     ensure_details (find_meta (buffer), id)->speed = speed;
+}
+
+const GPtrArray *
+gst_cl_buffer_peek_attributes (GstBuffer *buffer, gint id)
+{
+  const Details *details = find_details (find_meta (buffer), id);
+
+  return details ? details->attributes : NULL;
+}
+
+void
+gst_cl_buffer_put_attribute (GstBuffer *buffer, gint id, GstClAttribute *attribute)
+{
+  gst_cl_attributes_put (&ensure_details (find_meta (buffer), id)->attributes, attribute);
+}
+
+/**
+ * gst_cl_buffer_get_attributes:
+ * @buffer: a video frame
+ * @id: that of one of its objects
+ *
+ * Returns: (transfer full) (element-type GstClAttribute): the object's attributes, in the order in
+ *   which it got them
+ */
+GPtrArray *
+gst_cl_buffer_get_attributes (GstBuffer *buffer, gint id)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
+
+  const GPtrArray *list = gst_cl_buffer_peek_attributes (buffer, id);
+  GPtrArray *copy = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_attribute_unref);
+
+  for (guint i = 0; list && i < list->len; i++)
+    g_ptr_array_add (copy, gst_cl_attribute_ref (list->pdata[i]));
+  return copy;
+}
+
+/**
+ * gst_cl_buffer_get_attribute:
+ * @buffer: a video frame
+ * @id: that of one of its objects
+ * @name: that of an attribute
+ *
+ * Returns: (transfer full) (nullable): that attribute of the object, if it has it
+ */
+GstClAttribute *
+gst_cl_buffer_get_attribute (GstBuffer *buffer, gint id, const gchar *name)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer) && name, NULL);
+
+  GstClAttribute *found = gst_cl_attributes_find (gst_cl_buffer_peek_attributes (buffer, id), name);
+
+  return found ? gst_cl_attribute_ref (found) : NULL;
+}
+
+/**
+ * gst_cl_buffer_set_attribute:
+ * @buffer: a writable video frame
+ * @id: that of one of its objects
+ * @attribute: (transfer none): it takes the place of any other of its name
+ *
+ * Returns: %FALSE if the frame has no such object
+ */
+gboolean
+gst_cl_buffer_set_attribute (GstBuffer *buffer, gint id, GstClAttribute *attribute)
+{
+  g_return_val_if_fail (gst_buffer_is_writable (buffer) && attribute, FALSE);
+
+  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
+  const GstClObjectMeta *meta = find_meta (buffer);
+
+  for (guint i = 0; i < objects->len; i++) {
+    if (g_array_index (objects, GstClObject, i).id != id)
+      continue;
+
+    /* Another plugin's object must be listed first. */
+    if (!meta || !meta->objects || id >= gst_cl_objects_next_id (meta->objects))
+      gst_cl_buffer_set_objects (buffer, (GstClObject *) objects->data, objects->len);
+    gst_cl_buffer_put_attribute (buffer, id, attribute);
+    return TRUE;
+  }
+  return FALSE;
 }
 
 gint64
@@ -509,6 +594,24 @@ gst_cl_probe_set_objects (GstPadProbeInfo *probe, const GstClObject *objects, gu
   g_return_if_fail (probe && (probe->type & GST_PAD_PROBE_TYPE_BUFFER));
 
   gst_cl_buffer_set_objects (make_writable (probe), objects, n_objects);
+}
+
+/**
+ * gst_cl_probe_set_attribute:
+ * @probe: what a probe of %GST_PAD_PROBE_TYPE_BUFFER was given
+ * @id: as for gst_cl_buffer_set_attribute()
+ * @attribute: (transfer none): likewise
+ *
+ * Calls gst_cl_buffer_set_attribute() on the probe's frame, after making it writable.
+ *
+ * Returns: %FALSE if the frame has no such object
+ */
+gboolean
+gst_cl_probe_set_attribute (GstPadProbeInfo *probe, gint id, GstClAttribute *attribute)
+{
+  g_return_val_if_fail (probe && (probe->type & GST_PAD_PROBE_TYPE_BUFFER), FALSE);
+
+  return gst_cl_buffer_set_attribute (make_writable (probe), id, attribute);
 }
 
 /**

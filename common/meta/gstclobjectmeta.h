@@ -2,7 +2,7 @@
 /* Detected and tracked objects on a buffer. */
 #pragma once
 
-#include "gstclapi.h"
+#include "gstclattribute.h"
 
 G_BEGIN_DECLS
 
@@ -90,12 +90,20 @@ GST_CL_API GArray *gst_cl_buffer_get_landmark_confidences (GstBuffer *buffer, gi
 GST_CL_API GStrv gst_cl_buffer_get_zones (GstBuffer *buffer, gint id);
 GST_CL_API gdouble gst_cl_buffer_get_speed (GstBuffer *buffer, gint id);
 
+GST_CL_API GPtrArray *gst_cl_buffer_get_attributes (GstBuffer *buffer, gint id);
+GST_CL_API GstClAttribute *gst_cl_buffer_get_attribute (
+    GstBuffer *buffer, gint id, const gchar *name);
+GST_CL_API gboolean gst_cl_buffer_set_attribute (
+    GstBuffer *buffer, gint id, GstClAttribute *attribute);
+
 GST_CL_API GArray *gst_cl_buffer_get_searches (GstBuffer *buffer);
 GST_CL_API void gst_cl_buffer_mark_search (
     GstBuffer *buffer, const gchar *label, gboolean searched, guint serial);
 
 GST_CL_API void gst_cl_probe_set_objects (
     GstPadProbeInfo *probe, const GstClObject *objects, guint n_objects);
+GST_CL_API gboolean gst_cl_probe_set_attribute (
+    GstPadProbeInfo *probe, gint id, GstClAttribute *attribute);
 GST_CL_API void gst_cl_probe_mark_search (
     GstPadProbeInfo *probe, const gchar *label, gboolean searched, guint serial);
 

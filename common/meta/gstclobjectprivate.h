@@ -51,6 +51,12 @@ GST_CL_API void gst_cl_buffer_set_landmark_confidences (
 GST_CL_API void gst_cl_buffer_set_zones (GstBuffer *buffer, gint id, const gchar *const *zones);
 GST_CL_API void gst_cl_buffer_set_speed (GstBuffer *buffer, gint id, gdouble speed);
 
+/* Likewise. GstAnalytics learns of a class at the next gst_cl_buffer_set_objects(). */
+GST_CL_API void gst_cl_buffer_put_attribute (GstBuffer *buffer, gint id, GstClAttribute *attribute);
+
+/* The object's list of attributes, which belongs to the frame; or NULL. */
+GST_CL_API const GPtrArray *gst_cl_buffer_peek_attributes (GstBuffer *buffer, gint id);
+
 /* A tracklet is a track that is not confirmed yet. Its number, above 0, links the boxes of a
  * tentative object with each other, and with the first box that has the track. Others have 0. */
 GST_CL_API void gst_cl_buffer_set_tracklet (GstBuffer *buffer, gint id, gint64 tracklet);

@@ -7,7 +7,12 @@
 #include "gstclpointmeta.h"
 #include "gstclsearchrecord.h"
 
-typedef void (*Describe) (GValue *list, gconstpointer member, GstBuffer *buffer);
+typedef struct {
+  GstBuffer *buffer;
+  gboolean with_vectors;
+} Subject;
+
+typedef void (*Describe) (GValue *list, gconstpointer member, const Subject *subject);
 
 static void
 take_text (GValue *value, const gchar *text)
@@ -43,7 +48,7 @@ append_number (GValue *list, gdouble number)
 }
 
 static void
-describe_search (GValue *list, gconstpointer member, GstBuffer *buffer)
+describe_search (GValue *list, gconstpointer member, const Subject *subject)
 {
   const GstClSearch *search = member;
 
@@ -103,7 +108,7 @@ set_details (GstStructure *fields, GstBuffer *buffer, gint id)
 }
 
 static void
-describe_object (GValue *list, gconstpointer member, GstBuffer *buffer)
+describe_object (GValue *list, gconstpointer member, const Subject *subject)
 {
   const GstClObject *object = member;
   GstStructure *fields = gst_structure_new ("object", "id", G_TYPE_INT, object->id, NULL);
@@ -127,12 +132,14 @@ describe_object (GValue *list, gconstpointer member, GstBuffer *buffer)
         fields, "object-kind", GST_CL_OBJECT_KIND_NAMES[object->kind == GST_CL_OBJECT_KIND_MOTION]);
   if (object->detected_label)
     set_text (fields, "detected-label", object->detected_label);
-  set_details (fields, buffer, object->id);
+  set_details (fields, subject->buffer, object->id);
+  gst_cl_attributes_describe (
+      gst_cl_buffer_peek_attributes (subject->buffer, object->id), subject->with_vectors, fields);
   append_structure (list, fields);
 }
 
 static void
-describe_point (GValue *list, gconstpointer member, GstBuffer *buffer)
+describe_point (GValue *list, gconstpointer member, const Subject *subject)
 {
   const GstClPoint *point = member;
   GstStructure *fields = gst_structure_new ("point", "id", G_TYPE_INT64, point->id, "x",
@@ -147,14 +154,14 @@ describe_point (GValue *list, gconstpointer member, GstBuffer *buffer)
 
 /* Takes @members. */
 static void
-set_list (
-    GstStructure *record, const gchar *field, GArray *members, Describe describe, GstBuffer *buffer)
+set_list (GstStructure *record, const gchar *field, GArray *members, Describe describe,
+    const Subject *subject)
 {
   GValue list = G_VALUE_INIT;
 
   gst_value_array_init (&list, members->len);
   for (gsize i = 0; i < members->len; i++)
-    describe (&list, members->data + i * g_array_get_element_size (members), buffer);
+    describe (&list, members->data + i * g_array_get_element_size (members), subject);
   gst_structure_take_value (record, field, &list);
   g_array_unref (members);
 }
@@ -228,6 +235,7 @@ gst_cl_record_format_now (void)
 GstStructure *
 gst_cl_record_new (GstBuffer *buffer, const GstClRecordFrame *frame)
 {
+  const Subject subject = { buffer, frame->with_vectors };
   GstStructure *record = gst_structure_new ("cl-report", "frame", G_TYPE_UINT64, frame->number,
       "pts", GST_TYPE_CLOCK_TIME, GST_BUFFER_PTS (buffer), "stream-time", GST_TYPE_CLOCK_TIME,
       frame->stream_time, NULL);
@@ -243,11 +251,11 @@ gst_cl_record_new (GstBuffer *buffer, const GstClRecordFrame *frame)
   }
   gst_structure_set (
       record, "width", G_TYPE_INT, frame->width, "height", G_TYPE_INT, frame->height, NULL);
-  set_list (record, "searched", gst_cl_buffer_get_searches (buffer), describe_search, buffer);
+  set_list (record, "searched", gst_cl_buffer_get_searches (buffer), describe_search, &subject);
   if (was_searched_partially (buffer))
     gst_structure_set (record, "partial", G_TYPE_BOOLEAN, TRUE, NULL);
-  set_list (record, "objects", gst_cl_buffer_get_objects (buffer), describe_object, buffer);
-  set_list (record, "points", gst_cl_buffer_get_points (buffer), describe_point, buffer);
+  set_list (record, "objects", gst_cl_buffer_get_objects (buffer), describe_object, &subject);
+  set_list (record, "points", gst_cl_buffer_get_points (buffer), describe_point, &subject);
   set_events (record, frame->events);
   set_camera (record, buffer);
   if (frame->final)

@@ -8,6 +8,7 @@ typedef struct {
   guint64 number;
   GstClockTime stream_time;
   gint width, height;
+  gboolean with_vectors;
   const gchar *source; /* or NULL */
   const gchar *run; /* or NULL */
   gboolean wall_clock;

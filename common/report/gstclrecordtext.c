@@ -2,6 +2,7 @@
 /* Records as JSON lines, CSV and MOT. */
 #include "gstclrecordtext.h"
 
+#include "gstclattributecells.h"
 #include "gstclcsvrow.h"
 #include "gstclobjectmeta.h"
 
@@ -16,7 +17,8 @@
   FIRST_COLUMNS \
   ",stream-time,tentative,zones,landmarks,frame-width,frame-height,type,name,to,seconds,occupancy" \
   ",motion,correction,cut,run,partial,unverified,object-kind,detected-label,tracklet,speed," \
-  "direction,old-label,landmark-confidences"
+  "direction,old-label,landmark-confidences," GST_CL_VALUES_COLUMN "," GST_CL_CONFIDENCES_COLUMN \
+  "," GST_CL_VECTORS_COLUMN
 
 static const gchar *const frame_columns[] = { "frame", "pts", "source", "time", "searched",
   "stream-time", "frame-width", "frame-height", "run", "partial", NULL };
@@ -59,16 +61,38 @@ append_scalar (GString *text, const gchar *field, const GValue *value)
   return TRUE;
 }
 
+static void
+append_json_string (GString *text, const gchar *words)
+{
+  g_autoptr (JsonNode) node = json_node_init_string (json_node_alloc (), words);
+  g_autofree gchar *quoted = json_to_string (node, FALSE);
+
+  /* JSON-GLib 1.6 leaves the last control character bare, which parsers refuse. */
+  for (const gchar *at = quoted; *at; at++) {
+    if (*at == '\x1f')
+      g_string_append (text, "\\u001f");
+    else
+      g_string_append_c (text, *at);
+  }
+}
+
 static void append_json_value (GString *text, const gchar *field, const GValue *value);
 
 static void
 append_json_object (GString *text, const GstStructure *structure)
 {
+  const gboolean has_users_keys = gst_structure_has_name (structure, "attributes");
+
   g_string_append_c (text, '{');
   for (gint i = 0; i < gst_structure_n_fields (structure); i++) {
     const gchar *field = gst_structure_nth_field_name (structure, i);
 
-    g_string_append_printf (text, "%s\"%s\":", i ? "," : "", field);
+    g_string_append (text, i ? "," : "");
+    if (has_users_keys)
+      append_json_string (text, field);
+    else
+      g_string_append_c (g_string_append (g_string_append_c (text, '"'), field), '"');
+    g_string_append_c (text, ':');
     append_json_value (text, field, gst_structure_get_value (structure, field));
   }
   g_string_append_c (text, '}');
@@ -87,17 +111,7 @@ append_json_value (GString *text, const gchar *field, const GValue *value)
     }
     g_string_append_c (text, ']');
   } else if (G_VALUE_HOLDS_STRING (value)) {
-    g_autoptr (JsonNode) node =
-        json_node_init_string (json_node_alloc (), g_value_get_string (value));
-    g_autofree gchar *quoted = json_to_string (node, FALSE);
-
-    /* JSON-GLib 1.6 leaves the last control character bare, which parsers refuse. */
-    for (const gchar *at = quoted; *at; at++) {
-      if (*at == '\x1f')
-        g_string_append (text, "\\u001f");
-      else
-        g_string_append_c (text, *at);
-    }
+    append_json_string (text, g_value_get_string (value));
   } else if (!append_scalar (text, field, value)) {
     g_string_append (text, "null");
   }
@@ -164,6 +178,26 @@ is_frame_column (const gchar *column)
   return FALSE;
 }
 
+static void
+append_attribute_cell (GString *text, const GstStructure *member, const gchar *column)
+{
+  const GValue *all = member ? gst_structure_get_value (member, "attributes") : NULL;
+  g_autofree gchar *cell =
+      all ? gst_cl_attributes_to_cell (gst_value_get_structure (all), column) : NULL;
+
+  if (cell)
+    append_csv_text (text, cell);
+}
+
+static gboolean
+is_attribute_column (const gchar *column)
+{
+  return *column == 'a' &&
+      (g_str_equal (column, GST_CL_VALUES_COLUMN) ||
+          g_str_equal (column, GST_CL_CONFIDENCES_COLUMN) ||
+          g_str_equal (column, GST_CL_VECTORS_COLUMN));
+}
+
 /* @member is an object, a point, an event or the camera; or NULL for a frame without objects and
  * points. */
 static void
@@ -178,6 +212,8 @@ append_csv_row (
 
     if (g_str_equal (*column, "kind"))
       g_string_append (text, member ? gst_structure_get_name (member) : "none");
+    else if (is_attribute_column (*column))
+      append_attribute_cell (text, member, *column);
     else if (value)
       append_csv_cell (text, *column, value);
     g_string_append_c (text, column[1] ? ',' : '\n');

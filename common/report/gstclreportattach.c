@@ -89,6 +89,8 @@ attach_objects (const GArray *list, GstBuffer *buffer, gint width, gint height)
 
     gst_cl_buffer_set_tracklet (buffer, id, found->tracklet);
     gst_cl_buffer_set_speed (buffer, id, found->speed);
+    for (guint j = 0; found->attributes && j < found->attributes->len; j++)
+      gst_cl_buffer_put_attribute (buffer, id, found->attributes->pdata[j]);
     if (found->zones)
       gst_cl_buffer_set_zones (buffer, id, (const gchar *const *) found->zones);
     if (found->landmarks)

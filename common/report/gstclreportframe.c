@@ -2,6 +2,7 @@
 /* What a report says of one frame, read back from a line of JSON or from rows. */
 #include "gstclreportframe.h"
 
+#include "gstclattributecells.h"
 #include "gstcllinereader.h"
 
 #include <math.h>
@@ -132,6 +133,7 @@ read_event (GstClReportFrame *frame, const GstClReportFields *fields, GstClRepor
   const gdouble seconds = gst_cl_report_fields_get_number (fields, "seconds", 0, G_MAXDOUBLE, NAN);
   const gdouble speed = gst_cl_report_fields_get_number (fields, "speed", 0, G_MAXDOUBLE, NAN);
   const gint64 occupancy = gst_cl_report_fields_get_whole (fields, "occupancy", 0, G_MAXINT, -1);
+  g_autoptr (GPtrArray) attributes = gst_cl_attributes_read (fields, labels->attribute_names);
 
   REQUIRE (fields, "type", "track");
   copy_text (event, fields, "type");
@@ -148,6 +150,7 @@ read_event (GstClReportFrame *frame, const GstClReportFields *fields, GstClRepor
     gst_structure_set (event, "occupancy", G_TYPE_INT, (gint) occupancy, NULL);
   if (!isnan (speed))
     gst_structure_set (event, "speed", G_TYPE_DOUBLE, speed, NULL);
+  gst_cl_attributes_describe (attributes, FALSE, event);
   g_ptr_array_add (frame->events, event);
 }
 

@@ -2,6 +2,7 @@
 /* One object of a report, read from a row or from a member of a JSON line. */
 #include "gstclreportobject.h"
 
+#include "gstclattributecells.h"
 #include "gstcllinereader.h"
 #include "gstclnumbers.h"
 #include "gstclrecord.h"
@@ -22,7 +23,7 @@ void
 gst_cl_report_labels_init (GstClReportLabels *labels, const gchar *fallback)
 {
   *labels = (GstClReportLabels){ g_intern_string (fallback), g_ptr_array_new (),
-    g_hash_table_new (g_str_hash, g_str_equal) };
+    g_hash_table_new (g_str_hash, g_str_equal), g_hash_table_new (g_str_hash, g_str_equal) };
 }
 
 void
@@ -30,6 +31,7 @@ gst_cl_report_labels_clear (GstClReportLabels *labels)
 {
   g_ptr_array_unref (labels->classes);
   g_hash_table_unref (labels->seen);
+  g_hash_table_unref (labels->attribute_names);
 }
 
 const gchar *
@@ -58,6 +60,7 @@ clear_object (gpointer member)
   GstClReportObject *object = member;
 
   g_strfreev (object->zones);
+  g_clear_pointer (&object->attributes, g_ptr_array_unref);
   g_clear_pointer (&object->landmarks, g_array_unref);
   g_clear_pointer (&object->landmark_confidences, g_array_unref);
 }
@@ -215,6 +218,7 @@ append_object (GArray *objects, const GstClReportFields *fields, const GstClObje
       ? gst_cl_report_fields_get_number (fields, "speed", -G_MAXDOUBLE, G_MAXDOUBLE, NAN)
       : NAN;
   found.zones = gst_cl_report_fields_get_words (fields, "zones");
+  found.attributes = gst_cl_attributes_read (fields, labels->attribute_names);
   found.landmarks = gst_cl_report_fields_get_floats (fields, "landmarks", TRUE);
   found.landmark_confidences =
       gst_cl_report_fields_get_floats (fields, "landmark-confidences", FALSE);

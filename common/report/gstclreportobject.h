@@ -12,6 +12,7 @@ typedef struct {
   gboolean normalized; /* the edges are fractions of the frame's size, not pixels */
   GStrv zones; /* or NULL */
   GArray *landmarks, *landmark_confidences; /* gfloat, or NULL */
+  GPtrArray *attributes; /* a list, as gstclattribute.h has them */
   gint64 tracklet;
   gdouble speed;
   guint64 line;
@@ -22,6 +23,7 @@ typedef struct {
   const gchar *fallback; /* for objects that have none */
   GPtrArray *classes; /* the names of a MOT file's classes, from class 1 */
   GHashTable *seen;
+  GHashTable *attribute_names;
 } GstClReportLabels;
 
 void gst_cl_report_labels_init (GstClReportLabels *labels, const gchar *fallback);

@@ -1,4 +1,5 @@
 family_sources = files(
+  'gstclattributecells.c',
   'gstclclassfile.c',
   'gstclcsvrow.c',
   'gstcllinefile.c',

@@ -41,6 +41,7 @@ struct Entry {
   GArray *path; /* of a tracklet: Sample */
   ShapeState *shapes; /* of a track */
   GstClSpeed *speed; /* or NULL */
+  GPtrArray *attributes; /* the latest of each name */
 };
 
 struct GstClZoneState {
@@ -84,6 +85,7 @@ remove_entry (GstClZoneState *self, Entry *entry)
   }
   g_queue_unlink (&self->entries, &entry->link);
   g_clear_pointer (&entry->path, g_array_unref);
+  g_clear_pointer (&entry->attributes, g_ptr_array_unref);
   g_free (entry->shapes);
   g_free (entry->speed);
   g_free (entry);
@@ -170,6 +172,7 @@ add_event (GstClZoneState *self, GstStructure *event, const Entry *track)
 {
   if (!isnan (speed_of (track)))
     gst_structure_set (event, "speed", G_TYPE_DOUBLE, speed_of (track), NULL);
+  gst_cl_attributes_describe (track->attributes, FALSE, event);
   g_ptr_array_add (self->events, event);
 }
 
@@ -316,13 +319,22 @@ gst_cl_zone_state_update_tentative (
   entry->last_listed = self->now;
 }
 
+static void
+note_attributes (Entry *track, const GPtrArray *attributes)
+{
+  for (guint i = 0; attributes && i < attributes->len; i++)
+    gst_cl_attributes_put (&track->attributes, attributes->pdata[i]);
+}
+
 /* It first goes the way that it went as a @tracklet, which may be NULL. */
 static Entry *
-start_track (GstClZoneState *self, const GstClObject *object, Entry *tracklet)
+start_track (
+    GstClZoneState *self, const GstClObject *object, const GPtrArray *attributes, Entry *tracklet)
 {
   Entry *track = add_entry (self, object->track, object->label);
 
   track->shapes = g_new0 (ShapeState, self->shapes->len + 1);
+  note_attributes (track, attributes);
   add_event (self, new_event ("start", NULL, track), track);
   if (!tracklet)
     return track;
@@ -336,18 +348,19 @@ start_track (GstClZoneState *self, const GstClObject *object, Entry *tracklet)
 
 gdouble
 gst_cl_zone_state_update (GstClZoneState *self, const GstClObject *object, gint64 tracklet,
-    GstClPosition anchor, GPtrArray *zones)
+    const GPtrArray *attributes, GstClPosition anchor, GPtrArray *zones)
 {
   const Sample sample = sample_of (self, object, anchor);
   Entry *track = find_entry (self, object->track, object->label, &sample.waypoint);
 
   if (!track)
-    track = start_track (self, object,
+    track = start_track (self, object, attributes,
         tracklet > 0 ? find_entry (self, -tracklet, object->label, &sample.waypoint) : NULL);
 
   /* A second box of one track would make it leap to and fro. */
   if (track->last.time == self->now)
     return NAN;
+  note_attributes (track, attributes);
   if (track->label != object->label)
     relabel (self, track, object->label);
   track->last_listed = self->now;

@@ -33,10 +33,10 @@ void gst_cl_zone_state_begin_frame (GstClZoneState *state, GstClSize size, gdoub
 void gst_cl_zone_state_update_tentative (
     GstClZoneState *state, const GstClObject *object, gint64 tracklet, GstClPosition anchor);
 
-/* For an object with a track, and its @tracklet or 0. Appends to @zones the interned names of those
- * that hold it. Returns its speed in km/h, or NaN. */
+/* For an object with a track, its @tracklet or 0, and its list of @attributes. Appends to @zones
+ * the interned names of those that hold it. Returns its speed in km/h, or NaN. */
 gdouble gst_cl_zone_state_update (GstClZoneState *state, const GstClObject *object, gint64 tracklet,
-    GstClPosition anchor, GPtrArray *zones);
+    const GPtrArray *attributes, GstClPosition anchor, GPtrArray *zones);
 
 /* Ends the tracks that were not updated, but for the GstClTrackNames of @hidden. If that is NULL,
  * since their tracker does not say, they get some seconds to return. */

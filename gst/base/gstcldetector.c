@@ -250,17 +250,6 @@ is_still (GstClDetector *self, const GstBuffer *buffer)
   return still;
 }
 
-static GstClView
-get_view (GstClDetector *self)
-{
-  const GstVideoInfo *info = &self->parent.in_info;
-
-  return gst_cl_view_new (gst_cl_size_of (info),
-      self->orientation == GST_VIDEO_ORIENTATION_AUTO ? gst_cl_filter_get_rotation (&self->parent)
-                                                      : self->orientation,
-      gst_cl_pixel_aspect_of (info));
-}
-
 static gboolean
 gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error)
 {
@@ -272,7 +261,7 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
     return TRUE;
 
   g_autoptr (GArray) regions = g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle));
-  GstClSearchRequest request = { frame, get_view (self), regions,
+  GstClSearchRequest request = { frame, gst_cl_filter_get_view (filter), regions,
     self->within[0] && !(self->is_redacted && searches_within_motion (self, *buffer)),
     .is_redacted = self->is_redacted, .is_still = is_still (self, *buffer) };
   g_autoptr (GArray) objects = gst_cl_buffer_get_objects (*buffer);
@@ -363,12 +352,7 @@ gst_cl_detector_configure (GstClFilter *filter, GError **error)
   g_strfreev (self->shared_labels);
   self->shared_labels = g_strdupv ((GStrv) self->labels);
   GST_OBJECT_UNLOCK (self);
-
-  if (self->orientation != GST_VIDEO_ORIENTATION_CUSTOM)
-    return TRUE;
-  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-      "orientation cannot be custom; for any other angle, put clwarp first");
-  return FALSE;
+  return TRUE;
 }
 
 static void
@@ -431,11 +415,7 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetector, within),
       gst_cl_param_spec_labels ("within", "Within",
           "Search only inside these upstream objects, such as car,bus, which become the parents"));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClDetector, orientation),
-      g_param_spec_enum ("orientation", "Orientation",
-          "The rotation that makes the picture upright for the search; auto: as the stream's "
-          "image-orientation tag says. Boxes are in the frame's own pixels",
-          GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_AUTO, GST_CL_SETTING));
+  gst_cl_filter_class_install_orientation (klass);
   gst_cl_filter_class_install_ignore (
       klass, "Rectangles as <x,y,width,height,...> in pixels: objects centred in one are dropped");
 

@@ -30,7 +30,6 @@ typedef struct {
   const gchar *const *within;
   guint interval;
   gdouble moving;
-  GstVideoOrientationMethod orientation;
   guint frames_to_skip, searches;
   GHashTable *parent_serials; /* for each label of parents, of its last search that came here */
   const gchar *within_text; /* interned */

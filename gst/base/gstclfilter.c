@@ -102,6 +102,16 @@ check_ignore (const GstClFilter *self, GError **error)
 }
 
 static gboolean
+check_orientation (const GstClFilter *self, GError **error)
+{
+  if (self->chosen_rotation != GST_VIDEO_ORIENTATION_CUSTOM)
+    return TRUE;
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+      "orientation cannot be custom; for any other angle, put clwarp first");
+  return FALSE;
+}
+
+static gboolean
 configure (GstClFilter *self, GError **error)
 {
   const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
@@ -113,7 +123,7 @@ configure (GstClFilter *self, GError **error)
   const gboolean applied = gst_cl_settings_apply (self, error);
 
   gst_cl_label_check_configure (&self->label_check, self);
-  return applied && check_ignore (self, error) &&
+  return applied && check_ignore (self, error) && check_orientation (self, error) &&
       (!klass->configure || klass->configure (self, error));
 }
 
@@ -494,6 +504,25 @@ gst_cl_filter_class_describe (gpointer filter_class, const gchar *name, const gc
   g_autofree gchar *sink_caps = gst_caps_to_string (taken);
 
   gst_cl_element_class_describe (filter_class, name, classification, description, sink_caps, caps);
+}
+
+GstClView
+gst_cl_filter_get_view (GstClFilter *self)
+{
+  return gst_cl_view_new (gst_cl_size_of (&self->in_info),
+      self->chosen_rotation == GST_VIDEO_ORIENTATION_AUTO ? gst_cl_filter_get_rotation (self)
+                                                          : self->chosen_rotation,
+      gst_cl_pixel_aspect_of (&self->in_info));
+}
+
+void
+gst_cl_filter_class_install_orientation (gpointer filter_class)
+{
+  gst_cl_settings_install (filter_class, GST_CL_FIELD (GstClFilter, chosen_rotation),
+      g_param_spec_enum ("orientation", "Orientation",
+          "The rotation that makes the picture upright for the model; auto: as the stream's "
+          "image-orientation tag says. Boxes are in the frame's own pixels",
+          GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_AUTO, GST_CL_SETTING));
 }
 
 void

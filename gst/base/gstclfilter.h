@@ -36,6 +36,7 @@ typedef struct {
   GstClOrientation orientation;
   GstClImporter importer;
   gint declines_foreign; /* atomic */
+  GstVideoOrientationMethod chosen_rotation;
   gboolean downstream_takes_meta;
   gint downstream_known; /* atomic */
   /* Under the object lock, as are changes to @queue. */
@@ -94,6 +95,10 @@ GstVideoOrientationMethod gst_cl_filter_get_rotation (GstClFilter *filter);
  * foreign frames that become those. */
 void gst_cl_filter_class_describe (gpointer filter_class, const gchar *name,
     const gchar *classification, const gchar *description, const gchar *caps);
+
+/* For a class that has installed the property `orientation`: the input as that makes it upright. */
+GstClView gst_cl_filter_get_view (GstClFilter *filter);
+void gst_cl_filter_class_install_orientation (gpointer filter_class);
 
 /* Installs the property `ignore`, a list of rectangles; @blurb says what they mean here. */
 void gst_cl_filter_class_install_ignore (gpointer filter_class, const gchar *blurb);

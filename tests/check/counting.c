@@ -131,7 +131,7 @@ count_frame (
     const GstClPosition anchor = { object->x + object->width / 2.0, object->y + object->height };
 
     if (object->track != GST_CL_NO_ID)
-      gst_cl_zone_state_update (state, object, tracklet, anchor, zones);
+      gst_cl_zone_state_update (state, object, tracklet, NULL, anchor, zones);
     else if (tracklet > 0)
       gst_cl_zone_state_update_tentative (state, object, tracklet, anchor);
   }

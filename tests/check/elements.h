@@ -66,7 +66,8 @@ computing_elements (void)
 typedef struct {
   const gchar *element, *settings, *change[2];
   const gchar *in_pixels; /* more settings, which are places or sizes */
-  const gchar *file_property, *file_text; /* without the text, it is the colour detector */
+  const gchar *file_property, *file_text;
+  const gchar *(*write_file) (void); /* for a file that is not text */
 } Workload;
 
 static inline const Workload *
@@ -75,7 +76,9 @@ workload_of (const gchar *element)
   static const Workload workloads[] = {
     { "clcascade", "scale-factor=1.5 min-neighbors=1", { "min-neighbors", "0" },
         "min-height=30 max-height=50 ignore=<0,0,40,60>", "model", CASCADE_TEXT },
-    { "cldetect", "size=64 threshold=0.7", { "threshold", "0.8" }, "ignore=<0,0,40,60>", "model" },
+    { "clclassify", "", { "attribute", "colour" }, NULL, "model", NULL, write_color_classifier },
+    { "cldetect", "size=64 threshold=0.7", { "threshold", "0.8" }, "ignore=<0,0,40,60>", "model",
+        NULL, write_color_detector },
     { "clgmg", "init-frames=2 min-area=4", { "decision-threshold", "0.5" },
         "ignore=<10,30,20,40>" },
     { "clhog", "hit-threshold=-100 min-neighbors=0 scale-factor=1.5", { "label", "walker" },
@@ -107,7 +110,7 @@ busy (const gchar *element)
     return g_strdup_printf ("%s %s", element, workload->settings);
   return g_strdup_printf ("%s %s %s=%s", element, workload->settings, workload->file_property,
       workload->file_text ? scratch_file (workload->file_property, workload->file_text, -1)
-                          : write_color_detector ());
+                          : workload->write_file ());
 }
 
 /* Every computing element, busy, with @link between each two. */
@@ -195,8 +198,8 @@ hash_picture (GstBuffer *buffer, const GstVideoInfo *info)
   return hash;
 }
 
-/* Appends a line with the frame's pixels, mask, objects and points. It leaves out the ids of
- * points and tracks, which a running element never uses twice. */
+/* Appends a line with the frame's pixels, mask, objects, attributes and points. It leaves out the
+ * ids of points and tracks, which a running element never uses twice. */
 static inline void
 describe_frame (GString *text, GstBuffer *frame, const GstVideoInfo *info)
 {
@@ -216,10 +219,17 @@ describe_frame (GString *text, GstBuffer *frame, const GstVideoInfo *info)
   }
   for (guint i = 0; i < objects->len; i++) {
     const GstClObject *object = &g_array_index (objects, GstClObject, i);
+    g_autoptr (GPtrArray) attributes = gst_cl_buffer_get_attributes (frame, object->id);
 
     g_string_append_printf (text, " %s(%d %d %d %d %.9g%s)", object->label, object->x, object->y,
         object->width, object->height, object->confidence,
         object->track == GST_CL_NO_ID ? "" : " tracked");
+    for (guint j = 0; j < attributes->len; j++) {
+      const GstClAttribute *attribute = attributes->pdata[j];
+
+      g_string_append_printf (
+          text, "[%s=%s %.9g]", attribute->name, attribute->value, attribute->confidence);
+    }
   }
   for (guint i = 0; i < points->len; i++) {
     const GstClPoint *point = &g_array_index (points, GstClPoint, i);

@@ -39,7 +39,7 @@ device_tests = [
 ]
 
 if has_networks
-  device_tests += ['cameras', 'closed', 'detect']
+  device_tests += ['cameras', 'classify', 'closed', 'detect']
 endif
 
 support_dep = declare_dependency(
@@ -53,7 +53,7 @@ slow_tests = ['alarm-gpu', 'antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faul
 
 # These test what the host does around kernels that other suites check. They need no small device,
 # and the sanitizers see all their code in the GPU's shape.
-host_tests = ['alarm', 'closed', 'cuda', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
+host_tests = ['alarm', 'classify', 'closed', 'cuda', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
   'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
 # The others run a third time, as on a small GPU that shares the host's memory: these always, and
@@ -97,7 +97,7 @@ if has_networks
 endif
 
 # These need no device.
-foreach name : ['counting', 'replay', 'tracks', 'zones']
+foreach name : ['attributes', 'counting', 'replay', 'tracks', 'zones']
   test(name, executable('test-' + name, name + '.c', dependencies: support_dep), suite: 'cpu',
     depends: plugin, timeout: 900, env: test_env)
 endforeach

@@ -299,6 +299,32 @@ count_entries (GstBuffer *frame, GstAnalyticsMtdType type)
   return count;
 }
 
+GST_START_TEST (a_class_is_analytics_too_and_a_text_is_not)
+{
+  const GstAnalyticsMtdType class = gst_analytics_cls_mtd_get_mtd_type ();
+  g_autoptr (GstBuffer) frame = full_frame ();
+  g_autoptr (GstClAttribute) coat = gst_cl_attribute_new_class ("coat", "red", 0.75F);
+  g_autoptr (GstClAttribute) text = gst_cl_attribute_new ("text", "AB12", 1);
+  GstAnalyticsMtd person, related;
+  gpointer state = NULL;
+
+  gst_cl_buffer_set_attribute (frame, 0, coat);
+  gst_cl_buffer_set_attribute (frame, 0, text);
+  set_again (frame);
+  set_again (frame);
+
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta (frame);
+
+  assert_equals_int (count_entries (frame, class), 1);
+  fail_unless (gst_analytics_relation_meta_iterate (
+      meta, &state, gst_analytics_od_mtd_get_mtd_type (), &person));
+  fail_unless (gst_analytics_relation_meta_get_direct_related (
+      meta, person.id, GST_ANALYTICS_REL_TYPE_RELATE_TO, class, NULL, &related));
+  assert_equals_string (g_quark_to_string (gst_analytics_cls_mtd_get_quark (&related, 0)), "red");
+  assert_near (gst_analytics_cls_mtd_get_level (&related, 0), 0.75);
+}
+GST_END_TEST
+
 GST_START_TEST (objects_and_tracks_are_analytics_too)
 {
   const GstAnalyticsMtdType detection = gst_analytics_od_mtd_get_mtd_type ();
@@ -489,6 +515,7 @@ meta_suite (void)
   g_print ("Left out: the tests of metas through a crop or a flip, which need GStreamer 1.28\n");
 #endif
 #ifdef HAVE_ANALYTICS
+  tcase_add_test (general, a_class_is_analytics_too_and_a_text_is_not);
   tcase_add_test (general, objects_and_tracks_are_analytics_too);
   tcase_add_test (general, analytics_of_other_plugins_are_taken_in_and_kept);
   tcase_add_test (general, analytics_follow_a_warp);

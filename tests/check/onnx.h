@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A neural detector whose answers can be worked out by hand.
+/* Networks whose answers can be worked out by hand.
  *
- * It has YOLOX's head with one level, and takes any size. Each cell of 8x8 pixels is a box, and its
- * scores for three classes are its mean blue, green and red, from 0 to 1. It is known as a
- * YOLOX because they are clipped, and because its objectness is not the channel before them. */
+ * The detector has YOLOX's head with one level, and takes any size. Each cell of 8x8 pixels is a
+ * box, and its scores for three classes are its mean blue, green and red, from 0 to 1. It is known
+ * as a YOLOX because they are clipped, and because its objectness is not the channel before them.
+ */
 #pragma once
 
 #include "../../tools/check/protobuf.h"
@@ -44,4 +45,22 @@ write_color_detector (void)
   g_autoptr (GByteArray) model = protobuf ("mm", 7, graph, 8, protobuf ("i", 2, 13));
 
   return scratch_file ("colors.onnx", model->data, model->len);
+}
+
+/* A classifier. Its logits are a picture's mean red, green and blue, in ImageNet's units. */
+static inline const gchar *
+write_color_classifier (void)
+{
+  GByteArray *shape = protobuf ("mmmm", 1, protobuf (""), 1, protobuf ("i", 1, 3), 1,
+      protobuf ("i", 1, 8), 1, protobuf ("i", 1, 8));
+  GByteArray *graph =
+      protobuf ("mmmmm", 1, protobuf ("sss", 1, "x", 2, "means", 4, "GlobalAveragePool"), 1,
+          protobuf ("sss", 1, "means", 2, "logits", 4, "Flatten"), 1,
+          protobuf ("sss", 1, "logits", 2, "y", 4, "Softmax"), 11,
+          protobuf ("sm", 1, "x", 2, protobuf ("m", 1, protobuf ("im", 1, 1, 2, shape))), 12,
+          protobuf ("s", 1, "y"));
+  g_autoptr (GByteArray) model = protobuf ("mmm", 7, graph, 8, protobuf ("i", 2, 13), 14,
+      protobuf ("ss", 1, "names", 2, "['red', 'green', 'blue']"));
+
+  return scratch_file ("classes.onnx", model->data, model->len);
 }

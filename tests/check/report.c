@@ -21,8 +21,8 @@
 #define CSV_HEADER \
   SECOND_CSV_COLUMNS \
   ",run,partial,unverified,object-kind,detected-label,tracklet,speed,direction,old-label," \
-  "landmark-confidences\n"
-#define END ",64,48,,,,,,,,,,,,,,,,,,\n"
+  "landmark-confidences,attributes,attribute-confidences,attribute-vectors\n"
+#define END ",64,48,,,,,,,,,,,,,,,,,,,,,\n"
 #define EMPTY_LINE(frame, pts) \
   "{\"frame\":" #frame ",\"pts\":" #pts ",\"stream-time\":" #pts \
   ",\"width\":64,\"height\":48,\"searched\":[],\"objects\":[],\"points\":[]}\n"
@@ -278,7 +278,7 @@ GST_START_TEST (appended_runs_are_told_apart_by_their_start)
 #define TWO_RUNS(before, after) RUN (before, after) "(?!.*\\1)" RUN (before, after)
   static const gchar *const formats[][2] = {
     { "jsonl", "^" TWO_RUNS ("{.*\"run\":\"", "\".*\n") "$" },
-    { "csv", "^" CSV_HEADER TWO_RUNS ("\\d,.*,", ",,,,,,,,,\n") "$" },
+    { "csv", "^" CSV_HEADER TWO_RUNS ("\\d,.*,", ",,,,,,,,,,,,\n") "$" },
     { "mot", "^1,3,.*\n2,3,.*\n# clreport run " TIME "\n1,3,.*\n2,3,.*\n$" },
   };
   const GstClObject object = { 0, GST_CL_NO_ID, "person", 4, 5, 30, 40, 1.5F, .track = 3 };

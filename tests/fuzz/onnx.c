@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fuzzes the ONNX reader, and every step from there to a schedule and to a decoded cell. */
 #include "fuzz.h"
+#include "gstclanswerhead.h"
 #include "gstclboxhead.h"
 #include "gstclnetfuse.h"
 #include "gstclnetlocality.h"
@@ -65,6 +66,38 @@ plan (const GstClNet *net, GstClNetTarget target, const GstClBoxHead *head)
     decode (head, layout->outputs);
 }
 
+/* The last number of the last cell must lie within the output. */
+static void
+try_answer_head (const GstClModel *model, gint choice)
+{
+  g_autoptr (GArray) wanted = g_array_new (FALSE, FALSE, sizeof (gint));
+  GstClAnswerHead head = { 0 };
+  GstClReadout readout = { 0 };
+
+  if (!gst_cl_answer_head_type.examine (&head, model, choice, wanted, NULL))
+    return;
+
+  g_autoptr (GstClNet) net = gst_cl_net_from_onnx (model->onnx, 64, 64, wanted, NULL);
+
+  gst_cl_answer_head_type.extend (&head, net);
+  if (net->error)
+    return;
+  gst_cl_net_fuse (net);
+
+  g_autoptr (GstClNetLayout) layout =
+      gst_cl_net_lay_out (net, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU });
+
+  if (!layout || !gst_cl_answer_head_type.locate (&head, layout->outputs, &readout, NULL))
+    return;
+
+  const GstClReadoutLevel *level = readout.levels;
+  const GstClCellField *field = level->classes.count ? &level->classes : level->fields;
+
+  g_assert (
+      field->offset + (level->cells - 1) * field->cell_stride + (field->count - 1) * field->stride <
+      gst_cl_net_storage (layout, g_array_index (layout->outputs, GstClNetView, 0).storage)->size);
+}
+
 int
 LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
 {
@@ -92,5 +125,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
     plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE }, has_head ? &head : NULL);
   }
   gst_cl_box_head_type.clear (&head);
+  if (!has_head)
+    try_answer_head (&model, (gint) (size % 8));
   return 0;
 }

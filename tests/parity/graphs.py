@@ -1,6 +1,7 @@
-"""Seeded ONNX graphs with random weights: a builder, and a small detector of each family.
+"""Seeded ONNX graphs with random weights: a builder, a small detector of each family, and models
+that give a class, a text or a vector.
 
-Each detector has the operators and the outputs of its makers' exports.
+Each has the operators and the outputs of its makers' exports.
 usage: graphs.py FOLDER    writes them all, as seeds for the fuzzer
 """
 
@@ -328,9 +329,38 @@ FAMILIES = {
     "yolo26": partial(yolov8, bins=1),
 }
 
+
+def pooled(g, count):
+    x = g.conv(g.Relu(g.conv(g.input, 3, 8, 3, 2)), 8, 16, 3, 2)
+    x = g.Flatten(g.GlobalAveragePool(g.Relu(x)))
+    return g.Gemm(x, g.noise(count, 16), g.noise(count, scale=0.1), transB=1)
+
+
+def classifier(g):
+    return g.model(g.Softmax(pooled(g, 7), axis=1))
+
+
+def embedder(g):
+    return g.model(g.Relu(pooled(g, 21)))
+
+
+def columns(g):
+    """1 x 16 x steps: the features of each four columns."""
+    x = g.conv(g.Relu(g.conv(g.input, 3, 8, 3, 2)), 8, 16, 3, 2, gain=4)
+    return g.ReduceMean(x, axes=[2], keepdims=0)
+
+
+def reader(g, characters="AB#1 é"):
+    """As PaddleOCR's: the blank, its characters, and a space."""
+    x = g.MatMul(g.Transpose(columns(g), perm=[0, 2, 1]), g.noise(16, len(characters) + 2))
+    return g.model(g.Softmax(x, axis=2), character="\n".join(characters))
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
     for name, make in (FAMILIES | {"end-to-end": end_to_end}).items():
         for size in (None, (64, 64)):
             model = make(Graph(half=True, size=size))
             onnx.save(model, Path(sys.argv[1], f"{name}-{bool(size)}.onnx"))
+    for make in (classifier, embedder, reader):
+        onnx.save(make(Graph(size=(16, 8))), Path(sys.argv[1], f"{make.__name__}.onnx"))

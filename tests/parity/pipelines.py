@@ -62,10 +62,12 @@ def pictures(frames, chain, fmt=None, size=None, channels=None):
     return result if channels == 1 else result.reshape(len(frames), height, width, channels)
 
 
-def reports(frames, chain, fmt=None):
+def reports(frames, chain, fmt=None, settings=""):
     """What clreport says of each frame that leaves `chain`."""
     with tempfile.TemporaryDirectory() as name:
-        text = launch(f"{source(frames, Path(name), fmt)} ! {chain} ! clreport ! fakesink")
+        text = launch(
+            f"{source(frames, Path(name), fmt)} ! {chain} ! clreport {settings} ! fakesink"
+        )
     lines = [json.loads(line) for line in text.splitlines()]
     assert len(lines) == len(frames)
     return lines

@@ -134,6 +134,8 @@ def test_a_probe_attaches_objects_behind_a_decoder():
         width = probe.get_buffer().get_size() // 100_000
         GstCl.probe_set_objects(probe, [new_object(label="car", x=4, width=width, height=7)])
         GstCl.probe_mark_search(probe, "car", True, 0)
+        GstCl.probe_set_attribute(probe, 0, GstCl.Attribute.new("text", "KÖ 12", 0.5))
+        GstCl.probe_set_attribute(probe, 0, GstCl.Attribute.new_vector("look", [1, -2.5]))
         return Gst.PadProbeReturn.OK
 
     pipeline = Gst.parse_launch(
@@ -151,6 +153,11 @@ def test_a_probe_attaches_objects_behind_a_decoder():
     assert GstCl.buffer_get_landmarks(buffer, car.id) == []
     assert GstCl.buffer_get_landmark_confidences(buffer, car.id) == []
     assert GstCl.buffer_get_zones(buffer, car.id) == []
+    text, look = GstCl.buffer_get_attributes(buffer, car.id)
+    assert (text.name, text.value, text.confidence, text.get_vector()) == ("text", "KÖ 12", 0.5, [])
+    assert (look.name, look.value, look.get_vector()) == ("look", None, [1, -2.5])
+    assert GstCl.buffer_get_attribute(buffer, car.id, "text").value == "KÖ 12"
+    assert GstCl.buffer_get_attribute(buffer, car.id, "colour") is None
 
 
 def test_a_context_can_be_chosen_and_shared():

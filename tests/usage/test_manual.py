@@ -174,9 +174,15 @@ def make_input(element, key, path, size=(WIDTH, HEIGHT)):
         make_map(path, key)
     elif element == "clcascade" and key == "model" and path.suffix:
         shutil.copy("/usr/share/opencv4/haarcascades/haarcascade_eye.xml", path)
+    elif element == "clclassify" and key == "model":
+        make = graphs.reader if "text" in path.name else graphs.classifier
+        path.write_bytes(make(graphs.Graph(size=(32, 16))).SerializeToString())
     elif element == "cldetect" and key == "model":
         make = graphs.yunet if "yunet" in path.name else lambda graph: graphs.yolox(graph, 80)
-        path.write_bytes(make(graphs.Graph()).SerializeToString())
+        model = make(graphs.Graph())
+        if "plates" in path.name:
+            model.metadata_props.add(key="names", value=str(["plate"] * 80))
+        path.write_bytes(model.SerializeToString())
     elif element == "clhog" and key == "model" and path.suffix:
         hog = cv2.HOGDescriptor()
         hog.setSVMDetector(hog.getDefaultPeopleDetector())
@@ -203,7 +209,7 @@ def test_a_launch_line_runs(run, tmp_path, line):
 
     stock = tmp_path / "gst-clvision/models"
     stock.mkdir(parents=True)
-    for name in ("yunet", "objects"):
+    for name in ("yunet", "objects", "plates"):
         make_input("cldetect", "model", stock / f"{name}.onnx")
     result = run("gst-launch-1.0", *shlex.split(words), LC_ALL="C", XDG_DATA_HOME=str(tmp_path))
     assert "Got EOS" in result.stdout

@@ -90,6 +90,19 @@ add_convolution (GByteArray *graph, const Layer *layer)
       protobuf ("iisb", 1, layer->to, 2, 1, 8, b, 9, layer->biases, layer->to * sizeof (gfloat)));
 }
 
+/* Takes @graph, which leads from a `picture` of any size to @output. */
+static GBytes *
+finish_model (GByteArray *graph, const gchar *output)
+{
+  GByteArray *shape = protobuf (
+      "mmmm", 1, protobuf (""), 1, protobuf ("i", 1, 3), 1, protobuf (""), 1, protobuf (""));
+
+  add_field (graph, 11,
+      protobuf ("sm", 1, "picture", 2, protobuf ("m", 1, protobuf ("im", 1, 1, 2, shape))));
+  add_field (graph, 12, protobuf ("s", 1, output));
+  return g_byte_array_free_to_bytes (protobuf ("mm", 7, graph, 8, protobuf ("i", 2, 13)));
+}
+
 /* The layers that real detectors are made of, and YOLOX's head with one level and one class. */
 GBytes *
 make_network (void)
@@ -101,8 +114,6 @@ make_network (void)
     { "sum", "head", CHANNELS, 6, 1, 3, 0.5F, { 0.5F, 0.5F, 0, 0, 1 } },
   };
   GByteArray *graph = g_byte_array_new ();
-  GByteArray *shape = protobuf (
-      "mmmm", 1, protobuf (""), 1, protobuf ("i", 1, 3), 1, protobuf (""), 1, protobuf (""));
 
   for (gint i = 0; i < 3; i++)
     add_convolution (graph, &layers[i]);
@@ -113,10 +124,17 @@ make_network (void)
       protobuf ("sssm", 1, "rows", 2, "cells", 4, "Transpose", 5,
           protobuf ("siii", 1, "perm", 8, 0, 8, 2, 8, 1)));
   add_field (graph, 5, protobuf ("iisiii", 1, 3, 2, 7, 8, "shape", 7, 1, 7, 6, 7, -1));
-  add_field (graph, 11,
-      protobuf ("sm", 1, "picture", 2, protobuf ("m", 1, protobuf ("im", 1, 1, 2, shape))));
-  add_field (graph, 12, protobuf ("s", 1, "cells"));
-  return g_byte_array_free_to_bytes (protobuf ("mm", 7, graph, 8, protobuf ("i", 2, 13)));
+  return finish_model (graph, "cells");
+}
+
+GBytes *
+make_embedder (void)
+{
+  GByteArray *graph = g_byte_array_new ();
+
+  add_convolution (graph, &(Layer){ "picture", "half", 3, CHANNELS, 1, 3, 1.0F / 255 });
+  add_field (graph, 1, protobuf ("sss", 1, "half", 2, "means", 4, "GlobalAveragePool"));
+  return finish_model (graph, "means");
 }
 
 GBytes *

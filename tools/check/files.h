@@ -18,5 +18,8 @@ GBytes *make_hog_model (void);
 /* Each cell of 8x8 pixels is a box, and its score is the mean of its blue. */
 GBytes *make_network (void);
 
+/* Its vector starts with a picture's mean blue, green and red, from 0 to 1. */
+GBytes *make_embedder (void);
+
 /* It has the thing in the last frame. */
 GBytes *make_report (void);

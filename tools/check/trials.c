@@ -189,6 +189,19 @@ finds_cells (const Outcome *outcome)
   return g_strdup_printf ("%u of %u objects are right; %u should be", right, objects->len, cells);
 }
 
+static gchar *
+describes_thing (const Outcome *outcome)
+{
+  g_autoptr (GstClAttribute) found =
+      gst_cl_buffer_get_attribute (outcome->output.buffer, 0, "vector");
+  guint length;
+  const gfloat level = found ? 255 * *gst_cl_attribute_get_vector (found, &length) : NAN;
+
+  return fabsf (level - SCENE_THING_LEVEL) < 1
+      ? NULL
+      : g_strdup_printf ("the object's level is %g instead of %d", level, SCENE_THING_LEVEL);
+}
+
 /* The thing drags along the points near it, as seen from the top of the pyramid. */
 static gchar *
 follows_pan (const Outcome *outcome)
@@ -241,6 +254,8 @@ is_reported (const Outcome *outcome)
 const Trial trials[] = {
   { "clcascade", "min-height=305 max-height=335 min-neighbors=1", FORMAT (NV12), SCENE_HAS_THING,
       finds_window, "model", make_cascade },
+  { "clclassify", "kind=vector order=bgr mean=0 deviation=1", FORMAT (BGRx), MARKED,
+      describes_thing, "model", make_embedder },
   { "cldetect", "family=yolox size=640 threshold=0.8", FORMAT (BGRx), SCENE_HAS_THING, finds_cells,
       "model", make_network },
   { "cldetect", "family=yolox size=640 threshold=0.8 precision=float16", FORMAT (BGRx),

@@ -190,22 +190,10 @@ parse_file (const gchar *text, GError **error)
 GStrv
 gst_cl_class_names_load (const gchar *path, GError **error)
 {
-  g_autoptr (GBytes) bytes = gst_cl_input_read (path, GST_CL_MIB, error);
+  g_autofree gchar *text = gst_cl_input_read_lines (path, error);
+  GStrv names = text ? parse_file (text, error) : NULL;
 
-  if (!bytes)
-    return NULL;
-
-  gsize size;
-  const gchar *data = g_bytes_get_data (bytes, &size);
-  g_autofree gchar *text = g_strndup (size ? data : "", size);
-  GStrv names = NULL;
-
-  if (g_utf8_validate_len (text, size, NULL))
-    names = parse_file (text + 3 * g_str_has_prefix (text, "\xef\xbb\xbf"), error);
-  else
-    (void) GST_CL_BAD_FILE (
-        error, "this is not UTF-8 text; save it as that, with a name on each line");
-  if (!names)
+  if (text && !names)
     gst_cl_input_blame (path, error);
   return names;
 }

@@ -77,6 +77,26 @@ gst_cl_input_read (const gchar *path, gsize limit, GError **error)
   return NULL;
 }
 
+gchar *
+gst_cl_input_read_lines (const gchar *path, GError **error)
+{
+  g_autoptr (GBytes) bytes = gst_cl_input_read (path, GST_CL_MIB, error);
+
+  if (!bytes)
+    return NULL;
+
+  gsize size;
+  const gchar *data = g_bytes_get_data (bytes, &size);
+  g_autofree gchar *text = g_strndup (size ? data : "", size);
+
+  if (g_utf8_validate_len (text, size, NULL))
+    return g_strdup (text + 3 * g_str_has_prefix (text, "\xef\xbb\xbf"));
+  (void) GST_CL_BAD_FILE (
+      error, "this is not UTF-8 text; save it as that, with a name on each line");
+  gst_cl_input_blame (path, error);
+  return NULL;
+}
+
 GBytes *
 gst_cl_input_to_utf8 (GBytes *bytes, GError **error)
 {

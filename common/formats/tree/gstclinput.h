@@ -17,6 +17,9 @@
 /* Reads a regular file and undoes gzip. It may have @limit bytes, packed or not. */
 GBytes *gst_cl_input_read (const gchar *path, gsize limit, GError **error);
 
+/* The same for a list of names: at most 1 MiB of UTF-8, without its byte order mark. */
+gchar *gst_cl_input_read_lines (const gchar *path, GError **error);
+
 /* Converts text that has the mark of UTF-16; any other is returned as it is. */
 GBytes *gst_cl_input_to_utf8 (GBytes *bytes, GError **error);
 

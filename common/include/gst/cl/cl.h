@@ -2,6 +2,7 @@
 /* All that an application needs: #include <gst/cl/cl.h>. */
 #pragma once
 
+#include "gstclattribute.h"
 #include "gstclcameramotionmeta.h"
 #include "gstclcontext.h"
 #include "gstcldescriptormeta.h"
