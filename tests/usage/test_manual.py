@@ -1,10 +1,13 @@
-"""The manual's tables match the elements, and its launch lines run."""
+"""The manual's tables match the elements, and its launch lines and other snippets run."""
 
+import ctypes
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import textwrap
 from pathlib import Path
 
 import cv2
@@ -12,6 +15,7 @@ import gi
 import graphs
 import numpy as np
 import pytest
+from conftest import BUILD
 
 gi.require_version("Gst", "1.0")
 from gi.repository import GObject, Gst  # noqa: E402
@@ -215,6 +219,14 @@ def test_a_launch_line_runs(run, tmp_path, line):
     assert "Got EOS" in result.stdout
 
 
+def snippet(page, words):
+    """The one block of a page, fenced or indented, that has these words."""
+    text = (TOP / "docs" / page).read_text()
+    blocks = re.findall(r"^```\w*\n((?s:.*?))^```|(?<=\n\n)((?:    .*\n)+)", text, re.M)
+    (found,) = {textwrap.dedent("".join(block)) for block in blocks if words in "".join(block)}
+    return found
+
+
 def test_the_python_lines_for_counts_run(tmp_path, capsys):
     boxes = tmp_path / "boxes.txt"
     boxes.write_text("".join(f"{n + 1},1,{20 + 12 * n},40,20,40,1,-1,-1,-1\n" for n in range(10)))
@@ -226,8 +238,185 @@ def test_the_python_lines_for_counts_run(tmp_path, capsys):
     pipeline.get_bus().poll(Gst.MessageType.EOS | Gst.MessageType.ERROR, 60 * Gst.SECOND)
     pipeline.set_state(Gst.State.NULL)
 
-    (code,) = re.findall(
-        r"```python\n(.*?)```", (TOP / "docs/elements/clzones.md").read_text(), re.S
-    )
-    exec(code, {"zones": pipeline.get_by_name("zones")})
+    exec(snippet("elements/clzones.md", "props.counts"), {"zones": pipeline.get_by_name("zones")})
     assert capsys.readouterr().out == "1 0\n"
+
+
+def pull_buffers(pipeline):
+    """All that comes to the appsink named sink."""
+    pipeline.set_state(Gst.State.PLAYING)
+    try:
+        assert pipeline.get_state(Gst.CLOCK_TIME_NONE)[0] == Gst.StateChangeReturn.SUCCESS
+        samples = iter(lambda: pipeline.get_by_name("sink").emit("pull-sample"), None)
+        return [sample.get_buffer() for sample in samples]
+    finally:
+        pipeline.set_state(Gst.State.NULL)
+
+
+def test_the_python_lines_for_a_map_run():
+    line = "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8,width=64,height=48"
+    plain, mirrored = (
+        Gst.parse_launch(f"{line} ! clremap name=remap ! appsink name=sink") for _ in range(2)
+    )
+    y, x = np.mgrid[:48, :64]
+    names = {"np": np, "Gst": Gst, "remap": mirrored.get_by_name("remap")}
+    exec(snippet("elements/clremap.md", "map-data"), names | {"map_x": 63 - x, "map_y": y})
+
+    before, after = (
+        np.frombuffer(pull_buffers(pipeline)[0].extract_dup(0, 64 * 48), np.uint8).reshape(48, 64)
+        for pipeline in (plain, mirrored)
+    )
+    assert np.array_equal(after, before[:, ::-1])
+    assert not np.array_equal(after, before)
+
+
+def test_the_python_lines_attach_objects_and_read_them(capsys):
+    # The loader read LD_LIBRARY_PATH before conftest.py set it.
+    ctypes.CDLL(str(BUILD / "common/libgstclvision-1.0.so.0"))
+    imports, reading = snippet("applications.md", "import gi").split("...\n")
+    names = {}
+    exec(imports, names)
+    car = names["GstCl"].Object()
+    car.id = car.parent = car.track = names["GstCl"].NO_ID
+    car.label, car.x, car.y, car.width, car.height = "car", 10, 20, 30, 40
+    pipeline = Gst.parse_launch(
+        "videotestsrc num-buffers=1 ! cllktrack name=tracker follow=car confirm=0 max-points=0"
+        " ! appsink name=sink"
+    )
+    names |= {"tracker": pipeline.get_by_name("tracker"), "my_detector": lambda _: [car]}
+
+    exec(snippet("applications.md", "probe_set_objects"), names)
+    exec(reading, names | {"buffer": pull_buffers(pipeline)[0]})
+
+    assert capsys.readouterr().out == "car 10 20 30 40 1\n"
+
+
+C_PROGRAM = """{include}
+int main (void) {{
+  g_autoptr (GstBuffer) buffer = NULL;
+  g_autoptr (GstSample) sample = NULL;
+  gst_init (NULL, NULL);
+  GstElement *pipeline = gst_parse_launch ("videotestsrc num-buffers=1"
+      " ! clreplay location=det.txt ! clwarp shift-x=5 ! appsink name=sink", NULL);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  g_signal_emit_by_name (gst_bin_get_by_name (GST_BIN (pipeline), "sink"), "pull-sample", &sample);
+  buffer = gst_buffer_ref (gst_sample_get_buffer (sample));
+  {listing}
+  const GstClObject *object = &g_array_index (objects, GstClObject, 0);
+  {mapping}
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+}}
+"""
+
+
+def test_the_c_lines_compile_and_run(run, tmp_path):
+    include, listing = snippet("applications.md", "#include").split("\n", 1)
+    mapping = snippet("elements/clwarp.md", "#include").removeprefix(include)
+    program = C_PROGRAM.format(include=include, listing=listing, mapping=mapping)
+    (tmp_path / "app.c").write_text(program)
+    (tmp_path / "det.txt").write_text("1,-1,20,30,40,80,0.9,-1,-1,-1\n")
+    folders = [str(BUILD / "meson-uninstalled"), os.getenv("PKG_CONFIG_PATH", "")]
+
+    run("sh", "-c", snippet("applications.md", "cc app.c"), PKG_CONFIG_PATH=":".join(folders))
+
+    assert run("./a.out").stdout == "person\nstands at 40.0, 109.0 in the camera's picture\n"
+
+
+def output_camera_matrix(path, camera=0):
+    pipeline = Gst.parse_launch(
+        "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8,width=640,height=480"
+        f" ! clremap name=remap calibration={path} camera={camera} ! appsink name=sink"
+    )
+    pipeline.set_state(Gst.State.PAUSED)
+    pipeline.get_state(Gst.CLOCK_TIME_NONE)
+    _, matrix = Gst.util_get_object_array(pipeline.get_by_name("remap"), "camera-matrix")
+    pipeline.set_state(Gst.State.NULL)
+    return [matrix.get_nth(i) for i in range(matrix.n_values)]
+
+
+def test_the_sample_calibration_is_read(tmp_path):
+    (tmp_path / "lens.yml").write_text(snippet("files.md", "camera_matrix:"))
+    assert output_camera_matrix(tmp_path / "lens.yml") == [536, 0, 342, 0, 536, 236, 0, 0, 1]
+
+
+def test_the_joined_files_of_a_stereo_pair_are_read(run, tmp_path):
+    camera = np.array([[500.0, 0, 320], [0, 500, 240], [0, 0, 1]])
+    left = np.array([[450.0, 0, 310, 0], [0, 450, 230, 0], [0, 0, 1, 0]])
+    right = np.array([[450.0, 0, 330, -45], [0, 450, 230, 0], [0, 0, 1, 0]])
+    lens, same = np.array([[-0.2, 0.05, 0, 0, 0]]), np.eye(3)
+    for name, matrices in {
+        "intrinsics": {"M1": camera, "D1": lens, "M2": camera, "D2": lens},
+        "extrinsics": {"R1": same, "R2": same, "P1": left, "P2": right},
+    }.items():
+        storage = cv2.FileStorage(str(tmp_path / f"{name}.yml"), cv2.FILE_STORAGE_WRITE)
+        for key, matrix in matrices.items():
+            storage.write(key, matrix)
+        storage.release()
+
+    run("sh", "-c", snippet("files.md", "stereo.yml"))
+
+    assert output_camera_matrix(tmp_path / "stereo.yml", 1) == right[:, :3].ravel().tolist()
+
+
+def replay(run, tmp_path, report, kind="jsonl"):
+    (tmp_path / "report").write_text(report)
+    line = f"""videotestsrc num-buffers=8 ! video/x-raw,format=GRAY8,width=768,height=576
+        ! clreplay location=report match=count ! clreport format={kind} ! fakesink"""
+    return run("gst-launch-1.0", "-q", *line.split()).stdout.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("page", "words", "frame", "expected"),
+    [
+        ("recipes.md", "frame,label,x", 1, ["car", 126, 201, 90, 60]),
+        ("metadata.md", '{"frame":7', 7, ["person", 499, 158, 31, 75]),
+        ("metadata.md", "frame,pts,", 7, ["person", 499, 158, 31, 75]),
+        ("metadata.md", "1.42,-1,-1,-1", 7, ["person", 499, 158, 31, 75]),
+        ("metadata.md", "75,1,1,1", 7, ["person", 499, 158, 31, 75]),
+    ],
+)
+def test_a_sample_report_is_replayed(run, tmp_path, page, words, frame, expected):
+    # The page wraps its line of JSON.
+    lines = replay(run, tmp_path, snippet(page, words).replace("\n ", ""))
+    (found,) = json.loads(lines[frame])["objects"]
+    assert [found[key] for key in ("label", "x", "y", "width", "height")] == expected
+
+
+def test_the_sample_csv_has_the_columns_that_are_written(run, tmp_path):
+    sample = snippet("metadata.md", "frame,pts,")
+    header = replay(run, tmp_path, sample, "csv")[0]
+    assert sample.splitlines()[0] == header
+    assert {row.count(",") for row in sample.splitlines()} == {header.count(",")}
+
+
+@pytest.mark.parametrize(
+    ("words", "results"),
+    [
+        ("get yunet", ["safe.mp4"]),
+        ("holiday/ extra.mp4", ["safe/**/beach.jpg", "safe/extra.mp4"]),
+        ("--keep", ["preview.mp4", "safe.mp4"]),
+        ("--from", ["boxes.csv", "safe.mp4"]),
+    ],
+)
+def test_the_redaction_commands_run(run, tmp_path, monkeypatch, words, results):
+    for folder in ("holiday", "gst-clvision/models"):
+        (tmp_path / folder).mkdir(parents=True)
+    make_input("cldetect", "model", tmp_path / "gst-clvision/models/yunet.onnx")
+    make_input("filesrc", "location", tmp_path / "holiday/beach.jpg")
+    make_video(tmp_path / "phone.mp4", (WIDTH, HEIGHT))
+    shutil.copy(tmp_path / "phone.mp4", tmp_path / "extra.mp4")
+    monkeypatch.setenv("PATH", str(BUILD / "tools/redact"), prepend=os.pathsep)
+    commands = re.findall(r"^gst-clvision-redact .*", snippet("redacting.md", words), re.M)
+
+    for command in commands:
+        run(*shlex.split(command), XDG_DATA_HOME=str(tmp_path), XDG_STATE_HOME=str(tmp_path))
+
+    assert [name for name in results if not list(tmp_path.glob(name))] == []
+
+
+def test_the_elements_behind_the_redaction_command_run(run, tmp_path):
+    (tmp_path / "gst-clvision/models").mkdir(parents=True)
+    make_input("cldetect", "model", tmp_path / "gst-clvision/models/yunet.onnx")
+    words = [*CAMERA, "!", *snippet("redacting.md", "! clredact").split(), "!", "fakesink"]
+    result = run("gst-launch-1.0", *words, LC_ALL="C", XDG_DATA_HOME=str(tmp_path))
+    assert "Got EOS" in result.stdout
