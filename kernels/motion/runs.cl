@@ -71,15 +71,23 @@ list_runs (RUN_ARGUMENTS, global const uint *row, int n_words, local int *edges_
     RUNS_IN_ROW (y) = edge / 2 - y * capacity;
 }
 
+/* OpenCL 1.2 has no atomic load. An atomic_or() of 0 would do, but on x86 it becomes a slow fence.
+ */
+INLINE int
+parent_of (global GstClRunNode *nodes, int run)
+{
+  return atomic_cmpxchg (&nodes[run].parent, -1, -1);
+}
+
 /* Parents only ever decrease, so a root is its blob's first run. Each step also shortens the path
  * for others, which keeps tall blobs from costing a step for each row. */
 INLINE int
 find_root (global GstClRunNode *nodes, int run)
 {
-  int parent = atomic_or (&nodes[run].parent, 0);
+  int parent = parent_of (nodes, run);
 
   while (parent != run) {
-    const int grandparent = atomic_or (&nodes[parent].parent, 0);
+    const int grandparent = parent_of (nodes, parent);
 
     if (grandparent != parent)
       atomic_min (&nodes[run].parent, grandparent);

@@ -66,7 +66,7 @@ learn_row (SCENE_ARGUMENTS, const GstClSceneUpdate *update, int y)
       const intn swaying = inside & (changed != 0) & (old_age > 0) &
           ((classes & (GST_CL_BLOB_OBJECT | GST_CL_BLOB_TENTATIVE)) == GST_CL_BLOB_TENTATIVE);
 
-      if (ANY (swaying))
+      if (update->sway_rate > 0.0f && ANY (swaying))
         widen_variances (
             layout, PART (float, model) + place, swaying ? (floatn) update->sway_rate : 0.0f);
       hidden = (clear | replaced) == 0;
