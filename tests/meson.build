@@ -40,6 +40,7 @@ python_tests = {
   'usage/test_examples.py': ['cpu'],
   'usage/test_layout.py': ['cpu'],
   'usage/test_manual.py': ['cpu'],
+  'usage/test_python.py': ['cpu'],
   'usage/test_record.py': ['cpu'],
   'usage/test_release.py': ['cpu'],
   'usage/test_stored_reports.py': ['cpu'],
