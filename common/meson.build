@@ -110,6 +110,7 @@ foundations = [
   ['draw', ['picture']],
   ['geometry', ['picture', 'formats']],
   ['report', ['meta', 'formats']],
+  ['publish', ['report']],
   ['net', ['queue', 'formats']],
   ['flow', ['picture']],
   ['motion', ['picture']],

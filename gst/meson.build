@@ -23,6 +23,7 @@ plugin_sources = files(
   'gstcllktrack.c',
   'gstclmotion.c',
   'gstcloverlay.c',
+  'gstclpublish.c',
   'gstclredact.c',
   'gstclremap.c',
   'gstclreplay.c',

@@ -19,6 +19,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (cllktrack, plugin);
   registered &= GST_ELEMENT_REGISTER (clmotion, plugin);
   registered &= GST_ELEMENT_REGISTER (cloverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (clpublish, plugin);
   registered &= GST_ELEMENT_REGISTER (clredact, plugin);
   registered &= GST_ELEMENT_REGISTER (clremap, plugin);
   registered &= GST_ELEMENT_REGISTER (clreplay, plugin);

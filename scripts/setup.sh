@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   gcc g++ libc6-dev meson pkg-config libglib2.0-dev libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev libjson-glib-dev libxml2-dev libyaml-dev libzip-dev
   ocl-icd-opencl-dev libopencv-objdetect-dev libonnx-dev libprotobuf-c-dev protobuf-c-compiler
-  libavfilter-dev libavformat-dev liblcms2-dev libvips-dev
+  libavfilter-dev libavformat-dev liblcms2-dev libvips-dev libmosquitto-dev libsoup-3.0-dev
 )
 RUN_PACKAGES=(
   pocl-opencl-icd opencv-data gstreamer1.0-tools gstreamer1.0-plugins-base

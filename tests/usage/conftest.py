@@ -12,9 +12,18 @@ TOP = Path(__file__).resolve().parents[2]
 for variable, folders in {
     "GI_TYPELIB_PATH": [BUILD / "common"],
     "LD_LIBRARY_PATH": [BUILD / "common"],
-    "PATH": [BUILD / "tools", BUILD / "examples", TOP / "examples"],
+    "PATH": [BUILD / "tools", BUILD / "tools/watch", BUILD / "examples", TOP / "examples"],
 }.items():
     os.environ[variable] = os.pathsep.join(filter(None, [*map(str, folders), os.getenv(variable)]))
+
+
+@pytest.fixture
+def serve():
+    """Stops a server or a program when the test ends."""
+    servers = []
+    yield lambda server: servers.append(server) or server
+    for server in reversed(servers):
+        server.stop()
 
 
 @pytest.fixture

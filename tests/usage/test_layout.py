@@ -10,8 +10,8 @@ from conftest import BUILD, TOP
 
 # From the ground up. A family may include those before it.
 FAMILIES = """math cl formats/tree formats/calibration formats/map formats/model meta
-include/gst/cl picture draw geometry report net flow motion detect infer stabilize track redact
-base gst"""
+include/gst/cl picture draw geometry report publish net flow motion detect infer stabilize track
+redact base gst"""
 
 FILES = {
     path.name: path

@@ -266,6 +266,8 @@ const Trial trials[] = {
   { "cllktrack", "follow=thing", FORMAT (NV12), SCENE_PANS | MARKED, follows_pan },
   { "clmotion", "min-area=400", FORMAT (NV12), SCENE_HAS_THING, finds_thing },
   { "cloverlay", "", FORMAT (RGB), MARKED, is_outlined },
+  /* It has no kernel, and a check must send nothing. */
+  { "clpublish", "", FORMAT (NV12), MARKED, finds_thing },
   { "clredact", "margin=0 strength=0.1 hold=0", FORMAT (NV12), MARKED, is_pixelated },
   { "clremap", "", FORMAT (NV12), 0, is_undistorted, "calibration", make_lens },
   { "clreplay", "", FORMAT (NV12), 0, finds_thing, "location", make_report },
