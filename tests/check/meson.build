@@ -101,3 +101,6 @@ foreach name : ['attributes', 'counting', 'replay', 'tracks', 'zones']
   test(name, executable('test-' + name, name + '.c', dependencies: support_dep), suite: 'cpu',
     depends: plugin, timeout: 900, env: test_env)
 endforeach
+
+test('site', executable('test-site', 'site.c', dependencies: [support_dep, site_dep]), suite: 'cpu',
+  depends: plugin, timeout: 900, env: test_env)

@@ -18,3 +18,17 @@ if has_libav
       'matroska.c', 'mp4.c', dependencies: [commands_dep, gst_base_dep, libav_deps, math_dep],
       build_by_default: false))
 endif
+
+# The site file, and the page on which its shapes are drawn.
+site_deps = [commands_dep, families['publish'], dependency('yaml-0.1')]
+site_dep = declare_dependency(dependencies: site_deps,
+  link_with: static_library('site', 'site.c', 'sitecamera.c', 'siteshapes.c', 'sitevalues.c',
+    'sitevision.c', 'yamledit.c', 'yamltree.c', dependencies: site_deps, link_with: support,
+    build_by_default: false))
+if soup_dep.found()
+  drawing_dep = declare_dependency(dependencies: [site_dep, soup_dep],
+    link_with: static_library('drawing', 'drawing.c', 'webserver.c',
+      gnome.compile_resources('drawing-files', 'web/files.gresource.xml', source_dir: 'web',
+        c_name: 'drawing'),
+      dependencies: [site_dep, soup_dep], build_by_default: false))
+endif
