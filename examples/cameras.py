@@ -7,6 +7,7 @@ and its compiled kernels without being told to.
 """
 
 import argparse
+import re
 import sys
 
 import gi
@@ -33,12 +34,13 @@ class Watcher:
         pipeline.set_state(Gst.State.PLAYING)
 
     def on_message(self, _bus: Gst.Bus, message: Gst.Message, camera: str) -> bool:
+        name = re.sub("://.*@", "://", camera)  # without its password
         for event in ("start", "stop"):
             if message.has_name(f"cl-motion-{event}"):
                 seconds = message.get_structure().get_value("running-time") / Gst.SECOND
-                print(f"{camera}: motion {event}s at {seconds:.1f} s", flush=True)
+                print(f"{name}: motion {event}s at {seconds:.1f} s", flush=True)
         if message.type == Gst.MessageType.ERROR:
-            print(f"{camera}: {message.parse_error()[0].message}", file=sys.stderr)
+            print(f"{name}: {message.parse_error()[0].message}", file=sys.stderr)
             self.failed = True
         elif message.type != Gst.MessageType.EOS:
             return True

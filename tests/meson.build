@@ -41,7 +41,6 @@ python_tests = {
   'usage/test_layout.py': ['cpu'],
   'usage/test_manual.py': ['cpu'],
   'usage/test_python.py': ['cpu'],
-  'usage/test_record.py': ['cpu'],
   'usage/test_release.py': ['cpu'],
   'usage/test_stored_reports.py': ['cpu'],
 }
@@ -62,10 +61,20 @@ slow_python_tests = {
   'parity/test_stabilize.py': ['gpu'],
   'parity/test_warp.py': ['gpu'],
   'usage/test_devices.py': ['cpu'],
-  'usage/test_record.py': ['cpu'],
 }
 if has_networks
   slow_python_tests += {'parity/test_classify.py': ['gpu'], 'parity/test_detect.py': ['cpu', 'gpu']}
+endif
+if mosquitto_dep.found() and soup_dep.found()
+  python_tests += {'usage/test_publish.py': ['cpu']}
+  slow_python_tests += {'usage/test_publish.py': ['cpu']}
+endif
+if has_watch_command and has_networks and mosquitto_dep.found()
+  shared_module('bad-disk', 'usage/bad-disk.c')
+  foreach name : ['usage/test_watch.py', 'usage/test_watch_page.py']
+    python_tests += {name: ['cpu']}
+    slow_python_tests += {name: ['cpu']}
+  endforeach
 endif
 if has_redact_command
   python_tests += {'usage/test_redact_vision.py': ['cpu']}

@@ -10,3 +10,4 @@ if not get_option('tools').disabled()
 endif
 subdir('common')
 subdir('redact')
+subdir('watch')

@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/">
+    <file>index.html</file>
+    <file>watch.css</file>
+    <file>watch.js</file>
+  </gresource>
+</gresources>
