@@ -6,7 +6,6 @@
 #include "gstclnetlayout.h"
 
 #include "gstclnetfuse.h"
-#include "gstclnetmethod.h"
 
 #include <gst/gst.h>
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gstclnet.h"
+#include "gstclnetmethod.h"
 #include "gstclnettarget.h"
 
 #define GST_CL_NO_STORAGE (-1)
@@ -20,6 +21,12 @@ typedef struct {
   GstClLaunchKind launch;
   GstClMethod method; /* on a CPU */
 } GstClStep;
+
+static inline GstClCells
+gst_cl_step_get_cells (const GstClStep *step)
+{
+  return gst_cl_method_get_cells (step->method, step->result.shape.dims[3]);
+}
 
 typedef struct {
   GArray *storages; /* GstClStorage */

@@ -66,14 +66,13 @@ gst_cl_net_choose_method (const GstClOp *op, const GstClNetView *result, const G
 }
 
 GstClCells
-gst_cl_step_get_cells (const GstClStep *step)
+gst_cl_method_get_cells (GstClMethod method, gint width)
 {
-  const gint width = step->result.shape.dims[3];
   GstClCells cells = { 1, 1, 1 };
 
-  if (step->method == GST_CL_METHOD_POINTWISE)
+  if (method == GST_CL_METHOD_POINTWISE)
     cells = (GstClCells){ 1, width, LEAST_PIXELS };
-  else if (GST_CL_METHOD_IS_WINOGRAD (step->method))
+  else if (GST_CL_METHOD_IS_WINOGRAD (method))
     cells = (GstClCells){ CELL, gst_cl_divide_up (width, CELL), LEAST_SQUARES };
   for (cells.band = cells.height; cells.band / cells.height * cells.across < cells.least;)
     cells.band *= 2;

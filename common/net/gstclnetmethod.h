@@ -2,7 +2,7 @@
 /* How a CPU computes each layer, and in what pieces. */
 #pragma once
 
-#include "gstclnetlayout.h"
+#include "gstclnet.h"
 
 /* Whether it is a 3x3 convolution that is faster so. Its @input must then be a picture. */
 gboolean gst_cl_net_suits_winograd (const GstClOp *op, GstClDims result, GstClDims input);
@@ -16,4 +16,5 @@ typedef struct {
   gint height, across, least, band;
 } GstClCells;
 
-GstClCells gst_cl_step_get_cells (const GstClStep *step);
+/* For a result that is @width pixels wide. */
+GstClCells gst_cl_method_get_cells (GstClMethod method, gint width);

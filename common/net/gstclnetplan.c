@@ -2,7 +2,6 @@
 /* Describes each step to the kernel, and lists the waves. */
 #include "gstclnetplan.h"
 
-#include "gstclnetmethod.h"
 #include "gstclnetschedule.h"
 
 #define MAX_ARENA (1 << 29) /* floats */

@@ -2,8 +2,6 @@
 /* When each step runs, and where each storage lies in the arena. */
 #include "gstclnetschedule.h"
 
-#include "gstclnetmethod.h"
-
 #include <gst/gst.h>
 
 /* What a chain saves for each float that stays in the cache, as multiplications. */
