@@ -32,8 +32,13 @@ main (int argc, char **argv)
     { "try", 0, 0, G_OPTION_ARG_STRING, &element, "Try only this one, in this process", "ELEMENT" },
     { NULL },
   };
+  g_autoptr (GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE);
+  g_auto (GStrv) environment = g_get_environ ();
   GstClDevice picked, device;
 
+  /* An OpenCL loader may cut OCL_ICD_FILENAMES short in place, as it splits the list. */
+  g_subprocess_launcher_set_environ (launcher, environment);
   setlocale (LC_ALL, "");
   g_option_context_set_summary (options,
       "Lists the OpenCL devices, and marks with * the one that device=DEVICE would pick.\n"
@@ -54,7 +59,7 @@ main (int argc, char **argv)
   if (element)
     return !try_element (element, selector);
   if (check)
-    return !check_device (&picked, argv[0], selector);
+    return !check_device (&picked, launcher, argv[0], selector);
   for (guint index = 0; find_by_index (index, &device); index++)
     print_device (index, &device, device.id == picked.id);
   return 0;

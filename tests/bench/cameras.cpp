@@ -194,6 +194,7 @@ private:
         gst_message_parse_context_type (message, &type) &&
         gst_context_has_context_type (cuda, type))
       gst_element_set_context (GST_ELEMENT (GST_MESSAGE_SRC (message)), cuda);
+    gst_message_unref (message);
     return GST_BUS_DROP;
   }
 

@@ -35,12 +35,13 @@ print_driver (const GstClDevice *device, GstPlugin *plugin)
 }
 
 static gboolean
-check_element (const gchar *name, const gchar *program, const gchar *selector)
+check_element (
+    const gchar *name, GSubprocessLauncher *launcher, const gchar *program, const gchar *selector)
 {
   g_autoptr (GError) error = NULL;
   g_autofree gchar *option = g_strconcat ("--try=", name, NULL), *said = NULL;
   g_autoptr (GSubprocess) child =
-      g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error, program, option, selector, NULL);
+      g_subprocess_launcher_spawn (launcher, &error, program, option, selector, NULL);
 
   if (!child || !g_subprocess_communicate_utf8 (child, NULL, NULL, &said, NULL, &error)) {
     g_print ("%-12s FAILED  %s\n", name, error->message);
@@ -67,7 +68,8 @@ compare_names (gconstpointer first, gconstpointer second)
 }
 
 gboolean
-check_device (const GstClDevice *device, const gchar *program, const gchar *selector)
+check_device (const GstClDevice *device, GSubprocessLauncher *launcher, const gchar *program,
+    const gchar *selector)
 {
   g_autoptr (GstPlugin) plugin = gst_registry_find_plugin (gst_registry_get (), "clvision");
   guint failures = 0;
@@ -83,7 +85,7 @@ check_device (const GstClDevice *device, const gchar *program, const gchar *sele
 
   print_driver (device, plugin);
   for (const GList *each = elements; each; each = each->next)
-    failures += !check_element (GST_OBJECT_NAME (each->data), program, selector);
+    failures += !check_element (GST_OBJECT_NAME (each->data), launcher, program, selector);
   g_print ("\n%u of %u elements failed, on frames of %dx%d.%s\n", failures,
       g_list_length (elements), SCENE_WIDTH, SCENE_HEIGHT,
       failures ? " Please put all of this in a bug report." : "");
