@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times cldetect beside PyTorch with cuDNN on an NVIDIA GPU, in milliseconds for a frame.
 
-FOLDER has the models that yolos.py exports. bench-networks must be on the PATH."""
+Models are exported to FOLDER if it lacks them. bench-networks must be on the PATH."""
 
 import argparse
 import re
@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 import yolos
+from ultralytics import YOLO
 
 STREAMS = (1, 32)
 ROUNDS, REPLAYS = 5, 20
@@ -62,7 +63,11 @@ def main() -> None:
     torch.backends.cudnn.benchmark = True
     print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
     for name, size in yolos.SIZES.items():
-        model = yolos.build(name).model.fuse(verbose=False)
+        if name in yolos.TRAINED:
+            continue
+        if not (folder / f"{name}.onnx").exists():
+            yolos.export(name, folder.resolve() / f"{name}.onnx")
+        model = YOLO(f"{name}.yaml").model.eval().fuse(verbose=False)
         model = model.cuda().half().to(memory_format=torch.channels_last)
         peer = [time_peer(model, batch, size) for batch in STREAMS]
         for count, theirs, ours in zip(
