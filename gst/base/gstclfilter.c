@@ -273,22 +273,32 @@ decline_foreign (GstClFilter *self)
     gst_base_transform_reconfigure_sink (GST_BASE_TRANSFORM (self));
 }
 
+/* GStreamer would take an unknown range for the full one. h264parse states that for the usual
+ * video, and hardware decoders pass it on. */
+static gboolean
+read_caps (GstClFilter *self, const GstCaps *caps, GstVideoInfo *info)
+{
+  if (!GST_CL_FILTER_GET_CLASS (self)->parse_caps (self, caps, info))
+    return FALSE;
+  if (GST_VIDEO_INFO_IS_YUV (info) && info->colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN)
+    info->colorimetry.range = GST_VIDEO_COLOR_RANGE_16_235;
+  return TRUE;
+}
+
 static gboolean
 gst_cl_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCaps *output)
 {
   GstClFilter *self = GST_CL_FILTER (transform);
-  const GstClFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
   g_autoptr (GstCaps) plain = gst_cl_caps_to_plain (input);
 
-  if (!klass->parse_caps (self, input, &self->importer.info))
+  if (!read_caps (self, input, &self->importer.info))
     return FALSE;
   if (gst_cl_caps_are_foreign (input) && GST_VIDEO_INFO_IS_INTERLACED (&self->importer.info))
     decline_foreign (self);
   self->prepared = FALSE;
   g_atomic_int_set (&self->downstream_known, FALSE);
   /* Alternate fields have half the rows that their caps state. */
-  return klass->parse_caps (self, output, &self->out_info) &&
-      klass->parse_caps (self, plain, &self->in_info) &&
+  return read_caps (self, output, &self->out_info) && read_caps (self, plain, &self->in_info) &&
       self->in_info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE &&
       MAX (self->importer.info.size, self->out_info.size) <= G_MAXINT;
 }

@@ -156,6 +156,21 @@ GST_START_TEST (a_small_box_opens_no_window_into_a_large_one)
 }
 GST_END_TEST
 
+GST_START_TEST (yuv_of_an_unknown_range_has_the_usual_black)
+{
+  GstVideoInfo info = video_info (GST_VIDEO_FORMAT_NV12, 8, 8);
+  const GstClObject object = face (0, 0, 8, 8);
+
+  info.colorimetry = (GstVideoColorimetry){ .matrix = GST_VIDEO_COLOR_MATRIX_BT601 };
+
+  g_autoptr (GstHarness) harness = harness_new (&info, "clredact mode=fill");
+  g_autofree guint8 *pixels =
+      redact (harness, detected (frame_filled (&info, WHITE), TRUE, &object, 1));
+
+  fail_unless_equals_int (pixels[0], 16);
+}
+GST_END_TEST
+
 /* The remaining tests fill boxes on a white strip, and count what turns black. */
 #define FILL "clredact mode=fill margin=0 "
 
@@ -517,6 +532,7 @@ redact_suite (void)
   tcase_add_loop_test (
       tests, boxes_that_were_dropped_or_repeated_on_the_way_cover_all_with_a_warning, 0, 2);
   tcase_add_test (tests, everything_is_covered_until_the_detector_has_looked);
+  tcase_add_test (tests, yuv_of_an_unknown_range_has_the_usual_black);
   tcase_add_test (tests, a_held_box_follows_a_resize_a_flush_and_a_turn);
   tcase_add_test (tests, after_a_change_of_shape_a_held_object_could_be_anywhere);
   tcase_add_test (tests, a_photo_is_not_covered_for_the_one_before_it);
