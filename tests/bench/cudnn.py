@@ -40,12 +40,12 @@ def time_peer(model: Any, batch: int, size: tuple[int, int]) -> float:
     return float(statistics.median(times))
 
 
-def time_ours(path: Path) -> list[float]:
+def time_ours(path: Path, size: tuple[int, int]) -> list[float]:
     """From a 1080p frame of NV12 on the device to its boxes."""
     command = [
         "bench-networks",
         f'cldetect model="{path}"',
-        "1920",
+        "1080" if size[0] == size[1] else "1920",
         "1080",
         "0",
         *map(str, STREAMS),
@@ -71,7 +71,7 @@ def main() -> None:
         model = model.cuda().half().to(memory_format=torch.channels_last)
         peer = [time_peer(model, batch, size) for batch in STREAMS]
         for count, theirs, ours in zip(
-            STREAMS, peer, time_ours(folder / f"{name}.onnx"), strict=True
+            STREAMS, peer, time_ours(folder / f"{name}.onnx", size), strict=True
         ):
             print(
                 f"{name}, {count:2} at once: cldetect {ours:.3f}, cuDNN {theirs:.3f}, "
