@@ -76,6 +76,10 @@ if has_watch_command and has_networks and mosquitto_dep.found()
     slow_python_tests += {name: ['cpu']}
   endforeach
 endif
+if has_count_command
+  python_tests += {'usage/test_count.py': ['cpu']}
+  slow_python_tests += {'usage/test_count.py': ['cpu']}
+endif
 if has_redact_command
   python_tests += {'usage/test_redact_vision.py': ['cpu']}
 endif

@@ -11,3 +11,4 @@ endif
 subdir('common')
 subdir('redact')
 subdir('watch')
+subdir('count')

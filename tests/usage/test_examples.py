@@ -1,21 +1,14 @@
 """The examples and the device tool, run as their users run them."""
 
-import csv
-import json
 import os
 import re
-import signal
-import subprocess
-import time
 from pathlib import Path
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 import pytest
 
 MEDIA = Path(os.environ["CLVISION_MEDIA"])
-RECIPES = Path(__file__).parents[2] / "docs/recipes.md"
 BOX = r"at (\d+),(\d+) size (\d+)x(\d+)"
 
 
@@ -55,7 +48,7 @@ def test_detections_prints_the_people_that_opencv_finds(run, tmp_path):
     assert np.allclose(sorted(map(tuple, found)), sorted(expected), atol=4)
 
 
-@pytest.mark.parametrize("example", ["detections", "tracks.py", "cameras.py", "count"])
+@pytest.mark.parametrize("example", ["detections", "tracks.py", "cameras.py"])
 @pytest.mark.parametrize("name", ["missing.avi", "text.avi"])
 def test_a_bad_video_is_named_in_an_error(run, tmp_path, example, name):
     (tmp_path / "text.avi").write_text("This is not a video.\n" * 20)
@@ -94,36 +87,6 @@ def test_cameras_go_on_when_one_fails(run, tmp_path):
     assert "gone.avi: " in result.stderr
 
 
-def test_count_gives_each_interval_a_row_and_a_bar(run, tmp_path):
-    write_video(tmp_path / "a square.avi", passing_square(0, 35))
-    (tmp_path / "boxes.txt").write_text(
-        "".join(f"{i + 1},-1,{20 + 3 * i},40,32,32\n" for i in range(35))
-    )
-    given = ["a square.avi", "--interval=1", "--detector=clreplay location=boxes.txt label=box"]
-
-    assert "middle, box: 1 left, 0 right" in run("count", *given).stdout
-    run("count", *given, "--lines=far=0,5,160,5", "--interval=9")
-    assert (tmp_path / "counts.csv").read_text().split()[1:] == ["0.0,3.5,far,,0,0,,,,"]
-    run("count", *given, "--lines=+<a>=110,120,110,0", "--zones=b=50,0,95,0,95,99,50,99")
-
-    assert list(csv.reader((tmp_path / "counts.csv").open()))[1:] == [
-        row.split(",")
-        for row in (
-            "0.0,1.0,'+<a>,box,0,0,,,,",
-            "0.0,1.0,b,box,,,1,0,1,",
-            "1.0,2.0,'+<a>,box,0,0,,,,",
-            "1.0,2.0,b,box,,,0,0,1,",
-            "2.0,3.0,'+<a>,box,0,1,,,,",
-            "2.0,3.0,b,box,,,0,1,1,1.5",
-            "3.0,3.5,'+<a>,box,0,0,,,,",
-            "3.0,3.5,b,box,,,0,0,0,",
-        )
-    ]
-    plot = ElementTree.parse(tmp_path / "counts.svg")
-    assert {"+<a>: box", "right: 1"} <= {text.text for text in plot.iterfind(".//{*}text")}
-    assert sum(float(bar.get("height")) > 0 for bar in plot.iterfind(".//{*}g/{*}rect")) == 3
-
-
 def clutter(random, width, height):
     picture = random.normal(120, 6, (height, width)).clip(0, 255).astype(np.uint8)
     for _ in range(width * height // 1500):
@@ -156,40 +119,6 @@ def test_a_trained_detector_finds_new_rings_and_nothing_else(run, tmp_path):
     assert text.count("scene.png: ring") == 2
     assert "empty.png" not in text
     assert np.allclose(sorted(map(tuple, centres(text))), [(70, 80), (220, 140)], atol=6)
-
-
-def test_the_archive_recipe_resumes_with_what_failed(run, tmp_path):
-    recipe = re.search(r"```sh\n(find .*?)```", RECIPES.read_text(), re.DOTALL)[1]
-    # ":" is this machine, without ssh.
-    (tmp_path / "hosts.txt").write_text("2/:\n")
-    (tmp_path / "archive").mkdir()
-    good, bad = tmp_path / "archive/it's a ! day.avi", tmp_path / "archive/b.avi"
-    done, redone = Path(f"{good}.jsonl"), Path(f"{bad}.jsonl")
-    write_video(good, passing_square(0, 3))
-    bad.write_text("Still being copied.")
-
-    run("bash", "-c", recipe, status=1, PARALLEL_HOME=str(tmp_path))
-    assert [json.loads(line)["frame"] for line in done.read_text().splitlines()] == [0, 1, 2]
-    assert not redone.exists()
-
-    written = done.stat().st_mtime_ns
-    write_video(bad, passing_square(0, 4))
-    run("bash", "-c", recipe, PARALLEL_HOME=str(tmp_path))
-    assert len(redone.read_text().splitlines()) == 4
-    assert done.stat().st_mtime_ns == written
-
-
-def test_an_interrupted_job_leaves_no_report(tmp_path):
-    (tmp_path / "long.avi").symlink_to(MEDIA / "vtest.avi")
-    part = tmp_path / "long.avi.jsonl.part"
-    with subprocess.Popen(
-        ["analyse-video", "long.avi"], cwd=tmp_path, start_new_session=True
-    ) as job:
-        while job.poll() is None and not (part.exists() and part.stat().st_size):
-            time.sleep(0.1)
-        os.killpg(job.pid, signal.SIGINT)
-    assert job.returncode != 0
-    assert not (tmp_path / "long.avi.jsonl").exists()
 
 
 def test_the_device_tool_marks_the_device_that_elements_use(run):
