@@ -22,7 +22,7 @@ LINE = """
     uridecodebin name=_source caps="video/x-raw(ANY)" expose-all-streams=false
     ! queue name=_queue max-size-buffers=2 max-size-bytes=0 max-size-time=0
     ! videoconvert ! videoflip video-direction=auto ! videoconvert ! {elements}
-    ! appsink name=_sink caps=video/x-raw sync=false max-buffers=2 enable-last-sample=false
+    ! appsink name=_sink caps=video/x-raw sync=false max-buffers=8 enable-last-sample=false
 """
 MESSAGES = Gst.MessageType.ERROR | Gst.MessageType.WARNING | Gst.MessageType.ELEMENT
 
@@ -130,6 +130,7 @@ class Stream:
             is_live = started == Gst.StateChangeReturn.NO_PREROLL
             if is_live:
                 Gst.util_set_object_arg(self.pipeline.get_by_name("_queue"), "leaky", "downstream")
+                self.sink.props.max_buffers = 1
             if started != Gst.StateChangeReturn.FAILURE:
                 started = self.pipeline.set_state(Gst.State.PLAYING)
             if started == Gst.StateChangeReturn.FAILURE:
