@@ -41,6 +41,19 @@ def locate(source: Source) -> tuple[str, Path | None]:
     return path.absolute().as_uri(), path.absolute() if path.is_file() else None
 
 
+def choose_first_video(_: Gst.Element, source: Gst.Element) -> None:
+    """Of a camera's large and small stream, the one that arrives first would be linked."""
+    videos: list[int] = []
+
+    def is_wanted(_: Gst.Element, number: int, caps: Gst.Caps) -> bool:
+        if "media=(string)video" in caps.to_string():
+            videos.append(number)
+        return videos[:1] == [number]
+
+    if source.__gtype__.name == "GstRTSPSrc":
+        source.connect("select-stream", is_wanted)
+
+
 class Stream:
     def __init__(self, source: Source, elements: str, timeout: float) -> None:
         self.uri, self.path = locate(source)
@@ -50,7 +63,9 @@ class Stream:
         self.pipeline = launch(LINE.format(elements=elements.strip() or "identity"))
         self.sink, self.bus = self.pipeline.get_by_name("_sink"), self.pipeline.get_bus()
         self.events: deque[tuple[int, Event]] = deque()  # each with its running time
-        self.pipeline.get_by_name("_source").props.uri = self.uri
+        decoder = self.pipeline.get_by_name("_source")
+        decoder.props.uri = self.uri
+        decoder.connect("source-setup", choose_first_video)
 
     def complain(self, message: Gst.Message) -> None:
         failed = message.type == Gst.MessageType.ERROR

@@ -226,7 +226,7 @@ def test_a_silent_camera_is_an_error_without_its_password():
             list(clvision.frames(f"rtsp://admin:secret@{address}?key=secret", timeout=0.2))
 
 
-def test_a_camera_drops_frames_while_the_loop_is_behind():
+def test_a_camera_gives_its_first_stream_and_drops_frames_while_the_loop_is_behind():
     command = [sys.executable, "-B", TOP / "tests/usage/camera.py", "0", "jpeg"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as camera:
         try:
