@@ -17,6 +17,10 @@ static const struct {
   gdouble cut_weight; /* of a box that the frame cuts off, which may lack some characters */
   guint max_candidates;
 
+  /* A track that had no box for so many seconds may go on with another object. Its past then weighs
+   * at most as much as so many new readings. */
+  gdouble absence, past_readings;
+
   /* Seconds for a track to return, if its tracker does not say when it ends; and for a tracklet. */
   gdouble timeout;
 } params = { .growth = 1.2,
@@ -25,7 +29,7 @@ static const struct {
   .settling_confidence = 2.5,
   .settling_share = 2.0 / 3,
   .cut_weight = 0.1,
-  .max_candidates = 16,
+  .max_candidates = 16, .absence = 0.5, .past_readings = 1.5,
   .timeout = 5 };
 
 /* Clocks add up intervals, and so miss a round time by a little. */
@@ -42,7 +46,7 @@ struct GstClVote {
   GstClVote *namesake; /* the next with this number */
   GstClBox box;
   gboolean is_listed; /* in this frame */
-  gdouble unlisted, unread, wait; /* seconds */
+  gdouble unlisted, unseen, unread, wait; /* seconds */
   gdouble largest; /* area that was read; 0 before the first reading */
   GArray *candidates; /* the heaviest first */
 };
@@ -103,6 +107,7 @@ index_votes (GstClTrackVotes *self, gdouble seconds)
     vote->namesake = g_hash_table_lookup (index, &vote->name.track);
     vote->is_listed = FALSE;
     vote->unlisted += seconds;
+    vote->unseen += seconds;
     vote->unread += seconds;
     g_hash_table_insert (index, g_memdup2 (&vote->name.track, sizeof (gint64)), vote);
   }
@@ -147,6 +152,41 @@ forget_ended (GstClTrackVotes *self, gboolean lists_hidden)
   }
 }
 
+static gdouble
+area_of (const GstClSighting *sighting)
+{
+  const GstClBox *box = &sighting->vote->box;
+
+  return box->width * box->height * (sighting->is_cut ? params.cut_weight : 1);
+}
+
+static gdouble
+sum_weights (const GstClVote *vote)
+{
+  gdouble sum = 0;
+
+  for (guint i = 0; i < vote->candidates->len; i++)
+    sum += g_array_index (vote->candidates, Candidate, i).weight;
+  return sum;
+}
+
+/* The answer stays, but must be settled again. */
+static void
+doubt (const GstClSighting *sighting)
+{
+  GstClVote *vote = sighting->vote;
+  const gdouble most = params.past_readings * area_of (sighting), weight = sum_weights (vote);
+  const gdouble share = weight > most ? most / weight : 1;
+
+  for (guint i = 0; i < vote->candidates->len; i++) {
+    Candidate *past = &g_array_index (vote->candidates, Candidate, i);
+
+    *past = (Candidate){ past->answer, share * past->area, share * past->weight };
+  }
+  vote->largest = MIN (vote->largest, area_of (sighting));
+  vote->wait = params.first_wait / 2;
+}
+
 /* Each tracker numbers its tracks by itself, and may change their labels. So a number with another
  * label is the same track only if nothing has claimed it under its old one. */
 void
@@ -173,16 +213,11 @@ gst_cl_track_votes_advance (GstClTrackVotes *self, gdouble seconds, GstClSightin
         (GstClTrackName){ object->label, object->track >= 0 ? object->track : -sighting->tracklet };
     sighting->vote->box = gst_cl_box_of (object);
     sighting->vote->is_listed = TRUE;
+    if (sighting->vote->unseen - seconds + SLACK >= params.absence)
+      doubt (sighting);
+    sighting->vote->unseen = 0;
   }
   forget_ended (self, hidden != NULL);
-}
-
-static gdouble
-area_of (const GstClSighting *sighting)
-{
-  const GstClBox *box = &sighting->vote->box;
-
-  return box->width * box->height * (sighting->is_cut ? params.cut_weight : 1);
 }
 
 static gboolean
@@ -195,12 +230,9 @@ static gboolean
 is_settled (const GstClVote *vote)
 {
   const Candidate *all = (Candidate *) vote->candidates->data;
-  gdouble weight = 0;
 
-  for (guint i = 0; i < vote->candidates->len; i++)
-    weight += all[i].weight;
   return vote->candidates->len > 0 && all->confidence >= params.settling_confidence &&
-      all->weight >= params.settling_share * weight;
+      all->weight >= params.settling_share * sum_weights (vote);
 }
 
 /* A carried box is a guess. */

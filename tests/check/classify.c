@@ -214,6 +214,19 @@ GST_START_TEST (a_vote_lasts_as_long_as_its_track)
 }
 GST_END_TEST
 
+GST_START_TEST (a_track_that_was_hidden_may_have_become_another_object)
+{
+  const GstClObject object = car (1, 100);
+
+  see ((GstClSighting){ &object }, 50, "A");
+  gst_cl_track_votes_advance (votes, 0.4, NULL, 0, NULL);
+  assert_equals_string (see ((GstClSighting){ &object }, 50, "B"), "A");
+  gst_cl_track_votes_advance (votes, 0.5, NULL, 0, NULL);
+  assert_equals_string (see ((GstClSighting){ &object }, 1, "B"), "A");
+  assert_equals_string (see ((GstClSighting){ &object }, 1, "B"), "B");
+}
+GST_END_TEST
+
 GST_START_TEST (two_trackers_may_use_one_number)
 {
   GstClObject objects[] = { car (1, 100), car (1, 100) };
@@ -258,6 +271,7 @@ classify_suite (void)
   tcase_add_test (voting, a_track_is_read_again_only_when_that_may_help);
   tcase_add_test (voting, a_whole_view_outvotes_those_that_the_frame_cut_off);
   tcase_add_test (voting, a_vote_lasts_as_long_as_its_track);
+  tcase_add_test (voting, a_track_that_was_hidden_may_have_become_another_object);
   tcase_add_test (voting, two_trackers_may_use_one_number);
   tcase_add_test (voting, vectors_are_averaged_by_area);
   return suite;
