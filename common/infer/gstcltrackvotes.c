@@ -29,7 +29,9 @@ static const struct {
   .settling_confidence = 2.5,
   .settling_share = 2.0 / 3,
   .cut_weight = 0.1,
-  .max_candidates = 16, .absence = 0.5, .past_readings = 1.5,
+  .max_candidates = 16,
+  .absence = 0.5,
+  .past_readings = 1.5,
   .timeout = 5 };
 
 /* Clocks add up intervals, and so miss a round time by a little. */

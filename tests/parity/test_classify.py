@@ -149,7 +149,7 @@ def test_text_from_logits_with_as_many_steps_as_classes(tmp_path, frame, order):
     g, size = Graph(size=(64, 24)), (64, 24)
     model = g.model(g.Transpose(columns(g), perm=order))
     alphabet = [*"0123456789 #ABC", ""]
-    lines = "".join(f"{character or '<blank>'}\r\n" for character in alphabet)
+    lines = "".join(f"{character or '<blank>'} \r\n" for character in alphabet)
     (tmp_path / "alphabet.txt").write_bytes(lines.encode("utf-8-sig"))
     logits = outputs(model, frame, PADDLE, lambda *box: (size, size))
     assert attributes(tmp_path, frame, model, f"names={tmp_path}/alphabet.txt") == [

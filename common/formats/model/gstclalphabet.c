@@ -53,8 +53,15 @@ parse_file (const gchar *text, guint n_classes, GError **error)
   guint blanks = 0;
 
   for (guint i = 0; i < lines->len; i++) {
-    if (g_ascii_strcasecmp (lines->pdata[i], BLANK) == 0) {
-      *(gchar *) lines->pdata[i] = '\0';
+    gchar *line = lines->pdata[i];
+
+    /* Spaces around a character do not count, and a line of spaces is one. */
+    if (*line == ' ' && line[strspn (line, " ")] == '\0')
+      line[1] = '\0';
+    else
+      g_strstrip (line);
+    if (g_ascii_strcasecmp (line, BLANK) == 0) {
+      *line = '\0';
       blanks++;
     }
   }
