@@ -10,6 +10,9 @@
 
 #define HISTOGRAMS (3 * GST_CL_APPEARANCE_BANDS)
 
+/* The bins of a band's brightness, and then those of its colour. */
+#define HALF_BAND (GST_CL_APPEARANCE_BINS / 2)
+
 typedef struct {
   GstClPlane plane;
   cl_int4 format;
@@ -72,14 +75,29 @@ gst_cl_describer_clear (GstClDescriber *describer)
   gst_cl_array_clear (&describer->results);
 }
 
-gdouble
-gst_cl_appearance_distance (const GstClAppearance *a, const GstClAppearance *b)
+static gint
+squared_difference (const guint8 *a, const guint8 *b)
 {
   gint sum = 0;
 
-  for (gsize i = 0; i < sizeof a->bins; i++)
-    sum += (a->bins[i] - b->bins[i]) * (a->bins[i] - b->bins[i]);
-  return sum / (2.0 * HISTOGRAMS * 255 * 255);
+  for (gint i = 0; i < HALF_BAND; i++)
+    sum += (a[i] - b[i]) * (a[i] - b[i]);
+  return sum;
+}
+
+gdouble
+gst_cl_appearance_distance (const GstClAppearance *a, const GstClAppearance *b)
+{
+  gint brightness = 0, colour = 0;
+
+  for (gsize i = 0; i < sizeof a->bins; i += GST_CL_APPEARANCE_BINS) {
+    brightness += squared_difference (&a->bins[i], &b->bins[i]);
+    colour += squared_difference (&a->bins[i + HALF_BAND], &b->bins[i + HALF_BAND]);
+  }
+
+  /* Colour makes about half of a distance, so without it all things would seem alike. In grey
+   * video, whatever its format, brightness stands in for it. */
+  return (brightness + (colour > 0 ? colour : brightness)) / (2.0 * HISTOGRAMS * 255 * 255);
 }
 
 gdouble

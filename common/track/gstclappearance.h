@@ -21,7 +21,7 @@ const GstClAppearance *gst_cl_describer_collect (GstClDescriber *describer, GstC
 
 void gst_cl_describer_clear (GstClDescriber *describer);
 
-/* The squared Hellinger distance of the histograms: 0 for the same, 1 if they have no colour in
+/* The squared Hellinger distance of the histograms: 0 for the same, 1 if they have nothing in
  * common. */
 gdouble gst_cl_appearance_distance (const GstClAppearance *a, const GstClAppearance *b);
 

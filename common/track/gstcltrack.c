@@ -44,8 +44,8 @@ static const struct {
 static const struct {
   guint misses_to_end; /* any detector misses once */
 
-  /* Rain and glints last for less than this many seconds. What has not yet been detected for so
-   * long is not carried when it is missed, and is remembered no longer than that. */
+  /* Rain and glints last for less than this many seconds. What is tentative, or has not yet been
+   * detected for so long, is not carried when it is missed, and is remembered no longer. */
   gdouble transient_seconds;
 
   gdouble quality_rate, quality_to_carry;
@@ -83,9 +83,9 @@ static const struct {
 #define EPSILON 1e-6
 
 static gboolean
-is_near_stop (const GstClTrack *track, const GstClBox *box)
+is_near (const GstClBox *place, const GstClBox *box)
 {
-  const gdouble x = box->x - track->stop.x, y = box->y - track->stop.y;
+  const gdouble x = box->x - place->x, y = box->y - place->y;
 
   return x * x + y * y <= stationary.radius * stationary.radius * box->width * box->height;
 }
@@ -109,7 +109,7 @@ gst_cl_track_get_still_area (const GstClTrack *track, GstClBox *area)
 static gboolean
 is_transient (const GstClTrack *track)
 {
-  return track->unbroken + EPSILON < lifetime.transient_seconds;
+  return track->id == GST_CL_NO_ID || track->unbroken + EPSILON < lifetime.transient_seconds;
 }
 
 static void
@@ -150,12 +150,11 @@ add_measurement (GstClTrack *track, const GstClMeasurement *measurement)
   add_evidence (track, measurement);
 
   track->stopped += track->undetected;
-  if (!is_near_stop (track, &track->coasting.box)) {
+  if (!is_near (&track->stop, &track->coasting.box)) {
     track->stop = track->coasting.box;
     track->stopped = 0;
   }
   if (measurement->appearance) {
-
     gst_cl_appearance_blend (&track->appearance, measurement->appearance,
         MAX (1.0 / track->detections, matching.appearance_rate));
     memcpy (
@@ -245,7 +244,7 @@ gst_cl_track_predict (GstClTrack *track, gdouble seconds, const GstClMatrix *cam
   }
   if (!flows && track->misses > 0)
     track->flowing = track->coasting;
-  if (track->visible && flows && !is_near_stop (track, &track->flowing.box))
+  if (track->visible && flows && !is_near (&track->stop, &track->flowing.box))
     track->stopped = 0;
   track->occluded = FALSE;
   track->age += seconds;
@@ -326,9 +325,14 @@ gst_cl_track_is_proven (const GstClTrack *track, const GstClTrackSettings *setti
 static gboolean
 is_lost (const GstClTrack *track, const GstClTrackSettings *settings)
 {
-  if (track->misses >= lifetime.misses_to_end &&
-      (track->id == GST_CL_NO_ID ||
-          (is_transient (track) && track->undetected > lifetime.transient_seconds)))
+  /* What the picture shows moving on is neither a glint nor a false alarm on the background. */
+  const gboolean moves_on = track->visible && !is_near (&track->template_box, &track->flowing.box);
+
+  /* Without a speed, it would soon match any box near it. */
+  const gdouble memory = track->detections > 1 ? lifetime.transient_seconds : 0;
+
+  if (is_transient (track) && !moves_on && track->misses >= lifetime.misses_to_end &&
+      track->undetected > memory)
     return TRUE;
   if (track->undetected <= settings->forget + EPSILON)
     return FALSE;
@@ -363,8 +367,7 @@ gst_cl_track_miss (GstClTrack *track, const GstClTrackSettings *settings, GstClS
 
   const GstClBox *box = track->misses == 0 ? &track->flowing.box : gst_cl_track_get_box (track);
   const gdouble inside = gst_cl_box_share_inside (box, &frame);
-  const gboolean is_there = track->id != GST_CL_NO_ID &&
-      track->quality >= lifetime.quality_to_carry && !is_transient (track) &&
+  const gboolean is_there = track->quality >= lifetime.quality_to_carry && !is_transient (track) &&
       (track->occluded ? track->undetected <= lifetime.occluded_seconds + EPSILON : track->visible);
 
   *carried = track->misses == 0 ||

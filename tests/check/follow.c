@@ -148,6 +148,26 @@ GST_START_TEST (a_single_detection_is_carried_briefly_and_gets_no_track)
 }
 GST_END_TEST
 
+/* If it stands, it may be a false alarm on the background. */
+GST_START_TEST (two_detections_far_apart_confirm_only_what_was_seen_to_move_on)
+{
+  const gint step = 8 * __i__;
+
+  for (gint frame = 0; frame <= 6; frame++) {
+    const Visibility visibility = frame % 6 ? MISSED : DETECTED;
+    GstBuffer *buffer = scene (&(Actor){ 20 + step * frame, 50, visibility }, 1);
+
+    gst_cl_buffer_mark_search (buffer, "person", TRUE, 0);
+
+    g_autoptr (GArray) objects = objects_of (buffer);
+
+    fail_unless_equals_int (objects->len, visibility == DETECTED);
+    if (frame == 6)
+      assert_alone_at (objects, 20 + step * frame, 50, step ? 1 : GST_CL_NO_ID, FALSE);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (a_track_survives_a_short_occlusion_but_not_a_long_one)
 {
   const gint frames = __i__ ? 35 : 8;
@@ -393,6 +413,7 @@ follow_suite (void)
   tcase_add_test (tests, a_box_is_carried_round_a_bend_until_its_track_is_stale);
   tcase_add_test (tests, skipped_frames_are_not_misses);
   tcase_add_test (tests, a_single_detection_is_carried_briefly_and_gets_no_track);
+  tcase_add_loop_test (tests, two_detections_far_apart_confirm_only_what_was_seen_to_move_on, 0, 2);
   tcase_add_loop_test (tests, a_track_survives_a_short_occlusion_but_not_a_long_one, 0, 2);
   tcase_add_test (tests, objects_that_cross_keep_their_tracks);
   tcase_add_test (tests, a_carried_box_stays_inside_the_frame_and_ends_at_its_edge);

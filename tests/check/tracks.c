@@ -510,6 +510,17 @@ GST_START_TEST (forget_is_the_time_in_which_a_track_resumes)
 }
 GST_END_TEST
 
+GST_START_TEST (appearances_differ_as_much_in_grey_as_in_colour)
+{
+  const GstClAppearance dark = { { [2] = 255, [19] = 255 } }, pale = { { [12] = 255, [19] = 255 } },
+                        pale_blue = { { [12] = 255, [22] = 255 } };
+
+  fail_unless (gst_cl_appearance_distance (&dark, &pale) > 0.2);
+  fail_unless_equals_float (
+      gst_cl_appearance_distance (&dark, &pale), gst_cl_appearance_distance (&dark, &pale_blue));
+}
+GST_END_TEST
+
 GST_START_TEST (smoothing_steadies_a_box_without_lag)
 {
   gint errors[3] = { 0 };
@@ -548,6 +559,7 @@ tracks_suite (void)
   tcase_add_test (tests, a_rider_and_the_bicycle_get_a_track_each);
   tcase_add_loop_test (tests, confirm_is_the_time_until_an_id, 0, 3);
   tcase_add_loop_test (tests, forget_is_the_time_in_which_a_track_resumes, 0, 2);
+  tcase_add_test (tests, appearances_differ_as_much_in_grey_as_in_colour);
   tcase_add_test (tests, smoothing_steadies_a_box_without_lag);
   tcase_add_loop_test (tests, a_steady_weak_detection_gets_a_track_beside_a_strong_one, 0, 3);
   tcase_add_test (tests, a_box_inside_a_tracked_one_gets_a_track_only_if_it_lasts);
