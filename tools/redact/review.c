@@ -243,11 +243,14 @@ print_worst (GArray *findings, gboolean is_photo)
 
   for (guint i = 0; i < findings->len; i++) {
     const Span own = all[i].span, both = { MIN (span.start, own.start), MAX (span.end, own.end) };
-    const gdouble middle = (own.start + own.end) / 2;
     const gboolean meets = own.start < span.end + NEAR && own.end > span.start - NEAR;
 
     if (meets && both.end - both.start <= MAX_SECONDS)
       span = both;
+  }
+  for (guint i = 0; i < findings->len; i++) {
+    const gdouble middle = (all[i].span.start + all[i].span.end) / 2;
+
     if (middle >= span.start && middle <= span.end)
       g_array_append_val (taken, all[i]);
     else
