@@ -92,8 +92,8 @@ gst_cl_events_add_copy (
  * gst_cl_buffer_get_events:
  * @buffer: a video frame
  *
- * Returns: (transfer full) (element-type GstStructure): a copy of what clzones saw happen in this
- *   frame, as `cl-event` structures
+ * Returns: (transfer container) (element-type GstStructure): a copy of what clzones saw happen in
+ * this frame, as `cl-event` structures
  */
 GPtrArray *
 gst_cl_buffer_get_events (GstBuffer *buffer)

@@ -396,8 +396,8 @@ gst_cl_buffer_put_attribute (GstBuffer *buffer, gint id, GstClAttribute *attribu
  * @buffer: a video frame
  * @id: that of one of its objects
  *
- * Returns: (transfer full) (element-type GstClAttribute): the object's attributes, in the order in
- *   which it got them
+ * Returns: (transfer container) (element-type GstClAttribute): the object's attributes, in the
+ * order in which it got them
  */
 GPtrArray *
 gst_cl_buffer_get_attributes (GstBuffer *buffer, gint id)

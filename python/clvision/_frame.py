@@ -77,16 +77,14 @@ class Frame:
 
     __module__ = "clvision"
 
-    def __init__(
-        self, number: int, sample: Gst.Sample, converter: Converter, names: list[str]
-    ) -> None:
+    def __init__(self, number: int, sample: Gst.Sample, converter: Converter) -> None:
         self.number = number
         """Counts from 0."""
         self.buffer: Gst.Buffer = sample.get_buffer()
         """For the functions of GstCl."""
         self.events: list[Event] = []
         """What clzones has seen happen since the last frame, with the keys of a report."""
-        self._sample, self._converter, self._names = sample, converter, names
+        self._sample, self._converter = sample, converter
 
     def __repr__(self) -> str:
         return f"<clvision.Frame {self.number} with {len(self._objects)} objects>"
@@ -176,11 +174,11 @@ class Frame:
 
     @cached_property
     def _attributes(self) -> dict[str, list[GstCl.Attribute | None]]:
-        columns = {
-            name: [GstCl.buffer_get_attribute(self.buffer, each.id, name) for each in self._objects]
-            for name in self._names
-        }
-        return {name: column for name, column in columns.items() if any(column)}
+        columns: dict[str, list[GstCl.Attribute | None]] = {}
+        for index, attributes in enumerate(self._ask_each(GstCl.buffer_get_attributes)):
+            for attribute in attributes:
+                columns.setdefault(attribute.name, [None] * len(self._objects))[index] = attribute
+        return columns
 
     @cached_property
     def attributes(self) -> dict[str, NDArray[Any]]:

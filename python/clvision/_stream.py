@@ -113,17 +113,12 @@ class Stream:
         self.check_bus()
         return sample
 
-    def list_attributes(self) -> list[str]:
-        classifiers = [each for each in self.pipeline.children if each.find_property("attribute")]
-        names = [each.props.attribute for each in classifiers]
-        return [*filter(None, names), "class", "text", "vector"]
-
     def read(self, is_live: bool) -> Iterator[Frame]:
-        converter, names, held = Converter(), self.list_attributes(), None
+        converter, held = Converter(), None
         for number in itertools.count():
             if not (sample := self.pull()):
                 break
-            frame = Frame(number, sample, converter, names)
+            frame = Frame(number, sample, converter)
             if self.events:
                 now = sample.get_segment().to_running_time(Gst.Format.TIME, frame.buffer.pts)
                 self.hand_out_events(frame, now)

@@ -160,6 +160,21 @@ def test_a_probe_attaches_objects_behind_a_decoder():
     assert GstCl.buffer_get_attribute(buffer, car.id, "colour") is None
 
 
+def test_events_and_attributes_can_be_read_again_and_outlive_their_buffer(tmp_path):
+    car = '{"x":5,"y":5,"width":9,"height":9,"track":1,"attributes":{"a":{"value":"b"}}}'
+    (tmp_path / "boxes").write_text(f'{{"frame":0,"objects":[{car}]}}')
+    sample = last_sample(
+        f"videotestsrc num-buffers=1 ! clreplay location={tmp_path}/boxes ! clzones"
+    )
+    events = [GstCl.buffer_get_events(sample.get_buffer()) for _ in range(3)]
+    attributes = [GstCl.buffer_get_attributes(sample.get_buffer(), 0) for _ in range(3)]
+    del sample
+    gc.collect()
+
+    assert [event.get_value("type") for [event] in events] == ["start"] * 3
+    assert [attribute.value for [attribute] in attributes] == ["b"] * 3
+
+
 def test_a_context_can_be_chosen_and_shared():
     assert GstCl.Context.get("cpu").share().get_context_type() == GstCl.CONTEXT_TYPE
     with pytest.raises(GLib.Error, match="No OpenCL device matches 'abacus'"):

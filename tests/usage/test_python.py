@@ -99,7 +99,7 @@ def test_objects_are_arrays_with_a_row_each(video, tmp_path):
 
 
 def test_attributes_are_columns(video, tmp_path):
-    attributes = {"text": {"value": "RP70012", "confidence": 0.75}}
+    attributes = {"plate": {"value": "RP70012", "confidence": 0.75}}
     objects = [car(5), car(50, label="bus", attributes=attributes)]
     (tmp_path / "look.onnx").write_bytes(graphs.embedder(graphs.Graph()).SerializeToString())
     elements = replay(tmp_path, lambda n: objects)
@@ -108,11 +108,11 @@ def test_attributes_are_columns(video, tmp_path):
 
     frame, *_ = clvision.frames(video, elements)
 
-    assert frame.attributes["text"].tolist() == ["", "RP70012"]
+    assert frame.attributes["plate"].tolist() == ["", "RP70012"]
     bus = json.loads((tmp_path / "report").read_text().splitlines()[0])["objects"][1]
     vector = bus["attributes"]["look"]["value"]
     np.testing.assert_allclose(frame.attributes["look"], [[np.nan] * len(vector), vector], 1e-4)
-    np.testing.assert_equal(frame.attribute_confidences["text"], [np.nan, 0.75])
+    np.testing.assert_equal(frame.attribute_confidences["plate"], [np.nan, 0.75])
 
 
 def test_the_last_frame_has_the_events_that_close_the_stream(video, tmp_path):
