@@ -3,7 +3,7 @@ commands_dep = declare_dependency(include_directories: '.',
   link_with: static_library('commands', 'chain.c', 'draft.c', 'inputs.c', 'launch.c', 'progress.c',
     'receipt.c', dependencies: [clvision_public_dep, gio_dep], build_by_default: false))
 
-# Reading video files, with FFmpeg 5.1 or later.
+# Reading and writing video files, with FFmpeg 5.1 or later.
 libav_deps = []
 has_libav = true
 foreach name, version : {'libavcodec': '59.37', 'libavfilter': '8.44', 'libavformat': '59.27',
@@ -15,7 +15,7 @@ endforeach
 if has_libav
   footage_dep = declare_dependency(dependencies: [commands_dep, libav_deps],
     link_with: static_library('footage', 'canvas.c', 'demuxer.c', 'footage.c', 'libav.c',
-      'matroska.c', 'mp4.c', dependencies: [commands_dep, gst_base_dep, libav_deps, math_dep],
+      'matroska.c', 'movie.c', 'mp4.c', dependencies: [commands_dep, gst_base_dep, libav_deps, math_dep],
       build_by_default: false))
 endif
 

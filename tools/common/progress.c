@@ -11,6 +11,16 @@ static gboolean is_quiet;
 static gint shown = -1; /* percent */
 static gint64 shown_at;
 
+static _Thread_local WarningFunc listener;
+static _Thread_local gpointer listener_data;
+
+void
+progress_listen (WarningFunc function, gpointer data)
+{
+  listener = function;
+  listener_data = data;
+}
+
 void
 progress_set_quiet (gboolean quiet)
 {
@@ -57,6 +67,10 @@ progress_warn (const gchar *format, ...)
   g_autofree gchar *text = g_strdup_vprintf (format, arguments);
 
   va_end (arguments);
-  erase ();
-  g_printerr ("Warning: %s\n", text);
+  if (listener) {
+    listener (text, listener_data);
+  } else {
+    erase ();
+    g_printerr ("Warning: %s\n", text);
+  }
 }

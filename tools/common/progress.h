@@ -15,3 +15,8 @@ void progress_end (void);
 
 /* Also when it is quiet. */
 void progress_warn (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+
+typedef void (*WarningFunc) (const gchar *text, gpointer data);
+
+/* From now on, this thread's warnings go to @function. With NULL they are printed again. */
+void progress_listen (WarningFunc function, gpointer data);

@@ -4,6 +4,7 @@
 #include "batch.h"
 
 #include "chain.h"
+#include "libav.h"
 #include "output.h"
 #include "plan.h"
 #include "progress.h"
@@ -256,7 +257,7 @@ batch_run (const Survey *survey)
   g_auto (Batch) self = { survey, .due = g_ptr_array_new (), .finished = g_async_queue_new () };
   g_autoptr (GError) error = NULL;
 
-  video_init ();
+  libav_init ();
 
   const gboolean is_whole = run (&self, &error);
 

@@ -6,10 +6,9 @@ has_count_command = swscale_dep.found()
 summary({'gst-clvision-count': has_count_command}, bool_yn: true)
 
 if has_count_command
-  # Annotated copies are written as redacted ones are.
   executable('gst-clvision-count', 'batch.c', 'collector.c', 'draw.c', 'figures.c', 'html.c', 'main.c',
     'output.c', 'plan.c', 'report.c', 'result.c', 'series.c', 'survey.c', 'tables.c', 'thumbnail.c',
-    'video.c', '../redact/movie.c',
+    'video.c',
     gnome.compile_resources('report-files', 'files.gresource.xml', c_name: 'report'),
     c_args: '-DVERSION="@0@"'.format(meson.project_version()),
     dependencies: [drawing_dep, families['track'], footage_dep, math_dep, swscale_dep],

@@ -2,25 +2,21 @@
 /* Counts one video. */
 #include "video.h"
 
-#include "../redact/movie.h"
 #include "chain.h"
 #include "collector.h"
 #include "launch.h"
-
-#define WARNING "Warning: "
+#include "movie.h"
+#include "progress.h"
 
 typedef struct {
   Video *video;
   Result *result;
   Footage *footage;
   Collector *collector;
-  Job job; /* of the movie */
   Movie *movie;
   Chain *chain;
   GstClockTime last_time;
 } Run;
-
-static _Thread_local Run *current;
 
 void
 video_free (Video *self)
@@ -49,24 +45,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Run, run_clear)
 
 /* What progress_warn() says in a video's thread belongs to its result, and so to every report. */
 static void
-keep_warning (const gchar *text)
+keep_warning (const gchar *text, gpointer data)
 {
-  if (!current || !g_str_has_prefix (text, WARNING)) {
-    (void) fputs (text, stderr);
-    return;
-  }
+  const Run *self = data;
+  g_autofree gchar *name = g_strconcat (self->video->path, ": ", NULL);
 
-  g_autofree gchar *named = g_strconcat (WARNING, current->video->path, ": ", NULL);
-
-  text += strlen (g_str_has_prefix (text, named) ? named : WARNING);
-  g_ptr_array_add (current->result->warnings, g_strchomp (g_utf8_make_valid (text, -1)));
-}
-
-void
-video_init (void)
-{
-  libav_init ();
-  g_set_printerr_handler (keep_warning);
+  g_ptr_array_add (self->result->warnings,
+      g_utf8_make_valid (g_str_has_prefix (text, name) ? text + strlen (name) : text, -1));
 }
 
 /* It stands before cloverlay, so the thumbnails are the same with and without an annotated copy. */
@@ -95,7 +80,6 @@ write_frame (const GstVideoFrame *frame, gpointer data, GError **error)
 static gboolean
 begin_copy (Run *self, GstElement *vision, GError **error)
 {
-  static const Format mp4 = { .muxer = "mp4", .has_edit_lists = TRUE };
   g_autoptr (GstPad) exit = gst_element_get_static_pad (vision, "src");
   g_autoptr (GstPad) counted = gst_ghost_pad_get_target (GST_GHOST_PAD (exit));
   GstElement *overlay = launch_bin ("cloverlay mask=false", error);
@@ -105,9 +89,8 @@ begin_copy (Run *self, GstElement *vision, GError **error)
   gst_bin_add (GST_BIN (vision), overlay);
   gst_ghost_pad_set_target (GST_GHOST_PAD (exit), overlay->srcpads->data);
   gst_pad_link (counted, overlay->sinkpads->data);
-  self->job = (Job){ .output = self->video->copy, .format = &mp4 };
-  self->movie = movie_new (
-      &self->job, draft_get_path (self->video->draft), footage_get_facts (self->footage), error);
+  self->movie = movie_new ((MovieTarget){ self->video->copy, "mp4", TRUE },
+      draft_get_path (self->video->draft), footage_get_facts (self->footage), error);
   return self->movie && movie_begin (self->movie, error);
 }
 
@@ -168,12 +151,12 @@ video_count (Video *self, const Survey *survey)
 {
   g_auto (Run) run = { self, result_new () };
 
-  current = &run;
+  progress_listen (keep_warning, &run);
   if (count (&run, survey, &self->error) &&
       result_save (run.result, self->store, self->recipe, &self->error) &&
       !(self->result = result_load (self->store, self->recipe, survey->camera->shapes->len)))
     (void) REFUSE (&self->error, "Its result cannot be read back from %s", self->store);
-  current = NULL;
+  progress_listen (NULL, NULL);
 }
 
 const gchar *

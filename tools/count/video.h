@@ -24,9 +24,6 @@ typedef struct {
 
 void video_free (Video *video);
 
-/* Call it once, before any video is counted. */
-void video_init (void);
-
 /* Sets its result, which is also stored, or its error. Several threads may each count one. */
 void video_count (Video *video, const Survey *survey);
 

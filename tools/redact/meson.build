@@ -7,7 +7,7 @@ has_redact_command = vips_dep.found() and lcms_dep.found()
 summary({'gst-clvision-redact': has_redact_command}, bool_yn: true)
 
 if has_redact_command
-  executable('gst-clvision-redact', 'aac.c', 'batch.c', 'job.c', 'main.c', 'movie.c',
+  executable('gst-clvision-redact', 'aac.c', 'batch.c', 'job.c', 'main.c',
     'photo.c', 'profile.c', 'review.c', 'sound.c', 'still.c', 'video.c', 'vision.c',
     c_args: '-DVERSION="@0@"'.format(meson.project_version()),
     dependencies: [footage_dep, gst_base_dep, lcms_dep, math_dep, vips_dep], link_with: support,

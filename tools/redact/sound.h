@@ -3,6 +3,7 @@
  * it was coded, and anything else as decoded samples, which are encoded again. */
 #pragma once
 
+#include "job.h"
 #include "movie.h"
 
 typedef struct Sound Sound;

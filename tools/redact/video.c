@@ -122,7 +122,10 @@ write_frame (const GstVideoFrame *frame, gpointer data, GError **error)
 static gboolean
 begin (Video *self, const gchar *output, const gchar *report, Review *review, GError **error)
 {
-  if (!(self->movie = movie_new (self->job, output, footage_get_facts (self->footage), error)))
+  const Format *format = self->job->format;
+  const MovieTarget target = { self->job->output, format->muxer, format->has_edit_lists };
+
+  if (!(self->movie = movie_new (target, output, footage_get_facts (self->footage), error)))
     return FALSE;
   for (guint i = 0; i < self->streams->len; i++) {
     Sound *sound = stream_at (self, i)->sound;

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "footage.h"
-#include "job.h"
 
 #include <gst/video/video.h>
 
@@ -12,8 +11,14 @@
 
 typedef struct Movie Movie;
 
-/* Writes to @path, in the format of @job. @job and @facts must outlive it. */
-Movie *movie_new (const Job *job, const gchar *path, const FootageFacts *facts, GError **error);
+typedef struct {
+  const gchar *name; /* for messages */
+  const gchar *muxer; /* as libavformat names it */
+  gboolean has_edit_lists;
+} MovieTarget;
+
+/* Writes @target to @path. @facts must outlive it. */
+Movie *movie_new (MovieTarget target, const gchar *path, const FootageFacts *facts, GError **error);
 void movie_free (Movie *movie);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Movie, movie_free)
 

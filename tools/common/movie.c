@@ -16,7 +16,7 @@
   "qp=23,thread_type=slice,weightp=0,sc_threshold=0,x264-params=force-cfr=1"
 
 struct Movie {
-  const Job *job;
+  gboolean has_edit_lists;
   const FootageFacts *facts;
   gchar *failure; /* the start of an error's message */
   AVFormatContext *format;
@@ -118,15 +118,15 @@ add_picture (Movie *self)
 }
 
 Movie *
-movie_new (const Job *job, const gchar *path, const FootageFacts *facts, GError **error)
+movie_new (MovieTarget target, const gchar *path, const FootageFacts *facts, GError **error)
 {
   g_autoptr (Movie) self = g_new (Movie, 1);
   g_autofree gchar *url = g_strconcat ("file:", path, NULL);
 
-  *self = (Movie){ job, facts, g_strdup_printf ("Cannot write %s", job->output), .last_pts = -1,
-    .sound = g_async_queue_new_full ((GDestroyNotify) AVPacket_cleanup) };
+  *self = (Movie){ target.has_edit_lists, facts, g_strdup_printf ("Cannot write %s", target.name),
+    .last_pts = -1, .sound = g_async_queue_new_full ((GDestroyNotify) AVPacket_cleanup) };
   if (!open_encoder (self, error) ||
-      !libav_check (avformat_alloc_output_context2 (&self->format, NULL, job->format->muxer, NULL),
+      !libav_check (avformat_alloc_output_context2 (&self->format, NULL, target.muxer, NULL),
           self->failure, error) ||
       !libav_check (avio_open (&self->format->pb, url, AVIO_FLAG_WRITE), self->failure, error))
     return NULL;
@@ -148,7 +148,7 @@ movie_write_sound (Movie *self, AVPacket *packet)
   const AVCodecParameters *codec = self->format->streams[packet->stream_index]->codecpar;
 
   /* Only an edit list can hide what comes before the start. Without one, the picture would move. */
-  if (packet->pts < 0 && !self->job->format->has_edit_lists) {
+  if (packet->pts < 0 && !self->has_edit_lists) {
     if (packet->pts + packet->duration <= 0) {
       av_packet_free (&packet);
       return;
