@@ -286,9 +286,11 @@ def test_the_python_lines_attach_objects_and_read_them(capsys):
     names |= {"tracker": pipeline.get_by_name("tracker"), "my_detector": lambda _: [car]}
 
     exec(snippet("applications.md", "probe_set_objects"), names)
-    exec(reading, names | {"buffer": pull_buffers(pipeline)[0]})
+    names["buffer"] = pull_buffers(pipeline)[0]
+    exec(reading, names)
+    exec(snippet("metadata.md", "buffer_get_attributes"), names)
 
-    assert capsys.readouterr().out == "car 10 20 30 40 1\n"
+    assert capsys.readouterr().out == "car 10 20 30 40 1\ncar {}\n"
 
 
 C_PROGRAM = """{include}
