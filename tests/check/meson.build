@@ -56,6 +56,9 @@ slow_tests = ['alarm-gpu', 'antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faul
 host_tests = ['alarm', 'classify', 'closed', 'cuda', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
   'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
+# These take long, and reach little on the host that others do not. So the sanitizers leave them out.
+repeats = ['antialias-cpu', 'chains-cpu', 'context-cpu', 'covers-cpu', 'faults-cpu']
+
 # The others run a third time, as on a small GPU that shares the host's memory: these always, and
 # the rest under --slow.
 small_device = shared_module('smalldevice', 'smalldevice.c', dependencies: clvision_dep)
@@ -76,7 +79,8 @@ foreach name : device_tests
   foreach shape : name in host_tests ? ['cpu', 'gpu'] : ['cpu', 'gpu', 'small']
     full_name = name + '-' + shape
     slow = full_name in slow_tests or (shape == 'small' and name not in quick_small_tests)
-    suites = [shape] + (slow ? ['slow'] : []) + (name in host_tests ? ['host-' + shape] : [])
+    suites = [shape] + (slow ? ['slow'] : [])
+    suites += full_name in repeats or (name in host_tests and shape == 'cpu') ? ['repeat'] : []
     test(full_name, program, suite: suites, depends: [plugin, small_device], timeout: 900,
       env: test_env + (shape == 'small' ? small_env : {'GST_CL_EMULATE': shape}))
   endforeach
@@ -91,7 +95,8 @@ if has_networks
   program = executable('test-net', 'net.c', dependencies: support_dep)
   test('net-cpu', program, suite: 'cpu', timeout: 900,
     env: test_env + {'GST_CL_EMULATE': 'cpu', 'POCL_MAX_PTHREAD_COUNT': '6'})
-  test('net-gpu', program, suite: ['gpu', 'slow'], timeout: 900, env: test_env + {'GST_CL_EMULATE': 'gpu'})
+  test('net-gpu', program, suite: ['gpu', 'slow', 'repeat'], timeout: 900,
+    env: test_env + {'GST_CL_EMULATE': 'gpu'})
   test('net-small', program, suite: ['small', 'slow'], depends: small_device, timeout: 900,
     env: test_env + small_env)
 endif
