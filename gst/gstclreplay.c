@@ -17,6 +17,7 @@
 #include "gstclinput.h"
 #include "gstclmetafilter.h"
 #include "gstclrecord.h"
+#include "gstclredaction.h"
 #include "gstclreportattach.h"
 #include "gstclreportcursor.h"
 #include "gstclsearchrecord.h"
@@ -38,7 +39,7 @@ struct _GstClReplay {
 
   GstClReportReader *reader;
   GstClReportCursor *cursor;
-  gboolean warned;
+  gboolean warned, is_listed;
   gboolean in_stream; /* a frame of this stream has come */
   GstClEventLog *log;
   GHashTable *serials; /* of each interned label that the report has been seen to search for */
@@ -176,6 +177,8 @@ gst_cl_replay_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **erro
   self->in_stream = TRUE;
   if (*error)
     return FALSE;
+  gst_cl_detector_list_join (
+      self, (const gchar *const[]){ GST_CL_UNKNOWN_LABEL, NULL }, &self->is_listed);
   if (gst_cl_report_cursor_peek (self->cursor))
     learn_labels (self, gst_cl_report_cursor_peek (self->cursor));
   if (!frame) {
@@ -226,6 +229,8 @@ gst_cl_replay_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   GstClReplay *self = GST_CL_REPLAY (transform);
 
+  if (gst_cl_detector_list_is_outdated_by (event))
+    self->is_listed = FALSE;
   if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START)
     self->in_stream = FALSE;
   else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)

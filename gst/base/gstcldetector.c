@@ -231,10 +231,7 @@ talk_to_downstream (GstClDetector *self)
 {
   GstBaseTransform *transform = GST_BASE_TRANSFORM (self);
 
-  if (!self->is_listed)
-    gst_pad_push_event (
-        transform->srcpad, gst_cl_detector_list_extend (transform->sinkpad, self, self->labels));
-  self->is_listed = TRUE;
+  gst_cl_detector_list_join (self, self->labels, &self->is_listed);
   if (g_atomic_int_compare_and_exchange (&self->knows_downstream, FALSE, TRUE))
     self->is_redacted = gst_cl_redaction_ask (transform->srcpad, self->labels);
 }
@@ -331,7 +328,7 @@ gst_cl_detector_src_event (GstBaseTransform *transform, GstEvent *event)
 static gboolean
 gst_cl_detector_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
-  if (gst_cl_event_is_detector_list (event))
+  if (gst_cl_detector_list_is_outdated_by (event))
     GST_CL_DETECTOR (transform)->is_listed = FALSE;
   return GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->sink_event (transform, event);
 }

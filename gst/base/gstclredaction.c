@@ -5,6 +5,8 @@
 #include "gstcllabels.h"
 #include "gstclsearchrecord.h"
 
+#include <gst/base/gstbasetransform.h>
+
 #define QUESTION "GstClRedactionQuery"
 #define CHANGED "GstClRedactionChanged"
 
@@ -27,7 +29,8 @@ selects_any (const gchar *const *selection, const GstStructure *fields, const gc
   g_auto (GStrv) labels = gst_cl_labels_parse (gst_structure_get_string (fields, name));
 
   for (guint i = 0; labels && labels[i]; i++) {
-    if (gst_cl_labels_select (selection, labels[i]))
+    if (g_str_equal (labels[i], GST_CL_UNKNOWN_LABEL) ||
+        gst_cl_labels_select (selection, labels[i]))
       return TRUE;
   }
   return FALSE;
@@ -65,9 +68,9 @@ gst_cl_redaction_event_changes_answer (GstEvent *event)
 }
 
 gboolean
-gst_cl_event_is_detector_list (GstEvent *event)
+gst_cl_detector_list_is_outdated_by (GstEvent *event)
 {
-  return gst_event_has_name (event, DETECTORS);
+  return GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START || gst_event_has_name (event, DETECTORS);
 }
 
 /* A mixer passes on the lists of its inputs, but makes a stream of its own. */
@@ -85,7 +88,7 @@ copy_list (GstPad *sink)
 
     const GstStructure *list = gst_event_get_structure (event);
 
-    if (gst_cl_event_is_detector_list (event) &&
+    if (gst_event_has_name (event, DETECTORS) &&
         g_strcmp0 (gst_structure_get_string (list, "stream-id"), stream) == 0)
       return gst_structure_copy (list);
   }
@@ -97,14 +100,19 @@ name_detector (gconstpointer detector)
   return g_strdup_printf (DETECTOR_PREFIX "%" G_GSIZE_MODIFIER "x", GPOINTER_TO_SIZE (detector));
 }
 
-GstEvent *
-gst_cl_detector_list_extend (GstPad *sink, gconstpointer detector, const gchar *const *labels)
+void
+gst_cl_detector_list_join (gpointer detector, const gchar *const *labels, gboolean *is_listed)
 {
-  GstStructure *list = copy_list (sink);
+  if (*is_listed)
+    return;
+
+  GstStructure *list = copy_list (GST_BASE_TRANSFORM_SINK_PAD (detector));
   g_autofree gchar *name = name_detector (detector);
 
   set_labels (list, name, labels);
-  return gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM_STICKY, list);
+  gst_pad_push_event (GST_BASE_TRANSFORM_SRC_PAD (detector),
+      gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM_STICKY, list));
+  *is_listed = TRUE;
 }
 
 gboolean

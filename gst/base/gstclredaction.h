@@ -21,11 +21,15 @@ GstEvent *gst_cl_redaction_event_new_changed (void);
 /* Whether, after this event from downstream, the question must be asked again. */
 gboolean gst_cl_redaction_event_changes_answer (GstEvent *event);
 
-gboolean gst_cl_event_is_detector_list (GstEvent *event);
+/* Among a detector's labels, this stands for any. */
+#define GST_CL_UNKNOWN_LABEL "*"
 
-/* The list that has come to @sink, with @detector added, which looks for @labels. */
-GstEvent *gst_cl_detector_list_extend (
-    GstPad *sink, gconstpointer detector, const gchar *const *labels);
+/* Whether, after this event from upstream, a detector must join the list again. */
+gboolean gst_cl_detector_list_is_outdated_by (GstEvent *event);
+
+/* Unless @is_listed, sends on the list that has come to @detector, with it and its @labels added.
+ */
+void gst_cl_detector_list_join (gpointer detector, const gchar *const *labels, gboolean *is_listed);
 
 /* Whether the list at @sink has a detector of a label that @selection selects, which left no record
  * on @frame. */

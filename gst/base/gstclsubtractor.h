@@ -24,6 +24,7 @@ typedef struct {
   gint output;
   gint reset_requested; /* atomic */
   guint serial;
+  gboolean is_listed;
 } GstClSubtractor;
 
 /* A subclass that overrides configure, flush or stop chains up. */

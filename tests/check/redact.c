@@ -303,9 +303,15 @@ drop_metadata (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
 GST_START_TEST (boxes_that_were_dropped_or_repeated_on_the_way_cover_all_with_a_warning)
 {
   static const gchar *const cases[][2] = { { "clhog ! identity name=lossy ! clhog", "dropped" },
+    { "clgmg min-area=1 ! identity name=lossy ! clhog", "dropped" },
+    { "clreplay location=REPORT ! identity name=lossy ! clhog", "dropped" },
     { "clhog ! clwarp shift-x=30 border=wrap", "moved the picture" } };
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 100, 1);
-  g_autoptr (GstHarness) harness = harness_new (&info, "%s ! " FILL, cases[__i__][0]);
+  g_autoptr (GString) line = g_string_new (cases[__i__][0]);
+
+  g_string_replace (line, "REPORT", scratch_file ("boxes.txt", "1,1,10,1,20,1\n", -1), 1);
+
+  g_autoptr (GstHarness) harness = harness_new (&info, "%s ! " FILL, line->str);
   g_autoptr (GstElement) lossy = gst_bin_get_by_name (GST_BIN (harness->element), "lossy");
   g_autoptr (GError) warning = NULL;
 
@@ -530,7 +536,7 @@ redact_suite (void)
   tcase_add_test (tests, a_miss_takes_a_search_by_each_detector_of_the_label);
   tcase_add_loop_test (tests, no_search_is_valid_across_a_new_segment_or_a_jump_in_time, 0, 2);
   tcase_add_loop_test (
-      tests, boxes_that_were_dropped_or_repeated_on_the_way_cover_all_with_a_warning, 0, 2);
+      tests, boxes_that_were_dropped_or_repeated_on_the_way_cover_all_with_a_warning, 0, 4);
   tcase_add_test (tests, everything_is_covered_until_the_detector_has_looked);
   tcase_add_test (tests, yuv_of_an_unknown_range_has_the_usual_black);
   tcase_add_test (tests, a_held_box_follows_a_resize_a_flush_and_a_turn);
