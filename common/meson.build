@@ -135,3 +135,9 @@ foreach entry : foundations
   vision_deps += families[entry[0]]
 endforeach
 vision_dep = declare_dependency(dependencies: vision_deps)
+
+# gstcltransport.c looks for it beside the library.
+if soup_dep.found()
+  shared_module('gstclvision-webhook', 'publish/gstclurl.c', 'publish/gstclwebhook.c',
+    dependencies: [gst_dep, soup_dep], gnu_symbol_visibility: 'hidden', install: true)
+endif

@@ -71,7 +71,7 @@ check_settings (GstClPublish *self, const GstClUrl *url, GError **error)
   else if (self->ca_file && !g_file_test (self->ca_file, G_FILE_TEST_IS_REGULAR))
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
         "%s: there is no such file of certificates", self->ca_file);
-  else if (gst_cl_outbox_check_url (url, error))
+  else if (gst_cl_transport_find (url, error))
     return g_steal_pointer (&topic);
   return NULL;
 }

@@ -2,7 +2,6 @@
 /* A bounded queue to one receiver, and the thread that empties it. */
 #include "gstcloutbox.h"
 
-#include <gst/gst.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -294,34 +293,6 @@ run (gpointer data)
   return NULL;
 }
 
-typedef GstClTransport *(*NewTransport) (const GstClReceiver *receiver, GCancellable *cancel);
-
-static NewTransport
-find_transport (const GstClUrl *url)
-{
-#ifdef HAVE_MQTT
-  if (gst_cl_url_is_mqtt (url))
-    return gst_cl_mqtt_new;
-#endif
-#ifdef HAVE_HTTP
-  if (!gst_cl_url_is_mqtt (url))
-    return gst_cl_webhook_new;
-#endif
-  return NULL;
-}
-
-gboolean
-gst_cl_outbox_check_url (const GstClUrl *url, GError **error)
-{
-  if (find_transport (url))
-    return TRUE;
-  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-      "This build cannot send to %s://. Build gst-clvision with %s", url->scheme,
-      gst_cl_url_is_mqtt (url) ? "libmosquitto and -Dmqtt=enabled"
-                               : "libsoup 3 and -Dhttp=enabled");
-  return FALSE;
-}
-
 GstClOutbox *
 gst_cl_outbox_new (const GstClReceiver *receiver, GstClWarn warn_func, gpointer data)
 {
@@ -329,8 +300,7 @@ gst_cl_outbox_new (const GstClReceiver *receiver, GstClWarn warn_func, gpointer 
 
   self->server = g_strdup (receiver->url->server);
   self->cancel = g_cancellable_new ();
-  /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the caller has checked the URL */
-  self->transport = find_transport (receiver->url) (receiver, self->cancel);
+  self->transport = gst_cl_transport_find (receiver->url, NULL) (receiver, self->cancel);
   self->keeps_state = self->transport->retain != NULL;
   self->wake = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   self->warn = warn_func;

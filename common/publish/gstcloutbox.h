@@ -16,10 +16,7 @@ typedef struct {
   gboolean is_away; /* the last try has failed */
 } GstClOutboxStats;
 
-/* Fails if this build lacks the library for @url. */
-gboolean gst_cl_outbox_check_url (const GstClUrl *url, GError **error);
-
-/* The URL must have passed that check. */
+/* gst_cl_transport_find() must have found one for the URL. */
 GstClOutbox *gst_cl_outbox_new (const GstClReceiver *receiver, GstClWarn warn, gpointer data);
 
 /* Waits a little for a receiver that is there, and reports what is left. No warning comes later. */

@@ -5,6 +5,7 @@
 #include "gstclurl.h"
 
 #include <gio/gio.h>
+#include <gmodule.h>
 
 /* Seconds for which a receiver may be silent. */
 #define GST_CL_RECEIVER_TIMEOUT 10
@@ -45,6 +46,13 @@ struct GstClTransport {
   void (*free) (GstClTransport *self);
 };
 
-/* Neither connects yet. Once @cancel is cancelled, calls fail as soon as they can. */
+/* It does not connect yet. Once @cancel is cancelled, calls fail as soon as they can. */
+typedef GstClTransport *(*GstClNewTransport) (const GstClReceiver *receiver, GCancellable *cancel);
+
+/* Fails if this build, or this process, cannot have the library for @url. */
+GstClNewTransport gst_cl_transport_find (const GstClUrl *url, GError **error);
+
+/* For that function. The second is in a module of its own. */
 GstClTransport *gst_cl_mqtt_new (const GstClReceiver *receiver, GCancellable *cancel);
-GstClTransport *gst_cl_webhook_new (const GstClReceiver *receiver, GCancellable *cancel);
+G_MODULE_EXPORT GstClTransport *gst_cl_webhook_new (
+    const GstClReceiver *receiver, GCancellable *cancel);

@@ -3,6 +3,7 @@ family_sources = files(
   'gstclpublisher.c',
   'gstclpump.c',
   'gstclsnapshot.c',
+  'gstcltransport.c',
   'gstclurl.c',
 )
 family_include = include_directories('.')
@@ -10,13 +11,9 @@ family_include = include_directories('.')
 mosquitto_dep = dependency('libmosquitto', version: '>= 2.0', required: get_option('mqtt'))
 soup_dep = dependency('libsoup-3.0', version: '>= 3.2', include_type: 'system',
   required: get_option('http'))
-family_deps += gio_dep
+family_deps += [gio_dep, dependency('gmodule-no-export-2.0'), cc.find_library('dl', required: false)]
 if mosquitto_dep.found()
   family_sources += files('gstclmqtt.c')
   family_deps += declare_dependency(dependencies: mosquitto_dep, compile_args: '-DHAVE_MQTT')
-endif
-if soup_dep.found()
-  family_sources += files('gstclwebhook.c')
-  family_deps += declare_dependency(dependencies: soup_dep, compile_args: '-DHAVE_HTTP')
 endif
 summary({'MQTT': mosquitto_dep.found(), 'webhooks and web pages': soup_dep.found()}, bool_yn: true)

@@ -10,6 +10,7 @@ import cv2
 import gi
 import numpy as np
 import pytest
+from conftest import BUILD
 from servers import Broker, Webhook, free_port, make_certificate, wait_for
 
 gi.require_version("Gst", "1.0")
@@ -191,3 +192,7 @@ def test_an_event_that_is_refused_does_not_block_the_next(serve, video):
 def test_a_wrong_setting_is_named(video, properties, words):
     with video(**properties) as playing:
         assert words in playing.end()
+
+
+def test_the_plugin_does_not_link_to_libsoup_which_would_abort_programs_with_its_older_version(run):
+    assert "soup" not in run("ldd", BUILD / "gst/libgstclvision.so").stdout

@@ -75,7 +75,8 @@ GPtrArray *
 watch_check_site (const Site *site, GError **error)
 {
   g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
-  gboolean is_valid = !site->mqtt || gst_cl_outbox_check_url (site->mqtt, error);
+  gboolean is_valid = (!site->mqtt || gst_cl_transport_find (site->mqtt, error)) &&
+      (!site->webhook || gst_cl_transport_find (site->webhook, error));
 
   while (is_valid && all->len < site->cameras->len) {
     GStrv labels = load_labels (site, all, error);
