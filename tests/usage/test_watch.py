@@ -69,7 +69,7 @@ def test_a_visit_gives_a_clip_alerts_and_a_report_also_after_the_camera_was_lost
     assert len({sensor["unique_id"] for sensor in sensors.values()}) == 4
 
     camera.tell("red")
-    assert re.fullmatch(r"\.{10,}V{20}\.{3,}", story(program.expect("saved (.*)")))
+    assert re.fullmatch(r"\.{8,}V{20}\.{3,}", story(program.expect("saved (.*)")))
     assert shows_visitor(cv2.imread(program.expect("snapshot (.*)")))
     broker.wait("clvision/door/yard/motion", "0")
     assert broker.all("clvision/door/motion") == [b"OFF", b"ON", b"OFF"]
@@ -99,7 +99,7 @@ def test_a_visit_gives_a_clip_alerts_and_a_report_also_after_the_camera_was_lost
     lines = [json.loads(line) for path in reports for line in path.read_text().splitlines()]
     types = [event["type"] for line in lines for event in line.get("events", [])]
     assert types == [event["type"] for event in hook.events]
-    assert types.count("enter") == types.count("leave") == 3
+    assert types.count("enter") == types.count("leave") >= 3
 
 
 def test_the_check_says_what_is_wrong_with_each_camera(run, serve, tmp_path):

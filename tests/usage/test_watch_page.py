@@ -59,6 +59,7 @@ def test_the_server_asks_for_its_password_and_encodes_only_on_request(serve, tmp
     status = ask(port, "/status", **login)[1]
     assert json.loads(status)["cameras"][1]["troubles"] == ["down: It cannot be reached"]
     assert b"s3cr" not in status
+    program.process.terminate()
     assert program.stop(signal.SIGTERM) == 0
 
 

@@ -9,13 +9,18 @@
 
 #include "feed.h"
 #include "gstcleventlog.h"
-#include "gstclobjectmeta.h"
+#include "gstclmaskmeta.h"
+#include "gstclobjectprivate.h"
 #include "gstclpump.h"
 #include "launch.h"
 #include "sitevision.h"
 
 /* For which the full rate is kept after any blob of motion. */
 #define ALERT_TIME GST_SECOND
+
+/* While all tracked objects stand still, as parked cars do, they are searched for only this often.
+ * It leaves time for two more tries before the tracker forgets one that was missed. */
+#define REST_TIME (1900 * GST_MSECOND)
 
 struct Analysis {
   const SiteCamera *camera;
@@ -26,8 +31,8 @@ struct Analysis {
   GstClEventReader *events;
 
   GQueue held; /* GstSample */
-  GstClockTime last_seen, next_due, last_analysed, alert_until;
-  gboolean has_learned, is_glancing, has_noticed;
+  GstClockTime last_seen, next_due, last_analysed, alert_until, rest_until;
+  gboolean has_learned, was_learning, is_glancing, has_noticed;
   Findings findings;
 };
 
@@ -56,16 +61,60 @@ on_message (GstBus *bus, GstMessage *message, gpointer data)
   return GST_BUS_DROP;
 }
 
+static gboolean
+is_alert (const Analysis *self, GstClockTime now)
+{
+  return !self->has_learned || self->findings.is_moving || now < self->alert_until;
+}
+
+/* Without a background the detector would search everywhere, and each signpost that it takes for a
+ * person would be an alert. One picture makes no track, and has its kernels compiled in good time.
+ */
+static gboolean
+waits_for_background (Analysis *self, GstBuffer *picture)
+{
+  gboolean is_learning = FALSE;
+
+  gst_cl_buffer_get_mask (picture, &is_learning);
+
+  const gboolean waits = is_learning && self->was_learning;
+
+  self->was_learning = is_learning;
+  self->findings.is_incomplete |= waits;
+  return waits;
+}
+
 static GstPadProbeReturn
 after_motion (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Analysis *self = data;
   g_autoptr (GArray) blobs = gst_cl_buffer_get_objects (probe->data);
+  const GstClockTime now = GST_BUFFER_PTS (probe->data);
 
   if (blobs->len > 0 || self->findings.is_changed)
-    self->alert_until = MAX (self->alert_until, GST_BUFFER_PTS (probe->data) + ALERT_TIME);
+    self->alert_until = MAX (self->alert_until, now + ALERT_TIME);
   self->has_noticed = self->is_glancing && blobs->len > 0;
-  return self->has_noticed ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+
+  const gboolean rests = !is_alert (self, now) && now < self->rest_until;
+
+  return waits_for_background (self, probe->data) || self->has_noticed || rests ? GST_PAD_PROBE_DROP
+                                                                                : GST_PAD_PROBE_OK;
+}
+
+/* Whether there are objects, and each is a track that the detector has just found. */
+static gboolean
+are_settled (GstBuffer *picture)
+{
+  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (picture);
+  const GArray *hidden = gst_cl_buffer_get_hidden_tracks (picture);
+
+  for (guint i = 0; i < objects->len; i++) {
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    if (object->track == GST_CL_NO_ID || object->carried)
+      return FALSE;
+  }
+  return objects->len > 0 && !(hidden && hidden->len > 0);
 }
 
 /* Takes @events. */
@@ -87,7 +136,7 @@ after_all (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   g_autoptr (GstSample) picture = gst_sample_new (probe->data, caps, NULL, NULL);
   guint64 lost;
 
-  health_add (self->health, COUNT_ANALYSED, 1);
+  self->rest_until = are_settled (probe->data) ? time_of (picture) + REST_TIME : 0;
   report (self, picture, gst_cl_event_reader_read (self->events, probe->data, &lost));
   return GST_PAD_PROBE_DROP;
 }
@@ -144,6 +193,7 @@ static gboolean
 analyse (Analysis *self, GstSample *picture, GError **error)
 {
   self->last_analysed = time_of (picture);
+  health_add (self->health, COUNT_ANALYSED, 1);
   return gst_cl_pump_push (self->pump, gst_sample_get_caps (picture),
       gst_buffer_ref (gst_sample_get_buffer (picture)), error);
 }
@@ -165,13 +215,11 @@ gboolean
 analysis_push (Analysis *self, GstSample *picture, gboolean is_late, GError **error)
 {
   const GstClockTime now = time_of (picture), interval = from_seconds (1 / self->camera->rate);
-  const gboolean is_alert =
-      !self->has_learned || self->findings.is_moving || now < self->alert_until;
 
   if (!GST_CLOCK_TIME_IS_VALID (now) || !is_due (self, now, interval))
     return TRUE;
   if (now + interval / 2 < self->last_analysed + from_seconds (1 / self->camera->quiet_rate)) {
-    if (!is_alert) {
+    if (!is_alert (self, now)) {
       g_queue_push_tail (&self->held, gst_sample_ref (picture));
       return TRUE;
     }
@@ -204,6 +252,7 @@ analysis_flush (Analysis *self)
 
   drop_held (self);
   gst_cl_pump_flush (self->pump);
+  self->rest_until = 0;
   self->findings.is_moving = FALSE;
   report (self, NULL, gst_cl_event_reader_drain (self->events, &lost));
 }

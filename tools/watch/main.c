@@ -90,12 +90,12 @@ on_hangup (gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-/* A second signal of this kind ends the process at once. */
+/* The handler stays: `timeout`, for one, sends its signal twice. */
 static gboolean
 on_end (gpointer program)
 {
   ((Program *) program)->must_end = TRUE;
-  return G_SOURCE_REMOVE;
+  return G_SOURCE_CONTINUE;
 }
 
 static gint

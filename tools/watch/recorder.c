@@ -106,10 +106,12 @@ start_clip (Recorder *self, const GList *frames)
     write_frame (self, frames->data);
 }
 
+/* Motion is announced once it has lasted, and a busy machine may see its start one picture late. */
 static GstClockTime
 lead_of (const Recorder *self)
 {
-  return from_seconds (self->camera->pre_roll + self->camera->min_duration);
+  return from_seconds (
+      self->camera->pre_roll + self->camera->min_duration + 1 / self->camera->quiet_rate);
 }
 
 void
