@@ -225,7 +225,8 @@ def test_a_stalled_or_full_disk_stops_no_alert_and_no_other_camera(serve, tmp_pa
         program.expect(f"{name}: watching")
     camera.tell("stay")
     first = {name: program.expect(f"{name}: recording (.*)") for name in names}
-    time.sleep(0.5)
+    wait_for(lambda: {event["camera"] for event in hook.events} == set(names))
+    wait_for(lambda: all("V" in story(path) for path in first.values()))
     flag.touch()
     program.expect("full: Files cannot be written.*disk is full")
     camera.tell("")
