@@ -19,7 +19,7 @@ copy_rows (GstClQueue *own, const GstClArray *source, const GstClArray *target, 
       gst_cl_queue_is_gpu (own) ? gst_cl_grid (ROW_SIZE / 4, rows, 64, 1)
                                 : gst_cl_jobs (launch + 1),
       GST_CL_ARRAY (source), GST_CL_VALUE (layout), GST_CL_ARRAY (target), GST_CL_VALUE (layout),
-      GST_CL_INT (ROW_SIZE));
+      GST_CL_INT (ROW_SIZE), GST_CL_INT (FALSE));
 }
 
 /* Left to itself, PoCL 3.1 aborts here. */
