@@ -303,7 +303,7 @@ def test_a_reload_touches_only_what_has_changed_and_only_own_files_are_removed(
     program.reload()
     program.expect("gate: connected")
     broker.wait("clvision/shed/status", "offline")
-    assert "shed" not in "".join(broker.retained().values())
+    wait_for(lambda: "shed" not in "".join(broker.retained().values()))
     wait_for(lambda: not os.path.exists(old))
     assert os.path.exists(new)
 
