@@ -13,8 +13,7 @@
  *     ! clpublish url=mqtt://127.0.0.1 source=shop ! fakesink
  * ]|
  */
-#include "gstcleventlog.h"
-#include "gstclmetafilter.h"
+#include "gstcleventfilter.h"
 #include "gstclobjectmeta.h"
 #include "gstclpublisher.h"
 
@@ -27,10 +26,10 @@ GST_DEBUG_CATEGORY_STATIC (gst_cl_publish_debug);
 #define MOTION_ONSET 0.3
 #define MOTION_GAP 1.0
 
-G_DECLARE_FINAL_TYPE (GstClPublish, gst_cl_publish, GST_CL, PUBLISH, GstClMetaFilter)
+G_DECLARE_FINAL_TYPE (GstClPublish, gst_cl_publish, GST_CL, PUBLISH, GstClEventFilter)
 
 struct _GstClPublish {
-  GstClMetaFilter parent;
+  GstClEventFilter parent;
 
   const gchar *url, *topic, *source, *ca_file;
   gboolean snapshots;
@@ -39,14 +38,9 @@ struct _GstClPublish {
   GstClockTime pts; /* of the last frame */
   gboolean is_moving;
   gdouble contradicted; /* seconds for which the frames have said otherwise */
-
-  /* After a stop, it goes on until the elements upstream have closed their visits. */
-  GstClEventReader *events;
-  GMutex stop_lock;
-  gboolean is_stopping;
 };
 
-G_DEFINE_TYPE (GstClPublish, gst_cl_publish, GST_TYPE_CL_META_FILTER)
+G_DEFINE_TYPE (GstClPublish, gst_cl_publish, GST_TYPE_CL_EVENT_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (clpublish, "clpublish", GST_RANK_NONE, gst_cl_publish_get_type ())
 
 static void
@@ -137,7 +131,7 @@ follow_motion (GstClPublish *self, GstBuffer *buffer)
     moves |= object->kind == GST_CL_OBJECT_KIND_MOTION && !object->carried;
   }
   self->contradicted += gst_cl_seconds_between (
-      self->pts, GST_BUFFER_PTS (buffer), self->parent.fps_n, self->parent.fps_d);
+      self->pts, GST_BUFFER_PTS (buffer), self->parent.parent.fps_n, self->parent.parent.fps_d);
   self->pts = GST_BUFFER_PTS (buffer);
   if (moves == self->is_moving || self->contradicted >= (moves ? MOTION_ONSET : MOTION_GAP))
     set_moving (self, moves);
@@ -148,8 +142,9 @@ static void
 send_events (GstClPublish *self, GstBuffer *buffer)
 {
   guint64 lost;
-  g_autoptr (GPtrArray) events = buffer ? gst_cl_event_reader_read (self->events, buffer, &lost)
-                                        : gst_cl_event_reader_drain (self->events, &lost);
+  g_autoptr (GPtrArray) events = buffer
+      ? gst_cl_event_reader_read (self->parent.events, buffer, &lost)
+      : gst_cl_event_reader_drain (self->parent.events, &lost);
   g_autoptr (GstCaps) caps = buffer && self->snapshots && events->len > 0
       ? gst_pad_get_current_caps (GST_BASE_TRANSFORM_SINK_PAD (self))
       : NULL;
@@ -184,60 +179,15 @@ gst_cl_publish_sink_event (GstBaseTransform *transform, GstEvent *event)
   return GST_BASE_TRANSFORM_CLASS (gst_cl_publish_parent_class)->sink_event (transform, event);
 }
 
-/* For any thread. */
 static void
-finish_stopping (GstObject *object)
-{
-  GstClPublish *self = GST_CL_PUBLISH (object);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stop_lock);
-
-  if (!self->is_stopping)
-    return;
-  send_events (self, NULL);
-  g_clear_pointer (&self->publisher, gst_cl_publisher_close);
-  g_clear_pointer (&self->events, gst_cl_event_reader_free);
-  set_moving (self, FALSE);
-  self->is_stopping = FALSE;
-}
-
-static void
-gst_cl_publish_stop (GstClMetaFilter *filter)
+gst_cl_publish_finish (GstClEventFilter *filter)
 {
   GstClPublish *self = GST_CL_PUBLISH (filter);
 
-  g_mutex_lock (&self->stop_lock);
-  self->is_stopping = self->events != NULL;
-
-  const gboolean waits =
-      self->events && gst_cl_event_reader_wait (self->events, finish_stopping, GST_OBJECT (self));
-
-  g_mutex_unlock (&self->stop_lock);
-  if (!waits)
-    finish_stopping (GST_OBJECT (self));
-}
-
-/* If only this element has stopped, it waits no longer than until it leaves READY. */
-static GstStateChangeReturn
-gst_cl_publish_change_state (GstElement *element, GstStateChange transition)
-{
-  GstClPublish *self = GST_CL_PUBLISH (element);
-
-  if (GST_STATE_TRANSITION_CURRENT (transition) == GST_STATE_READY)
-    finish_stopping (GST_OBJECT (self));
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && !self->events) {
-    self->events = gst_cl_event_reader_new ();
-    self->pts = GST_CLOCK_TIME_NONE;
-  }
-  return GST_ELEMENT_CLASS (gst_cl_publish_parent_class)->change_state (element, transition);
-}
-
-static void
-gst_cl_publish_finalize (GObject *object)
-{
-  g_clear_pointer (&GST_CL_PUBLISH (object)->events, gst_cl_event_reader_free);
-  g_mutex_clear (&GST_CL_PUBLISH (object)->stop_lock);
-
-  G_OBJECT_CLASS (gst_cl_publish_parent_class)->finalize (object);
+  send_events (self, NULL);
+  g_clear_pointer (&self->publisher, gst_cl_publisher_close);
+  set_moving (self, FALSE);
+  self->pts = GST_CLOCK_TIME_NONE;
 }
 
 static void
@@ -245,12 +195,10 @@ gst_cl_publish_class_init (GstClPublishClass *klass)
 {
   GstClMetaFilterClass *filter_class = GST_CL_META_FILTER_CLASS (klass);
 
-  G_OBJECT_CLASS (klass)->finalize = gst_cl_publish_finalize;
-  GST_ELEMENT_CLASS (klass)->change_state = gst_cl_publish_change_state;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_publish_sink_event;
   filter_class->configure = gst_cl_publish_configure;
   filter_class->process = gst_cl_publish_process;
-  filter_class->stop = gst_cl_publish_stop;
+  GST_CL_EVENT_FILTER_CLASS (klass)->finish = gst_cl_publish_finish;
 
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClPublish, url),
       g_param_spec_string ("url", "URL",
@@ -278,6 +226,6 @@ gst_cl_publish_class_init (GstClPublishClass *klass)
 static void
 gst_cl_publish_init (GstClPublish *self)
 {
-  g_mutex_init (&self->stop_lock);
+  self->pts = GST_CLOCK_TIME_NONE;
   gst_base_transform_set_passthrough (GST_BASE_TRANSFORM (self), TRUE);
 }

@@ -13,9 +13,8 @@
  * ]|
  */
 #include "gstclclassfile.h"
-#include "gstcleventlog.h"
+#include "gstcleventfilter.h"
 #include "gstcllinefile.h"
-#include "gstclmetafilter.h"
 #include "gstclobjectprivate.h"
 #include "gstclrecord.h"
 #include "gstclrecordtext.h"
@@ -23,10 +22,10 @@
 GST_DEBUG_CATEGORY_STATIC (gst_cl_report_debug);
 #define GST_CAT_DEFAULT gst_cl_report_debug
 
-G_DECLARE_FINAL_TYPE (GstClReport, gst_cl_report, GST_CL, REPORT, GstClMetaFilter)
+G_DECLARE_FINAL_TYPE (GstClReport, gst_cl_report, GST_CL, REPORT, GstClEventFilter)
 
 struct _GstClReport {
-  GstClMetaFilter parent;
+  GstClEventFilter parent;
 
   const gchar *location;
   GstClRecordFormat format;
@@ -42,14 +41,9 @@ struct _GstClReport {
   GPtrArray *classes; /* of a file for CVAT */
   gboolean tracked; /* a tracker has been at work upstream */
   GHashTable *written; /* the locations of this run, which are never overwritten */
-
-  /* After a stop, the file stays open until the elements upstream have closed their visits. */
-  GstClEventReader *events;
-  GMutex stop_lock;
-  gboolean is_stopping;
 };
 
-G_DEFINE_TYPE (GstClReport, gst_cl_report, GST_TYPE_CL_META_FILTER)
+G_DEFINE_TYPE (GstClReport, gst_cl_report, GST_TYPE_CL_EVENT_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (clreport, "clreport", GST_RANK_NONE, gst_cl_report_get_type ())
 
 static const GEnumValue formats[] = {
@@ -265,7 +259,7 @@ gst_cl_report_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **erro
 {
   GstClReport *self = GST_CL_REPORT (filter);
   guint64 lost;
-  g_autoptr (GPtrArray) events = gst_cl_event_reader_read (self->events, buffer, &lost);
+  g_autoptr (GPtrArray) events = gst_cl_event_reader_read (self->parent.events, buffer, &lost);
 
   warn_of_lost_events (self, lost);
   self->frame.events = events;
@@ -287,7 +281,7 @@ static void
 report_last_events (GstClReport *self)
 {
   guint64 lost;
-  g_autoptr (GPtrArray) events = gst_cl_event_reader_drain (self->events, &lost);
+  g_autoptr (GPtrArray) events = gst_cl_event_reader_drain (self->parent.events, &lost);
   g_autoptr (GstBuffer) buffer = gst_buffer_new ();
   GstClRecordFrame frame = self->frame;
   g_autoptr (GError) error = NULL;
@@ -308,60 +302,17 @@ gst_cl_report_sink_event (GstBaseTransform *transform, GstEvent *event)
   return GST_BASE_TRANSFORM_CLASS (gst_cl_report_parent_class)->sink_event (transform, event);
 }
 
-/* For any thread. */
 static void
-finish_stopping (GstObject *object)
-{
-  GstClReport *self = GST_CL_REPORT (object);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stop_lock);
-
-  if (!self->is_stopping)
-    return;
-  report_last_events (self);
-  close_file (self);
-  g_clear_pointer (&self->events, gst_cl_event_reader_free);
-  g_clear_pointer (&self->written, g_hash_table_unref);
-  g_clear_pointer (&self->run, g_free);
-  self->frame.number = 0;
-  self->tracked = self->is_stopping = FALSE;
-}
-
-static void
-gst_cl_report_stop (GstClMetaFilter *filter)
+gst_cl_report_finish (GstClEventFilter *filter)
 {
   GstClReport *self = GST_CL_REPORT (filter);
 
-  g_mutex_lock (&self->stop_lock);
-  self->is_stopping = self->events != NULL;
-
-  const gboolean waits =
-      self->events && gst_cl_event_reader_wait (self->events, finish_stopping, GST_OBJECT (self));
-
-  g_mutex_unlock (&self->stop_lock);
-  if (!waits)
-    finish_stopping (GST_OBJECT (self));
-}
-
-/* If only this element has stopped, it waits no longer than until it leaves READY. */
-static GstStateChangeReturn
-gst_cl_report_change_state (GstElement *element, GstStateChange transition)
-{
-  GstClReport *self = GST_CL_REPORT (element);
-
-  if (GST_STATE_TRANSITION_CURRENT (transition) == GST_STATE_READY)
-    finish_stopping (GST_OBJECT (self));
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && !self->events)
-    self->events = gst_cl_event_reader_new ();
-  return GST_ELEMENT_CLASS (gst_cl_report_parent_class)->change_state (element, transition);
-}
-
-static void
-gst_cl_report_finalize (GObject *object)
-{
-  g_clear_pointer (&GST_CL_REPORT (object)->events, gst_cl_event_reader_free);
-  g_mutex_clear (&GST_CL_REPORT (object)->stop_lock);
-
-  G_OBJECT_CLASS (gst_cl_report_parent_class)->finalize (object);
+  report_last_events (self);
+  close_file (self);
+  g_clear_pointer (&self->written, g_hash_table_unref);
+  g_clear_pointer (&self->run, g_free);
+  self->frame.number = 0;
+  self->tracked = FALSE;
 }
 
 static void
@@ -370,11 +321,9 @@ gst_cl_report_class_init (GstClReportClass *klass)
   GstClMetaFilterClass *filter_class = GST_CL_META_FILTER_CLASS (klass);
 
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_report_sink_event;
-  G_OBJECT_CLASS (klass)->finalize = gst_cl_report_finalize;
-  GST_ELEMENT_CLASS (klass)->change_state = gst_cl_report_change_state;
   filter_class->configure = gst_cl_report_configure;
   filter_class->process = gst_cl_report_process;
-  filter_class->stop = gst_cl_report_stop;
+  GST_CL_EVENT_FILTER_CLASS (klass)->finish = gst_cl_report_finish;
 
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClReport, location),
       g_param_spec_string ("location", "Location",
@@ -409,6 +358,5 @@ gst_cl_report_class_init (GstClReportClass *klass)
 static void
 gst_cl_report_init (GstClReport *self)
 {
-  g_mutex_init (&self->stop_lock);
   gst_base_transform_set_passthrough (GST_BASE_TRANSFORM (self), TRUE);
 }

@@ -2,6 +2,7 @@ plugin_sources = files(
   'base/gstcldelay.c',
   'base/gstcldetector.c',
   'base/gstclelements.c',
+  'base/gstcleventfilter.c',
   'base/gstclfilter.c',
   'base/gstclfloatcaps.c',
   'base/gstclgeometry.c',
