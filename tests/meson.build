@@ -97,7 +97,7 @@ foreach tier, programs : python.found() ? {'': python_tests, 'slow': slow_python
         suite: tier == '' ? name.split('/')[0] : tier, depends: plugin, timeout: 1800,
         args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', '-o', 'markers=slow',
           files(name), split ? ['-m', marks] : []],
-        env: test_env + {'GST_CL_EMULATE': shape})
+        env: test_env + {'GST_CL_EMULATE': shape, 'MALLOC_PERTURB_': '0'})
     endforeach
   endforeach
 endforeach
