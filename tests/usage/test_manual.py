@@ -16,6 +16,7 @@ import graphs
 import numpy as np
 import pytest
 from conftest import BUILD
+from servers import Webhook, free_port
 
 gi.require_version("Gst", "1.0")
 from gi.repository import GObject, Gst  # noqa: E402
@@ -422,3 +423,49 @@ def test_the_elements_behind_the_redaction_command_run(run, tmp_path):
     words = [*CAMERA, "!", *snippet("redacting.md", "! clredact").split(), "!", "fakesink"]
     result = run("gst-launch-1.0", *words, LC_ALL="C", XDG_DATA_HOME=str(tmp_path))
     assert "Got EOS" in result.stdout
+
+
+@pytest.fixture
+def road(tmp_path, monkeypatch):
+    """A folder with road.mp4 and a stock model, in which the commands and the module are found."""
+    (tmp_path / "gst-clvision/models").mkdir(parents=True)
+    make_input("cldetect", "model", tmp_path / "gst-clvision/models/objects.onnx")
+    make_video(tmp_path / "road.mp4", (1024, 576))
+    monkeypatch.setenv("PATH", str(BUILD / "tools/count"), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(TOP / "python"), prepend=os.pathsep)
+    for variable in "XDG_DATA_HOME", "XDG_STATE_HOME":
+        monkeypatch.setenv(variable, str(tmp_path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("words", ["--site road.yaml\n", "shop/"])
+def test_the_counting_commands_run(run, road, words):
+    (road / "road.yaml").write_text(snippet("counting.md", "left: north"))
+    (road / "shop").mkdir()
+    shutil.copy(road / "road.mp4", road / "shop")
+    run(*shlex.split(snippet("counting.md", words).splitlines()[-1]))
+    assert ",whole," in (road / "counts/videos.csv").read_text()
+
+
+@pytest.mark.parametrize("page", ["site-file.md", "watching.md"])
+def test_a_sample_site_file_passes_the_check(run, road, page):
+    text = re.sub(r"rtsp://\S+", "road.mp4", snippet(page, "source: rtsp"))
+    (road / "site.yaml").write_text(
+        re.sub(r"broker[\w.]*|127\.0\.0\.1:\d+", f"127.0.0.1:{free_port()}", text)
+    )
+    assert "door: ok" in run("gst-clvision-watch", "--check", "site.yaml", MQTT_PASSWORD="a").stdout
+
+
+@pytest.mark.parametrize(
+    ("page", "words"), [("python.md", "cars = "), ("../README.md", "clvision.frames")]
+)
+def test_a_python_loop_runs(run, road, page, words):
+    program = "import clvision\n" + snippet(page, words)
+    assert run("/usr/bin/python3", "-B", "-c", program).stdout.count("[") >= FRAMES
+
+
+def test_the_publishing_line_runs(run, road, serve):
+    line = snippet("elements/clpublish.md", "gst-launch").replace("\\\n", " ")
+    line = re.sub(r"rtspsrc \S+", "filesrc location=road.mp4", line)
+    line = re.sub(r"mqtt://\S+", f"http://127.0.0.1:{serve(Webhook()).port}", line)
+    assert "Got EOS" in run(*shlex.split(line), LC_ALL="C").stdout
