@@ -30,7 +30,7 @@ load_pixel (const Input *input, int y, int x, int channel, float outside)
   const Floats vector =
       load_vector (input->item, input->picture.w, locate_vector (input->picture, at, channel));
 
-  return (at.x == y) & (at.y == x) ? vector : outside;
+  return ((at.x == y) & (at.y == x)) ? vector : outside;
 }
 
 /* Four filters on all channels of one tap. */
