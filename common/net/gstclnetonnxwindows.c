@@ -157,14 +157,15 @@ convolve_groups (const GstClLowering *self, Sweep sweep, gint weights, gint bias
   const gint picture = sweep.picture, channels = gst_cl_net_shape (net, picture).dims[1];
   const GstClDims filter = gst_cl_net_shape (net, weights);
   const gint filters = filter.dims[0];
-  gint parts[GST_CL_NET_MAX_INPUTS], count = MIN (groups, GST_CL_NET_MAX_INPUTS);
+  gint parts[GST_CL_NET_MAX_INPUTS], count = 1;
 
   if (groups < 1 || filters % groups != 0 ||
       (groups > 1 && (gint64) filter.dims[1] * groups != channels))
     return gst_cl_net_fail (net, "its channels do not fall into %d groups", groups);
-  while (count > 1 &&
-      (groups % count != 0 || (channels / count | filters / count) % GST_CL_NET_CPU_LANES != 0))
-    count--;
+  for (gint more = 2; more <= MIN (groups, GST_CL_NET_MAX_INPUTS); more++) {
+    if (groups % more == 0 && (channels / more | filters / more) % GST_CL_NET_CPU_LANES == 0)
+      count = more;
+  }
   if (biases != GST_CL_NO_VALUE)
     biases = gst_cl_net_reshape (net, biases, (GstClDims){ 1, { filters } });
 
