@@ -58,7 +58,6 @@ slow_python_tests = {
   'parity/test_motion.py': ['cpu'],
   'parity/test_redact.py': ['cpu'],
   'parity/test_remap.py': ['gpu'],
-  'parity/test_stabilize.py': ['gpu'],
   'parity/test_warp.py': ['gpu'],
   'usage/test_devices.py': ['cpu'],
 }

@@ -57,10 +57,10 @@ host_tests = ['alarm', 'classify', 'closed', 'cuda', 'detector', 'follow', 'labe
   'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
 # These take long, and reach little on the host that others do not. So the sanitizers leave them out.
-repeats = ['antialias-cpu', 'chains-cpu', 'context-cpu', 'covers-cpu', 'faults-cpu']
+repeats = ['antialias-cpu', 'chains-cpu', 'context-cpu', 'covers-cpu', 'faults-cpu', 'frames-cpu']
 
-# The others but 'faults' run a third time, as on a small GPU that shares the host's memory: these always, and
-# the rest under --slow.
+# The others but 'chains' and 'faults' run a third time, as on a small GPU that shares the host's
+# memory: these always, and the rest under --slow.
 small_device = shared_module('smalldevice', 'smalldevice.c', dependencies: clvision_dep)
 small_env = {'GST_CL_EMULATE': 'unified', 'LD_PRELOAD': small_device.full_path()}
 quick_small_tests = ['context', 'layouts', 'memory']
@@ -76,7 +76,7 @@ endforeach
 foreach name : device_tests
   program = executable('test-' + name, name + '.c', dependencies: support_dep,
     export_dynamic: name in ['cameras', 'cuda', 'running'])
-  foreach shape : name in host_tests + ['faults'] ? ['cpu', 'gpu'] : ['cpu', 'gpu', 'small']
+  foreach shape : name in host_tests + ['chains', 'faults'] ? ['cpu', 'gpu'] : ['cpu', 'gpu', 'small']
     full_name = name + '-' + shape
     slow = full_name in slow_tests or (shape == 'small' and name not in quick_small_tests)
     suites = [shape] + (slow ? ['slow'] : [])
