@@ -28,7 +28,7 @@ python_tests = {
   'parity/test_calibrations.py': ['cpu'],
   'parity/test_cascade.py': both,
   'parity/test_gmg.py': ['cpu'],
-  'parity/test_hog.py': both,
+  'parity/test_hog.py': ['cpu'],
   'parity/test_lktrack.py': both,
   'parity/test_motion.py': ['cpu'],
   'parity/test_remap.py': ['cpu'],
@@ -45,7 +45,7 @@ python_tests = {
   'usage/test_stored_reports.py': ['cpu'],
 }
 if has_networks
-  python_tests += {'parity/test_classify.py': ['cpu'], 'parity/test_detect.py': ['cpu'], 'parity/test_network.py': both,
+  python_tests += {'parity/test_classify.py': ['cpu'], 'parity/test_detect.py': ['cpu'], 'parity/test_network.py': ['cpu'],
     'usage/test_models.py': ['cpu']}
 endif
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
@@ -55,6 +55,7 @@ slow_python_tests = {
   'parity/test_antialias.py': ['gpu'],
   'parity/test_cascade.py': both,
   'parity/test_gmg.py': ['gpu'],
+  'parity/test_hog.py': ['gpu'],
   'parity/test_motion.py': ['cpu'],
   'parity/test_redact.py': ['cpu'],
   'parity/test_remap.py': ['gpu'],

@@ -49,7 +49,7 @@ support_dep = declare_dependency(
 
 # These sweeps take long, and are left to tests/run --slow.
 slow_tests = ['alarm-gpu', 'antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faults-cpu', 'faults-gpu',
-  'frames-gpu', 'running-gpu']
+  'follow-gpu', 'frames-cpu', 'frames-gpu', 'lktrack-gpu', 'running-gpu', 'stabilize-gpu']
 
 # These test what the host does around kernels that other suites check. They need no small device,
 # and the sanitizers see all their code in the GPU's shape.
@@ -63,7 +63,7 @@ repeats = ['antialias-cpu', 'chains-cpu', 'context-cpu', 'covers-cpu', 'faults-c
 # memory: these always, and the rest under --slow.
 small_device = shared_module('smalldevice', 'smalldevice.c', dependencies: clvision_dep)
 small_env = {'GST_CL_EMULATE': 'unified', 'LD_PRELOAD': small_device.full_path()}
-quick_small_tests = ['context', 'layouts', 'memory']
+quick_small_tests = ['context', 'memory']
 
 shared_module('glib-locks', 'glib-locks.c', dependencies: gst_dep, build_by_default: false,
   c_args: '-fno-sanitize=thread')
