@@ -63,7 +63,8 @@ slow_python_tests = {
   'usage/test_devices.py': ['cpu'],
 }
 if has_networks
-  slow_python_tests += {'parity/test_classify.py': ['gpu'], 'parity/test_detect.py': ['cpu', 'gpu']}
+  slow_python_tests += {'parity/test_classify.py': ['gpu'], 'parity/test_detect.py': ['cpu', 'gpu'],
+    'parity/test_network.py': ['gpu']}
 endif
 if mosquitto_dep.found() and soup_dep.found()
   python_tests += {'usage/test_publish.py': ['cpu']}
