@@ -20,6 +20,7 @@
 #include "gstclframeclock.h"
 #include "gstclgray.h"
 #include "gstclinterlace.h"
+#include "gstclplaces.h"
 #include "gstclpointtracks.h"
 #include "gstclstillobjects.h"
 #include "gstclvisualtracker.h"
@@ -62,6 +63,7 @@ struct _GstClLkTrack {
   GstClPyramid previous, current;
   gboolean has_previous;
   GstClFlow flow;
+  gdouble *seeds; /* `points`, in the pixels of these frames */
   GArray *motions; /* GstClMotion */
   GstClPointTracks *point_tracks;
   GstClVisualTracker *visual_tracker;
@@ -145,7 +147,9 @@ gst_cl_lk_track_prepare (GstClFilter *filter, GError **error)
     gst_cl_pyramid_build (&self->current, filter->queue, &last, &self->shape);
     swap_pyramids (self);
   }
-  return TRUE;
+  g_clear_pointer (&self->seeds, g_free);
+  return gst_cl_places_scale (self, &self->points, GST_CL_PLACES_POINTS,
+      gst_cl_shape_of (&filter->in_info), &self->seeds, error);
 }
 
 static void
@@ -185,8 +189,7 @@ update_points (GstClLkTrack *self, GstBuffer *buffer)
 
   gst_cl_point_tracks_advance (self->point_tracks, &self->rules, self->motions, frame);
   if (self->seeds_due)
-    gst_cl_point_tracks_seed (
-        self->point_tracks, self->points.values, self->points.count / 2, frame);
+    gst_cl_point_tracks_seed (self->point_tracks, self->seeds, self->points.count / 2, frame);
   self->seeds_due = FALSE;
   gst_cl_point_tracks_replenish (
       self->point_tracks, self->parent.queue, &self->rules, &self->current);
@@ -246,6 +249,7 @@ gst_cl_lk_track_stop (GstClFilter *filter)
   gst_cl_pyramid_clear (&self->previous);
   gst_cl_pyramid_clear (&self->current);
   gst_cl_flow_clear (&self->flow);
+  g_clear_pointer (&self->seeds, g_free);
   g_clear_pointer (&self->motions, g_array_unref);
   g_clear_pointer (&self->point_tracks, gst_cl_point_tracks_free);
   g_clear_pointer (&self->visual_tracker, gst_cl_visual_tracker_free);

@@ -13,6 +13,7 @@
  * ]|
  */
 #include "gstclgeometry.h"
+#include "gstclinput.h"
 #include "gstclsharedmap.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_remap_debug);
@@ -43,7 +44,7 @@ struct _GstClRemap {
   Source source;
   const GstClSharedMap *map;
   GstClCalibration calibration;
-  GstClSize checked_size; /* of the frames that it was last compared with */
+  GstClSize first_size; /* of the first frames since then */
 
   GstClMatrix view; /* the output's camera matrix, or zeros; under the object lock */
 };
@@ -148,7 +149,7 @@ gst_cl_remap_configure (GstClFilter *filter, GError **error)
   GST_DEBUG_OBJECT (self, "reading a new map or calibration");
   gst_cl_shared_clear (&self->map);
   self->calibration = (GstClCalibration){ 0 };
-  self->checked_size = (GstClSize){ 0 };
+  self->first_size = (GstClSize){ 0 };
   if (!read_source (self, error))
     return FALSE;
   gst_cl_geometry_prefer_size (GST_CL_GEOMETRY (self),
@@ -182,20 +183,27 @@ set_view (GstClRemap *self, GstClMatrix view)
   g_object_notify (G_OBJECT (self), "camera-matrix");
 }
 
-static void
-warn_about_size (GstClRemap *self, GstClSize input)
+/* A calibration without a size is taken to be for the first frames, unless it cannot be. */
+static gboolean
+adopt_size (GstClRemap *self, GError **error)
 {
   const gdouble *m = self->calibration.camera_matrix;
+  const GstClSize size = self->first_size;
+  const GstClCameraMatch match = gst_cl_camera_match (&self->calibration, size);
+  g_autofree gchar *text = g_strdup_printf (
+      "%s gives no size, and its principal point (%.0f, %.0f) is far from the middle of these "
+      "%dx%d frames; add the image_width and image_height that it was calibrated at",
+      self->calibration_path, m[2], m[5], size.width, size.height);
 
-  if (gst_cl_size_equal (input, self->checked_size))
-    return;
-  self->checked_size = input;
-  if (!gst_cl_camera_may_be_for (&self->calibration, input))
-    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
-        ("%s gives no size, and its principal point (%.0f, %.0f) is far from the middle of these "
-         "%dx%d frames; add the image_width and image_height that it was calibrated at",
-            self->calibration_path, m[2], m[5], input.width, input.height),
-        (NULL));
+  if (match == GST_CL_CAMERA_MATCH_NONE)
+    return GST_CL_BAD_SETTINGS (error, "%s", text);
+  if (match == GST_CL_CAMERA_MATCH_OFF_CENTER)
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS, ("%s", text), (NULL));
+  self->calibration.width = size.width;
+  self->calibration.height = size.height;
+  g_strlcpy (self->calibration.size_key, "the size of the first frames",
+      sizeof self->calibration.size_key);
+  return TRUE;
 }
 
 static gboolean
@@ -209,7 +217,14 @@ gst_cl_remap_prepare (GstClFilter *filter, GError **error)
   GstClMatrix view = { 0 };
   GstClLensModel lens;
 
+  if (self->first_size.width == 0)
+    self->first_size = input;
   if (self->map) {
+    if (!gst_cl_size_equal (self->first_size, input))
+      return GST_CL_BAD_SETTINGS (error,
+          "The map has positions in frames of %dx%d, but the frames are now %dx%d. Set another "
+          "map when the size changes, or scale the frames to one size first",
+          self->first_size.width, self->first_size.height, input.width, input.height);
     if (!gst_cl_size_equal (self->map->mapping->size, output)) {
       g_set_error (error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
           "The map makes frames of %dx%d, but downstream takes only %dx%d; put videoscale after "
@@ -220,12 +235,13 @@ gst_cl_remap_prepare (GstClFilter *filter, GError **error)
     }
     mapping = gst_cl_mapping_ref (self->map->mapping);
   } else if (self->source == SOURCE_CALIBRATION) {
+    if (self->calibration.width == 0 && !adopt_size (self, error))
+      return FALSE;
     if (!gst_cl_camera_fit (&lens, &view, &self->calibration, input, output, self->alpha,
             gst_cl_geometry_antialiases (geometry), error)) {
       g_prefix_error (error, "%s: ", self->calibration_path);
       return FALSE;
     }
-    warn_about_size (self, input);
     mapping = gst_cl_mapping_new_lens (&lens, output);
   } else {
     mapping = gst_cl_mapping_new_matrix (

@@ -13,6 +13,7 @@
  * ]|
  */
 #include "gstclgeometry.h"
+#include "gstclplaces.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_warp_debug);
 #define GST_CAT_DEFAULT gst_cl_warp_debug
@@ -35,10 +36,35 @@ struct _GstClWarp {
   GstClNumbers matrix, quad;
   gboolean inverse;
   gdouble angle, zoom, shift_x, shift_y;
+
+  GstClSize matrix_output; /* the output's size, while the input had the one that @matrix is for */
 };
 
 G_DEFINE_TYPE (GstClWarp, gst_cl_warp, GST_TYPE_CL_GEOMETRY)
 GST_ELEMENT_REGISTER_DEFINE (clwarp, "clwarp", GST_RANK_NONE, gst_cl_warp_get_type ())
+
+/* After a change of the input's size, the output must still show the same part of the scene. */
+static gboolean
+scale_matrix (GstClWarp *self, GstClMatrix *matrix, GstClSize output, GError **error)
+{
+  const GstClFrameShape input = gst_cl_shape_of (&GST_CL_FILTER (self)->in_info);
+  GstClSize first;
+
+  if (!gst_cl_places_get_size (self, &self->matrix, input, &first, error))
+    return FALSE;
+  if (gst_cl_size_equal (first, input.size)) {
+    self->matrix_output = output;
+    return TRUE;
+  }
+
+  const GstClMatrix before = self->inverse ? gst_cl_matrix_resize (output, self->matrix_output)
+                                           : gst_cl_matrix_resize (input.size, first);
+  const GstClMatrix after = self->inverse ? gst_cl_matrix_resize (first, input.size)
+                                          : gst_cl_matrix_resize (self->matrix_output, output);
+
+  *matrix = gst_cl_matrix_multiply (after, gst_cl_matrix_multiply (*matrix, before));
+  return TRUE;
+}
 
 static GstClMapping *
 map_by_matrix (GstClWarp *self, GstClSize output, GError **error)
@@ -52,6 +78,8 @@ map_by_matrix (GstClWarp *self, GstClSize output, GError **error)
     return NULL;
   }
   memcpy (matrix.m, self->matrix.values, count * sizeof (gdouble));
+  if (!scale_matrix (self, &matrix, output, error))
+    return NULL;
 
   GstClMapping *mapping =
       gst_cl_mapping_new_matrix (count == 6 ? GST_CL_MAPPING_AFFINE : GST_CL_MAPPING_PERSPECTIVE,
@@ -84,16 +112,19 @@ map_by_quad (GstClWarp *self, GstClSize output, GError **error)
   const GstClMatrix to_square = { { 1.0 / MAX (output.width - 1, 1), 0, 0, 0,
       1.0 / MAX (output.height - 1, 1), 0, 0, 0, 1 } };
   GstClMapping *mapping = NULL;
+  g_autofree gdouble *quad = NULL;
 
   if (self->quad.count != 8) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         "quad has %u numbers; give the x and y of four corners", self->quad.count);
     return NULL;
   }
-  if (is_convex (self->quad.values))
+  if (!gst_cl_places_scale (self, &self->quad, GST_CL_PLACES_POINTS,
+          gst_cl_shape_of (&GST_CL_FILTER (self)->in_info), &quad, error))
+    return NULL;
+  if (is_convex (quad))
     mapping = gst_cl_mapping_new_matrix (GST_CL_MAPPING_PERSPECTIVE,
-        gst_cl_matrix_multiply (gst_cl_matrix_square_to_quad (self->quad.values), to_square), TRUE,
-        output);
+        gst_cl_matrix_multiply (gst_cl_matrix_square_to_quad (quad), to_square), TRUE, output);
   if (!mapping)
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         "quad is not convex; give its corners in the order top left, top right, bottom right, "
@@ -107,14 +138,18 @@ map_by_angle (GstClWarp *self, GstClSize output, GError **error)
   const GstClSize input = gst_cl_geometry_get_input_size (GST_CL_GEOMETRY (self));
   const GstClPosition center = { (output.width - 1) / 2.0, (output.height - 1) / 2.0 };
   /* The rotation is rigid on the screen, where a pixel has this width. */
-  const gdouble aspect = gst_cl_pixel_aspect_of (&GST_CL_FILTER (self)->out_info);
+  const GstClFrameShape shape = gst_cl_shape_of (&GST_CL_FILTER (self)->out_info);
+  const gdouble aspect = shape.pixel_aspect;
+  /* The picture is stretched to the output, and so are the shifts. */
+  const gdouble width = gst_cl_settings_get_first_frame (self, &self->shift_x, shape).size.width;
+  const gdouble height = gst_cl_settings_get_first_frame (self, &self->shift_y, shape).size.height;
   GstClMatrix rotation = gst_cl_matrix_rotate (
       (GstClPosition){ center.x * aspect, center.y }, self->angle, self->zoom);
 
   rotation.m[1] /= aspect;
   rotation.m[3] *= aspect;
-  rotation.m[2] = rotation.m[2] / aspect + self->shift_x;
-  rotation.m[5] += self->shift_y;
+  rotation.m[2] = rotation.m[2] / aspect + self->shift_x * (output.width / width);
+  rotation.m[5] += self->shift_y * (output.height / height);
 
   GstClMapping *mapping = gst_cl_mapping_new_matrix (GST_CL_MAPPING_AFFINE,
       gst_cl_matrix_multiply (rotation, gst_cl_matrix_resize (input, output)), FALSE, output);

@@ -22,6 +22,7 @@
 #include "gstclmetafilter.h"
 #include "gstclorientation.h"
 #include "gstcloutlinemeta.h"
+#include "gstclplaces.h"
 #include "gstclzonestate.h"
 
 #include <math.h>
@@ -50,7 +51,7 @@ struct _GstClZones {
   GstClOrientation orientation;
   GArray *shapes;
   GstClZoneState *state;
-  GstClSize checked_size; /* that the shapes are known to fit */
+  GstClSize placed_size; /* of the frames that @shapes are for */
   GPtrArray *events; /* that are yet to be posted and logged */
   GstClEventLog *log;
   GstClFrameClock clock;
@@ -72,42 +73,66 @@ set_scope (GstClZones *self)
   gst_cl_event_log_set_scope (self->log, self->labels, names);
 }
 
+/* Appends the shapes of the property at @field, in the pixels of the current frames. */
+static gboolean
+place_shapes (GstClZones *self, GArray *shapes, const gchar *const *field, GError **error)
+{
+  const GstClFrameShape frame = { self->parent.size, self->parent.pixel_aspect };
+  const guint first = shapes->len;
+  GstClSize drawn_on = frame.size;
+
+  if (!gst_cl_zone_shapes_parse (shapes, *field, field == &self->zones, error) ||
+      (shapes->len > first && !gst_cl_places_get_size (self, field, frame, &drawn_on, error)))
+    return FALSE;
+  for (guint i = first; i < shapes->len; i++) {
+    if (!gst_cl_zone_shape_fit (
+            &g_array_index (shapes, GstClZoneShape, i), drawn_on, frame.size, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+place_ground (GstClZones *self, GstClMatrix *ground, GError **error)
+{
+  const GstClFrameShape frame = { self->parent.size, self->parent.pixel_aspect };
+  GstClSize drawn_on;
+
+  if (!gst_cl_ground_plane_fit (ground, self->ground.values, self->ground.count / 4, error) ||
+      !gst_cl_places_get_size (self, &self->ground, frame, &drawn_on, error))
+    return FALSE;
+  *ground = gst_cl_matrix_multiply (
+      *ground, gst_cl_matrix_for_edges (gst_cl_matrix_resize (frame.size, drawn_on)));
+  return TRUE;
+}
+
 static gboolean
 gst_cl_zones_configure (GstClMetaFilter *filter, GError **error)
 {
   GstClZones *self = GST_CL_ZONES (filter);
   g_autoptr (GArray) shapes = gst_cl_zone_shapes_new ();
+  const gboolean resized = !gst_cl_size_equal (filter->size, self->placed_size);
   GstClMatrix ground;
 
-  if (!gst_cl_zone_shapes_parse (shapes, self->lines, FALSE, error) ||
-      !gst_cl_zone_shapes_parse (shapes, self->zones, TRUE, error) ||
+  if (!place_shapes (self, shapes, &self->lines, error) ||
+      !place_shapes (self, shapes, &self->zones, error) ||
       !gst_cl_zone_shapes_parse_directions (shapes, self->directions, error) ||
-      (self->ground.count > 0 &&
-          !gst_cl_ground_plane_fit (&ground, self->ground.values, self->ground.count / 4, error)))
+      (self->ground.count > 0 && !place_ground (self, &ground, error)))
     return FALSE;
   if (!self->state) {
     self->state = gst_cl_zone_state_new (&self->settings, self->counts, self->events);
     self->log = gst_cl_event_log_new ();
   }
+  /* The tracks must end at the shapes that they were measured against. */
+  if (resized)
+    gst_cl_zone_state_end_all (self->state);
   gst_cl_zone_state_set_shapes (self->state, shapes);
-  if (gst_cl_settings_changed (self, &self->ground))
+  if (resized || gst_cl_settings_changed (self, &self->ground))
     gst_cl_zone_state_set_ground (self->state, self->ground.count > 0 ? &ground : NULL);
   g_clear_pointer (&self->shapes, g_array_unref);
   self->shapes = g_steal_pointer (&shapes);
-  self->checked_size = (GstClSize){ 0 };
+  self->placed_size = filter->size;
   set_scope (self);
-  return TRUE;
-}
-
-static gboolean
-check_size (GstClZones *self, GstClSize size, GError **error)
-{
-  for (guint i = 0; !gst_cl_size_equal (size, self->checked_size) && i < self->shapes->len; i++) {
-    if (!gst_cl_zone_shape_check_size (
-            &g_array_index (self->shapes, GstClZoneShape, i), size, error))
-      return FALSE;
-  }
-  self->checked_size = size;
   return TRUE;
 }
 
@@ -231,7 +256,8 @@ gst_cl_zones_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **error
       gst_cl_orientation_get_rotation (&self->orientation, GST_BASE_TRANSFORM_SINK_PAD (self)));
   g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
 
-  if (!check_size (self, filter->size, error))
+  if (!gst_cl_size_equal (filter->size, self->placed_size) &&
+      !gst_cl_zones_configure (filter, error))
     return FALSE;
   gst_cl_zone_state_begin_frame (self->state, filter->size,
       gst_cl_frame_clock_advance (&self->clock, GST_BUFFER_PTS (buffer),

@@ -10,6 +10,7 @@ plugin_sources = files(
   'base/gstclmetafilter.c',
   'base/gstclmotionevents.c',
   'base/gstclorientation.c',
+  'base/gstclplaces.c',
   'base/gstclpool.c',
   'base/gstclredaction.c',
   'base/gstclsettings.c',

@@ -25,6 +25,8 @@
 
 /* Of the principal point, in sides. Frames of 2/3 or 3/2 of the right size put it further off. */
 #define MAX_OFF_CENTER 0.15
+#define SCALED_OFF_CENTER 0.1 /* they also move it along the other axis, in the same direction */
+#define USUAL_OFF_CENTER 0.05
 
 #define HALVINGS 40
 #define MAX_TIGHTENING 16
@@ -345,13 +347,20 @@ check_shape (const GstClCalibration *calibration, GstClSize input, GError **erro
       size.width, size.height, input.width, input.height);
 }
 
-gboolean
-gst_cl_camera_may_be_for (const GstClCalibration *calibration, GstClSize input)
+GstClCameraMatch
+gst_cl_camera_match (const GstClCalibration *calibration, GstClSize size)
 {
-  const gdouble *m = calibration->camera_matrix;
+  const gdouble cx = calibration->camera_matrix[2], cy = calibration->camera_matrix[5];
+  const gdouble x = cx / size.width - 0.5, y = cy / size.height - 0.5;
+  const gdouble offset = MAX (fabs (x), fabs (y));
+  const gboolean is_scaled = x * y > 0 && MIN (fabs (x), fabs (y)) > SCALED_OFF_CENTER;
+  const gboolean is_rotated =
+      MAX (fabs (cx / size.height - 0.5), fabs (cy / size.width - 0.5)) < USUAL_OFF_CENTER;
 
-  return calibration->width ||
-      MAX (fabs (m[2] / input.width - 0.5), fabs (m[5] / input.height - 0.5)) < MAX_OFF_CENTER;
+  if (offset < MAX_OFF_CENTER)
+    return GST_CL_CAMERA_MATCH_CENTERED;
+  return offset >= 0.5 || is_scaled || is_rotated ? GST_CL_CAMERA_MATCH_NONE
+                                                  : GST_CL_CAMERA_MATCH_OFF_CENTER;
 }
 
 gboolean

@@ -18,5 +18,11 @@ gboolean gst_cl_camera_fit (GstClLensModel *lens, GstClMatrix *view,
     const GstClCalibration *calibration, GstClSize input, GstClSize output, gdouble alpha,
     gboolean antialias, GError **error);
 
-/* FALSE if a calibration that has no size seems, by its principal point, to be for another. */
-gboolean gst_cl_camera_may_be_for (const GstClCalibration *calibration, GstClSize input);
+typedef enum {
+  GST_CL_CAMERA_MATCH_CENTERED,
+  GST_CL_CAMERA_MATCH_OFF_CENTER, /* as in a picture that is cropped on one side */
+  GST_CL_CAMERA_MATCH_NONE, /* it is for larger, smaller or rotated pictures */
+} GstClCameraMatch;
+
+/* What the principal point says of whether a calibration is for pictures of @size. */
+GstClCameraMatch gst_cl_camera_match (const GstClCalibration *calibration, GstClSize size);

@@ -22,6 +22,14 @@ gst_cl_size_equal (GstClSize a, GstClSize b)
   return a.width == b.width && a.height == b.height;
 }
 
+/* Whether two sizes have the same ratio of width to height, when the pixels of @b are @stretch
+ * times as wide. It allows 2%, since encoders round sizes, as in 854x480 and 1920x1088. */
+static inline gboolean
+gst_cl_sizes_show_same_view (GstClSize a, GstClSize b, gdouble stretch)
+{
+  return ABS (stretch * b.width * a.height / b.height / a.width - 1) <= 0.02;
+}
+
 #define GST_CL_MATRIX_IDENTITY ((GstClMatrix){ { 1, 0, 0, 0, 1, 0, 0, 0, 1 } })
 
 /* Applies @second after @first. */

@@ -2,13 +2,7 @@
 /* What has been done to a picture's geometry since a detector had it. */
 #include "gstclpicturehistory.h"
 
-#include <math.h>
-
 #define FNV_PRIME 0x100000001b3
-
-/* Two pictures whose ratios of width to height differ by less show the same view. Encoders round
- * sizes, as in 854x480 and 1920x1088. */
-#define SAME_SHAPE 0.02
 
 static guint64
 hash_bytes (guint64 hash, gconstpointer bytes, gsize size)
@@ -116,8 +110,8 @@ gst_cl_picture_history_get_step (const GstClPictureHistory *before, GstClSize si
 {
   const GstClSize from = before->size.width > 0 ? before->source : size_before;
   const GstClSize to = after->size.width > 0 ? after->source : size_after;
-  const GstClMatrix resize =
-      from.width > 0 && to.width > 0 ? stretch (from, to) : GST_CL_MATRIX_IDENTITY;
+  const gboolean is_sized = from.width > 0 && to.width > 0;
+  const GstClMatrix resize = is_sized ? stretch (from, to) : GST_CL_MATRIX_IDENTITY;
   GstClMatrix back;
 
   *step = stretch (size_before, size_after);
@@ -126,7 +120,8 @@ gst_cl_picture_history_get_step (const GstClPictureHistory *before, GstClSize si
     return FALSE;
   if (gst_cl_picture_history_equal (before, after) && gst_cl_size_equal (size_before, size_after))
     return TRUE;
-  if (before->earlier != after->earlier || fabs (resize.m[0] / resize.m[4] - 1) > SAME_SHAPE ||
+  if (before->earlier != after->earlier ||
+      (is_sized && !gst_cl_sizes_show_same_view (from, to, 1)) ||
       !gst_cl_matrix_invert (before->matrix, &back))
     return FALSE;
   *step = gst_cl_matrix_multiply (after->matrix, gst_cl_matrix_multiply (resize, back));

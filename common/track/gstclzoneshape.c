@@ -335,8 +335,8 @@ gst_cl_keep_in_frame (GstClPosition anchor, GstClSize size)
     MAX (MIN (anchor.y, size.height - 1.5), 0.5) };
 }
 
-gboolean
-gst_cl_zone_shape_check_size (const GstClZoneShape *shape, GstClSize size, GError **error)
+static gboolean
+check_size (const GstClZoneShape *shape, GstClSize size, GError **error)
 {
   const GstClPosition low = gst_cl_keep_in_frame ((GstClPosition){ 0, 0 }, size);
   const GstClPosition high =
@@ -355,4 +355,20 @@ gst_cl_zone_shape_check_size (const GstClZoneShape *shape, GstClSize size, GErro
           "lies outside the frame of %dx%d, or on its very edge, so nothing could be counted "
           "there. Give its points in this frame's pixels",
           size.width, size.height);
+}
+
+gboolean
+gst_cl_zone_shape_fit (GstClZoneShape *shape, GstClSize drawn_on, GstClSize size, GError **error)
+{
+  if (!check_size (shape, drawn_on, error))
+    return FALSE;
+  if (gst_cl_size_equal (drawn_on, size))
+    return TRUE;
+
+  /* A corner on the last column or row must stay on the frame's rim. */
+  for (GstClPosition *at = shape->corners; at < shape->corners + shape->n_corners; at++) {
+    at->x = (at->x + (at->x == drawn_on.width - 1)) * size.width / drawn_on.width;
+    at->y = (at->y + (at->y == drawn_on.height - 1)) * size.height / drawn_on.height;
+  }
+  return measure (shape, error);
 }

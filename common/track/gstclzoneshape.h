@@ -29,8 +29,10 @@ gboolean gst_cl_zone_shape_equal (const GstClZoneShape *a, const GstClZoneShape 
 /* For a zone, by the even-odd rule. */
 gboolean gst_cl_zone_shape_contains (const GstClZoneShape *zone, GstClPosition position);
 
-/* FALSE, with an error that names it, if no anchor in a frame of @size can cross or enter it. */
-gboolean gst_cl_zone_shape_check_size (const GstClZoneShape *shape, GstClSize size, GError **error);
+/* Scales it from the frame that it was @drawn_on to one of @size. FALSE, with an error that names
+ * it, if no anchor can cross or enter it. */
+gboolean gst_cl_zone_shape_fit (
+    GstClZoneShape *shape, GstClSize drawn_on, GstClSize size, GError **error);
 
 /* The distance of @position from the shape's edges; anything above @limit may be given as
  * infinite. If @frame is given, edges that run along its rim or beyond do not count. */

@@ -407,8 +407,6 @@ gst_cl_zone_state_end_all (GstClZoneState *self)
 void
 gst_cl_zone_state_begin_frame (GstClZoneState *self, GstClSize size, gdouble seconds)
 {
-  if (!gst_cl_size_equal (size, self->size))
-    gst_cl_zone_state_end_all (self);
   self->size = size;
   self->now += seconds;
 }

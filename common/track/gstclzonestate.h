@@ -25,7 +25,7 @@ void gst_cl_zone_state_set_shapes (GstClZoneState *state, GArray *shapes);
 /* @ground leads from pixels to metres; NULL for no speeds. */
 void gst_cl_zone_state_set_ground (GstClZoneState *state, const GstClMatrix *ground);
 
-/* A frame of another @size ends all tracks. */
+/* End all tracks before a frame of another @size. */
 void gst_cl_zone_state_begin_frame (GstClZoneState *state, GstClSize size, gdouble seconds);
 
 /* Notes the path of a tentative object, which counts if its @tracklet is ever confirmed. @anchor

@@ -2,6 +2,7 @@
 /* The base of every element that computes: its device, its queue, and the path of a frame. */
 #include "gstclfilter.h"
 
+#include "gstclplaces.h"
 #include "gstclpool.h"
 #include "gstclsharing.h"
 
@@ -414,8 +415,13 @@ process (GstClFilter *self, GstBuffer **buffer, GError **error)
   GstClFrame frame;
 
   if (!self->prepared) {
-    gst_cl_areas_set (&self->ignored, self->queue, gst_cl_size_of (&self->in_info),
-        self->ignore.values, self->ignore.count / 4);
+    g_autofree gdouble *ignore = NULL;
+
+    if (!gst_cl_places_scale (self, &self->ignore, GST_CL_PLACES_RECTANGLES,
+            gst_cl_shape_of (&self->in_info), &ignore, error))
+      return FALSE;
+    gst_cl_areas_set (&self->ignored, self->queue, gst_cl_size_of (&self->in_info), ignore,
+        self->ignore.count / 4);
     if (klass->prepare && !klass->prepare (self, error))
       return FALSE;
     self->prepared = TRUE;

@@ -48,7 +48,10 @@ gst_cl_meta_filter_set_caps (GstBaseTransform *transform, GstCaps *input, GstCap
 {
   GstClMetaFilter *self = GST_CL_META_FILTER (transform);
   const GstStructure *caps = gst_caps_get_structure (input, 0);
+  gint across = 1, down = 1;
 
+  gst_structure_get_fraction (caps, "pixel-aspect-ratio", &across, &down);
+  self->pixel_aspect = across > 0 ? (gdouble) across / down : 1;
   self->fps_n = 0;
   self->fps_d = 1;
   gst_structure_get_fraction (caps, "framerate", &self->fps_n, &self->fps_d);

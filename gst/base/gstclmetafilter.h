@@ -20,6 +20,7 @@ typedef struct {
 
   /* For subclasses, on the streaming thread. */
   GstClSize size;
+  gdouble pixel_aspect;
   gint fps_n, fps_d; /* 0 / 1 if the caps state no rate */
   GstClockTime stream_time; /* of the current frame */
   GstClLabelCheck label_check;

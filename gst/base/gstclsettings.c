@@ -13,6 +13,7 @@ typedef struct {
   gboolean pending, changed;
   gdouble *numbers;
   GStrv labels;
+  GstClFrameShape first_frame; /* zeros until it is asked for */
 } Setting;
 
 /* Guarded by the element's object lock. */
@@ -336,6 +337,7 @@ gst_cl_settings_apply (gpointer element, GError **error)
       continue;
     g_value_copy (&setting->released, &setting->applied);
     setting->applied_order = setting->released_order;
+    setting->first_frame = (GstClFrameShape){ 0 };
     if (!store (setting, G_STRUCT_MEMBER_P (element, offset), error))
       return FALSE;
     setting->pending = FALSE;
@@ -358,6 +360,17 @@ gst_cl_settings_order (gpointer element, gconstpointer field)
   g_autoptr (GMutexLocker) locker = lock (element);
 
   return find_field (element, field)->applied_order;
+}
+
+GstClFrameShape
+gst_cl_settings_get_first_frame (gpointer element, gconstpointer field, GstClFrameShape current)
+{
+  g_autoptr (GMutexLocker) locker = lock (element);
+  Setting *setting = find_field (element, field);
+
+  if (setting->first_frame.size.width == 0)
+    setting->first_frame = current;
+  return setting->first_frame;
 }
 
 GStrv

@@ -15,6 +15,8 @@
  * when the class is made. */
 #pragma once
 
+#include "gstclmatrix.h"
+
 #include <gst/gst.h>
 
 typedef struct {
@@ -85,6 +87,15 @@ gboolean gst_cl_settings_changed (gpointer element, gconstpointer field);
 
 /* 0 if that property had never been set by the last apply; else higher for one set later. */
 guint64 gst_cl_settings_order (gpointer element, gconstpointer field);
+
+typedef struct {
+  GstClSize size;
+  gdouble pixel_aspect; /* width over height */
+} GstClFrameShape;
+
+/* The @current of the first call for @field since an apply found it set. */
+GstClFrameShape gst_cl_settings_get_first_frame (
+    gpointer element, gconstpointer field, GstClFrameShape current);
 
 /* For any thread: a list of labels as it was last set. Empty if it cannot be read. */
 GStrv gst_cl_settings_dup_labels (gpointer element, const gchar *property);

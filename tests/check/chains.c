@@ -52,8 +52,8 @@ build (Trial *trial, GStrv elements)
   for (guint i = 0; i < trial->length; i++) {
     trial->names[i] = elements[below (trial, count)];
 
-    g_autofree gchar *line = busy (trial->names[i]);
-    g_autofree gchar *aside = busy (elements[below (trial, count)]);
+    g_autofree gchar *line = busy_at_any_size (trial->names[i]);
+    g_autofree gchar *aside = busy_at_any_size (elements[below (trial, count)]);
 
     trial->harnesses[i] = harness_new (&trial->info, "%s", line);
     if (below (trial, 3) == 0) {

@@ -229,7 +229,7 @@ GST_START_TEST (every_element_offers_cuda_memory_only_on_a_device_that_imports)
 
   device_imports = __i__;
   for (guint i = 0; elements[i]; i++) {
-    g_autofree gchar *line = busy (elements[i]);
+    g_autofree gchar *line = busy_at_any_size (elements[i]);
 
     fail_unless (is_offered (line, &info) == device_imports, "%s", line);
   }

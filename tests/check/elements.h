@@ -113,6 +113,13 @@ busy (const gchar *element)
                           : workload->write_file ());
 }
 
+/* A calibration is for frames of one shape, so here clremap has none. */
+static inline gchar *
+busy_at_any_size (const gchar *element)
+{
+  return g_str_equal (element, "clremap") ? g_strdup (element) : busy (element);
+}
+
 /* Every computing element, busy, with @link between each two. */
 static inline gchar *
 busy_chain (const gchar *link)
@@ -122,7 +129,7 @@ busy_chain (const gchar *link)
   for (gchar **part = parts; *part; part++) {
     g_autofree gchar *name = *part;
 
-    *part = busy (name);
+    *part = busy_at_any_size (name);
   }
   return g_strjoinv (link, parts);
 }

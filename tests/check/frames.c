@@ -29,6 +29,27 @@ usual_info (void)
   return video_info (GST_VIDEO_FORMAT_I420, SCENE_WIDTH, SCENE_HEIGHT);
 }
 
+/* Places are for one size, so they are set again, and the calibration is centred in the frame. */
+static void
+set_places_for (GstHarness *harness, const gchar *factory, const GstVideoInfo *info)
+{
+  g_autoptr (GstElement) element = gst_harness_find_element (harness, factory);
+  g_autofree gchar *lens =
+      g_strdup_printf ("{K: [120, 120, %d.4, %d.4], D: [-0.25, 0.0625, 0, 0, 0]}", info->width / 2,
+          info->height / 2);
+  const gchar *names[] = { "ignore", "shift-x", "shift-y", "calibration" };
+
+  scratch_file ("calibration", lens, -1);
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++) {
+    g_auto (GValue) value = G_VALUE_INIT;
+
+    if (!g_object_class_find_property (G_OBJECT_GET_CLASS (element), names[i]))
+      continue;
+    g_object_get_property (G_OBJECT (element), names[i], &value);
+    g_object_set_property (G_OBJECT (element), names[i], &value);
+  }
+}
+
 GST_START_TEST (each_size_in_a_stream_of_padded_frames_is_as_if_it_came_packed_and_alone)
 {
   g_autofree gchar *usual = busy (elements[__i__]);
@@ -49,6 +70,8 @@ GST_START_TEST (each_size_in_a_stream_of_padded_frames_is_as_if_it_came_packed_a
   g_autoptr (GstHarness) harness = harness_new (&infos[0], "%s", line);
 
   for (gsize i = 0; i < G_N_ELEMENTS (infos); i++) {
+    set_places_for (harness, elements[__i__], &infos[i]);
+
     g_autofree gchar *expected = describe_alone (line, &infos[i], FRAMES);
 
     harness_set_info (harness, &infos[i]);

@@ -206,14 +206,14 @@ GST_START_TEST (ignored_areas_hold_no_points_at_any_size)
   g_autoptr (GstHarness) harness = harness_new (&info, "cllktrack ignore=<100,-9,1e9,1e9>");
 
   for (gint frame = 0; frame < 6; frame++) {
-    info = video_info (GST_VIDEO_FORMAT_GRAY8, frame < 3 ? 200 : 320, 240);
+    info = video_info (GST_VIDEO_FORMAT_GRAY8, frame < 3 ? 320 : 240, frame < 3 ? 240 : 180);
     harness_set_info (harness, &info);
 
     g_autoptr (GArray) points = points_at (harness, 5 * frame, 0);
 
-    fail_unless (points->len > 50);
+    fail_unless (points->len > 30);
     for (guint i = 0; i < points->len; i++)
-      fail_unless (POINT (points, i)->x < 99.5f);
+      fail_unless (POINT (points, i)->x < (frame < 3 ? 99.5f : 74.5f));
   }
 }
 GST_END_TEST
@@ -245,6 +245,8 @@ GST_START_TEST (after_a_flush_or_a_new_size_a_picture_is_as_if_it_came_alone)
   for (guint i = 0; i < G_N_ELEMENTS (sizes); i++) {
     info = video_info (GST_VIDEO_FORMAT_GRAY8, sizes[i][0], sizes[i][1]);
     harness_set_info (harness, &info);
+    if (__i__)
+      harness_set (harness, "cllktrack", "points", strchr (settings, '<'));
     if (i == G_N_ELEMENTS (sizes) - 1)
       harness_flush (harness);
 

@@ -28,6 +28,7 @@ device_tests = [
   'redact',
   'remap',
   'report',
+  'resolution',
   'running',
   'scene',
   'sharing',
@@ -49,12 +50,12 @@ support_dep = declare_dependency(
 
 # These sweeps take long, and are left to tests/run --slow.
 slow_tests = ['alarm-gpu', 'antialias-cpu', 'antialias-gpu', 'closed-gpu', 'faults-cpu', 'faults-gpu',
-  'follow-gpu', 'frames-cpu', 'frames-gpu', 'lktrack-gpu', 'running-gpu', 'stabilize-gpu']
+  'follow-gpu', 'frames-cpu', 'frames-gpu', 'lktrack-gpu', 'resolution-gpu', 'running-gpu', 'stabilize-gpu']
 
 # These test what the host does around kernels that other suites check. They need no small device,
 # and the sanitizers see all their code in the GPU's shape.
 host_tests = ['alarm', 'classify', 'closed', 'cuda', 'detector', 'follow', 'labels', 'lktrack', 'lookahead', 'meta', 'queues',
-  'report', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
+  'report', 'resolution', 'running', 'sharing', 'stabilize', 'warpmeta', 'watch']
 
 # These take long, and reach little on the host that others do not. So the sanitizers leave them out.
 repeats = ['antialias-cpu', 'chains-cpu', 'context-cpu', 'covers-cpu', 'faults-cpu', 'frames-cpu']

@@ -169,15 +169,16 @@ GST_START_TEST (a_lens_follows_its_formula_and_shows_no_ghosts)
 }
 GST_END_TEST
 
+/* With its size, and without. */
 GST_START_TEST (a_calibration_is_fitted_again_when_the_size_changes)
 {
   Lens lens = { FALSE, 130, -0.2, 0.05, 0, 130, INFINITY };
   GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 160, 120);
   g_autoptr (GstHarness) harness =
-      harness_new (&info, "clremap calibration=%s", write_calibration (&lens, TRUE));
+      harness_new (&info, "clremap calibration=%s", write_calibration (&lens, __i__));
 
-  for (gint i = 0; i < 3; i++) {
-    lens.scale = i == 1 ? 0.5 : 1.5;
+  for (gint i = __i__ - 1; i < 3; i++) {
+    lens.scale = i < 0 ? 1 : i == 1 ? 0.5 : 1.5;
     info =
         video_info (GST_VIDEO_FORMAT_GRAY8, (gint) (160 * lens.scale), (gint) (120 * lens.scale));
     harness_set_info (harness, &info);
@@ -186,24 +187,28 @@ GST_START_TEST (a_calibration_is_fitted_again_when_the_size_changes)
 }
 GST_END_TEST
 
-GST_START_TEST (a_calibration_without_a_size_is_used_unscaled_and_warns_of_a_misfit)
+/* Its principal point is the middle of 160x120. */
+GST_START_TEST (a_calibration_without_a_size_is_only_for_frames_that_it_may_be_for)
 {
   const Lens lens = { FALSE, 130, -0.2, 0.05, 0, 130, INFINITY, 1 };
-  GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 170, 110);
-  g_autoptr (GstHarness) harness =
-      harness_new (&info, "clremap calibration=%s", write_calibration (&lens, FALSE));
-  g_autoptr (GError) warning = NULL;
+  const gchar *path = write_calibration (&lens, FALSE);
+  const gint refused[][2] = { { 320, 240 }, { 240, 180 }, { 106, 80 }, { 120, 160 }, { 160, 50 } };
 
-  assert_follows (harness, &info, ((Recipe){ locate_by_lens, &lens, LINEAR }), 3e-3);
-  fail_if (harness_pop_message (harness, GST_MESSAGE_WARNING));
+  for (gint cropped = 0; cropped < 2; cropped++) {
+    const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 170, cropped ? 70 : 110);
+    g_autoptr (GstHarness) harness = harness_new (&info, "clremap calibration=%s", path);
 
-  info = video_info (GST_VIDEO_FORMAT_GRAY8, 200, 70);
-  harness_set_info (harness, &info);
-  assert_follows (harness, &info, ((Recipe){ locate_by_lens, &lens, LINEAR }), 3e-3);
+    assert_follows (harness, &info, ((Recipe){ locate_by_lens, &lens, LINEAR }), 3e-3);
 
-  g_autoptr (GstMessage) message = harness_pop_message (harness, GST_MESSAGE_WARNING);
-  gst_message_parse_warning (message, &warning, NULL);
-  fail_unless (strstr (warning->message, "add the image_width"), "%s", warning->message);
+    g_autoptr (GstMessage) warning = harness_pop_message (harness, GST_MESSAGE_WARNING);
+
+    fail_unless_equals_int (warning != NULL, cropped);
+  }
+  for (gsize i = 0; i < G_N_ELEMENTS (refused); i++)
+    assert_pipeline_fails ("add the image_width",
+        "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8,width=%d,height=%d "
+        "! clremap calibration=%s ! fakesink",
+        refused[i][0], refused[i][1], path);
 }
 GST_END_TEST
 
@@ -307,8 +312,8 @@ remap_suite (void)
   tcase_add_test (tests, a_new_map_takes_over_with_its_size_at_the_next_frame);
   tcase_add_test (tests, map_files_are_read_once);
   tcase_add_loop_test (tests, a_lens_follows_its_formula_and_shows_no_ghosts, 0, 5);
-  tcase_add_test (tests, a_calibration_is_fitted_again_when_the_size_changes);
-  tcase_add_test (tests, a_calibration_without_a_size_is_used_unscaled_and_warns_of_a_misfit);
+  tcase_add_loop_test (tests, a_calibration_is_fitted_again_when_the_size_changes, 0, 2);
+  tcase_add_test (tests, a_calibration_without_a_size_is_only_for_frames_that_it_may_be_for);
   tcase_add_loop_test (tests, alpha_gives_a_full_and_a_usable_picture_on_wide_lenses, 0, 4);
   tcase_add_test (tests, what_cannot_be_used_is_refused_with_its_cause);
   tcase_add_loop_test (tests, map_data_that_does_not_fit_its_caps_is_refused, 0, 3);

@@ -258,7 +258,7 @@ GST_START_TEST (elements_can_be_exchanged_while_playing)
   gst_element_set_state (run.pipeline, GST_STATE_PLAYING);
   wait_for_frames (&run, 3);
   for (gchar **name = elements; *name; name++) {
-    g_autofree gchar *line = busy (*name);
+    g_autofree gchar *line = busy_at_any_size (*name);
     g_autoptr (GstElement) guest = pipeline_new ("%s name=guest", line);
 
     g_object_set_data (G_OBJECT (guest), "run", &run);

@@ -595,6 +595,38 @@ GST_START_TEST (speed_is_steady_under_a_jumpy_detector_and_absent_while_unsure)
 }
 GST_END_TEST
 
+/* A metre is 10 pixels at first, and it walks 5 of them in a frame: 18 km/h. */
+GST_START_TEST (shapes_and_the_ground_follow_a_change_of_resolution)
+{
+  start (DOOR " " TILL " ground=\"<0,0,0,0, 300,0,30,0, 300,200,30,20, 0,200,0,20>\"");
+  for (gint scale = 1; scale <= 2; scale++) {
+    const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 320 * scale, 240 * scale);
+    gdouble speed = NAN;
+
+    harness_set_info (harness, &info);
+    for (gint x = 70; x <= 130; x += 5) {
+      const GstClObject object = standing (1, scale * x, scale * 100);
+      g_autoptr (GstBuffer) output = show_frame (gst_buffer_new (), &object, 1);
+
+      speed = gst_cl_buffer_get_speed (output, 0);
+    }
+    fail_unless (fabs (speed - 18) < 0.1, "%g", speed);
+    fail_unless_equals_int (count_of ("door", "person", "left"), scale);
+    fail_unless_equals_int (count_of ("till", "person", "enter"), scale);
+  }
+
+  const GstVideoInfo wide = video_info (GST_VIDEO_FORMAT_GRAY8, 640, 360);
+
+  harness_set_info (harness, &wide);
+  fail_unless_equals_int (gst_harness_push (harness, gst_buffer_new ()), GST_FLOW_ERROR);
+
+  g_autoptr (GstMessage) message = harness_pop_message (harness, GST_MESSAGE_ERROR);
+  g_autofree gchar *text = error_text (message);
+
+  fail_unless (strstr (text, "lines was set for frames of 320x240"), "%s", text);
+}
+GST_END_TEST
+
 static Suite *
 zones_suite (void)
 {
@@ -628,6 +660,7 @@ zones_suite (void)
   tcase_add_test (tests, stopping_closes_visits_on_the_bus_and_in_reports);
   tcase_add_test (tests, a_report_that_is_stopped_alone_closes_no_visit);
   tcase_add_loop_test (tests, speed_is_steady_under_a_jumpy_detector_and_absent_while_unsure, 0, 3);
+  tcase_add_test (tests, shapes_and_the_ground_follow_a_change_of_resolution);
   return suite;
 }
 
