@@ -47,6 +47,7 @@ struct _GstClRedact {
   GstClCoverage *coverage;
   GstClCoverPlan *plan; /* for every label, since `labels` may change */
   GstClKeptTracks *kept;
+  GstStructure *mixed_detectors;
   guint warned; /* a bit for each GstClSearchState */
 
   /* Of the last frame. */
@@ -155,7 +156,7 @@ check_searches (GstClRedact *self, GstBuffer *buffer, const gboolean *needed, gd
   }
   if (count > 0 &&
       gst_cl_detector_list_is_missing_one (
-          GST_BASE_TRANSFORM_SINK_PAD (self), self->labels, buffer))
+          GST_BASE_TRANSFORM_SINK_PAD (self), self->mixed_detectors, self->labels, buffer))
     state = GST_CL_SEARCH_DROPPED;
   warn_once (self, state);
   return state;
@@ -398,7 +399,18 @@ static gboolean
 gst_cl_redact_prepare (GstClFilter *filter, GError **error)
 {
   gst_pad_push_event (GST_BASE_TRANSFORM_SINK_PAD (filter), gst_cl_redaction_event_new_changed ());
+  gst_cl_detector_list_send_again (filter, GST_CL_REDACT (filter)->labels);
   return TRUE;
+}
+
+static gboolean
+gst_cl_redact_sink_event (GstBaseTransform *transform, GstEvent *event)
+{
+  GstClRedact *self = GST_CL_REDACT (transform);
+
+  event = gst_cl_detector_list_receive (
+      transform->sinkpad, event, self->labels, &self->mixed_detectors);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_redact_parent_class)->sink_event (transform, event);
 }
 
 static gboolean
@@ -423,6 +435,7 @@ gst_cl_redact_stop (GstClFilter *filter)
   g_clear_pointer (&self->coverage, gst_cl_coverage_free);
   g_clear_pointer (&self->plan, gst_cl_cover_plan_free);
   g_clear_pointer (&self->kept, gst_cl_kept_tracks_free);
+  gst_clear_structure (&self->mixed_detectors);
   self->size = (GstClSize){ 0 };
   self->had_features = FALSE;
   self->warned = 0;
@@ -437,6 +450,7 @@ gst_cl_redact_class_init (GstClRedactClass *klass)
   GstClFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
   GST_BASE_TRANSFORM_CLASS (klass)->query = gst_cl_redact_query;
+  GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_redact_sink_event;
   filter_class->configure = gst_cl_redact_configure;
   filter_class->prepare = gst_cl_redact_prepare;
   filter_class->process = gst_cl_redact_process;

@@ -39,7 +39,7 @@ struct _GstClReplay {
 
   GstClReportReader *reader;
   GstClReportCursor *cursor;
-  gboolean warned, is_listed;
+  gboolean warned;
   gboolean in_stream; /* a frame of this stream has come */
   GstClEventLog *log;
   GHashTable *serials; /* of each interned label that the report has been seen to search for */
@@ -177,8 +177,7 @@ gst_cl_replay_process (GstClMetaFilter *filter, GstBuffer *buffer, GError **erro
   self->in_stream = TRUE;
   if (*error)
     return FALSE;
-  gst_cl_detector_list_join (
-      self, (const gchar *const[]){ GST_CL_UNKNOWN_LABEL, NULL }, &self->is_listed);
+  gst_cl_detector_list_join (self, GST_CL_UNKNOWN_LABEL);
   if (gst_cl_report_cursor_peek (self->cursor))
     learn_labels (self, gst_cl_report_cursor_peek (self->cursor));
   if (!frame) {
@@ -229,8 +228,6 @@ gst_cl_replay_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   GstClReplay *self = GST_CL_REPLAY (transform);
 
-  if (gst_cl_detector_list_is_outdated_by (event))
-    self->is_listed = FALSE;
   if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START)
     self->in_stream = FALSE;
   else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)

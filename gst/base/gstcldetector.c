@@ -70,7 +70,8 @@ note_parent_searches (GstClDetector *self, GstBuffer *buffer)
 }
 
 static void
-choose_mask (GstClDetector *self, GstClSearchRequest *request, GstBuffer *buffer)
+choose_mask (
+    GstClDetector *self, GstClSearchRequest *request, GstBuffer *buffer, const GArray *still)
 {
   gboolean learning;
 
@@ -79,9 +80,6 @@ choose_mask (GstClDetector *self, GstClSearchRequest *request, GstBuffer *buffer
   if (gst_cl_frame_open_mask (&request->mask, self->parent.queue, buffer, &learning)) {
     /* Keeping even an empty mask spares a new plan when learning ends. */
     request->moving = learning ? 0 : self->moving;
-
-    g_autoptr (GArray) still = gst_cl_still_objects_dup_boxes (self->still_objects);
-
     gst_cl_mask_areas_add (&self->mask_areas, self->parent.queue, &request->mask, still);
   } else if (!self->warned_of_mask) {
     self->warned_of_mask = TRUE;
@@ -191,9 +189,8 @@ searches_within_motion (const GstClDetector *self, GstBuffer *buffer)
 
 /* For a search within motion: adds the tracked objects that stand still, with no parent. */
 static void
-add_still_regions (GstClDetector *self, GstClSearchRequest *request, GArray *parents)
+add_still_regions (GstClSearchRequest *request, GArray *parents, const GArray *still)
 {
-  g_autoptr (GArray) still = gst_cl_still_objects_dup_boxes (self->still_objects);
   const GstClSize size = request->view.frame;
 
   for (guint i = 0; i < still->len; i++) {
@@ -210,15 +207,14 @@ add_still_regions (GstClDetector *self, GstClSearchRequest *request, GArray *par
 }
 
 static void
-add_records (
-    GstClDetector *self, GstBuffer *buffer, const GstClSearchRequest *request, gboolean searched)
+add_records (GstClDetector *self, GstBuffer *buffer, const GstClSearchRequest *request,
+    gboolean searched, gboolean within_motion)
 {
   self->searches += searched;
 
   GstClSearchRecord record = { self, .within = request->within ? self->within_text : NULL,
-    .searched = searched,
-    .partial = request->moving > 0 || (request->within && searches_within_motion (self, buffer)),
-    .serial = self->searches, .history.size = request->view.frame };
+    .searched = searched, .partial = request->moving > 0 || within_motion, .serial = self->searches,
+    .history.size = request->view.frame };
 
   for (const gchar *const *label = self->labels; *label; label++) {
     record.label = g_intern_string (*label);
@@ -231,9 +227,9 @@ talk_to_downstream (GstClDetector *self)
 {
   GstBaseTransform *transform = GST_BASE_TRANSFORM (self);
 
-  gst_cl_detector_list_join (self, self->labels, &self->is_listed);
+  gst_cl_detector_list_join (self, self->labels_text);
   if (g_atomic_int_compare_and_exchange (&self->knows_downstream, FALSE, TRUE))
-    self->is_redacted = gst_cl_redaction_ask (transform->srcpad, self->labels);
+    self->is_redacted = gst_cl_redaction_ask (transform->srcpad, self->labels_text);
 }
 
 static gboolean
@@ -258,9 +254,11 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
     return TRUE;
 
   g_autoptr (GArray) regions = g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle));
+  const gboolean names_motion = searches_within_motion (self, *buffer);
+  const gboolean within_motion = names_motion && !self->is_redacted;
   GstClSearchRequest request = { frame, gst_cl_filter_get_view (filter), regions,
-    self->within[0] && !(self->is_redacted && searches_within_motion (self, *buffer)),
-    .is_redacted = self->is_redacted, .is_still = is_still (self, *buffer) };
+    names_motion ? within_motion : self->within[0] != NULL, .is_redacted = self->is_redacted,
+    .is_still = is_still (self, *buffer) };
   g_autoptr (GArray) objects = gst_cl_buffer_get_objects (*buffer);
   g_autoptr (GArray) parents = choose_regions (self, &request, objects);
   const gboolean parents_were_skipped = request.within && note_parent_searches (self, *buffer);
@@ -269,14 +267,17 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   /* If nobody has looked for the parents, the search is put off, not found empty. */
   if (self->frames_to_skip > 0 || (parents->len == 0 && parents_were_skipped)) {
     self->frames_to_skip -= self->frames_to_skip > 0;
-    add_records (self, *buffer, &request, FALSE);
+    add_records (self, *buffer, &request, FALSE, within_motion);
     return TRUE;
   }
   self->frames_to_skip = self->interval - 1;
+
+  g_autoptr (GArray) still = gst_cl_still_objects_dup_boxes (self->still_objects);
+
   if (!self->is_redacted)
-    choose_mask (self, &request, *buffer);
-  if (request.within && searches_within_motion (self, *buffer))
-    add_still_regions (self, &request, parents);
+    choose_mask (self, &request, *buffer, still);
+  if (within_motion)
+    add_still_regions (&request, parents, still);
 
   g_autoptr (GArray) detections = g_array_new (FALSE, FALSE, sizeof (GstClDetection));
 
@@ -284,7 +285,7 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   klass->collect (self, detections);
   move_to_frame (self, &request.view, detections);
   attach (*buffer, objects, detections, parents);
-  add_records (self, *buffer, &request, TRUE);
+  add_records (self, *buffer, &request, TRUE, within_motion);
   return TRUE;
 }
 
@@ -298,11 +299,10 @@ redacts_parents (GstClDetector *self, GstQuery *query)
     return FALSE;
 
   GST_OBJECT_LOCK (self);
-  g_auto (GStrv) labels = g_strdupv (self->shared_labels);
+  g_autofree gchar *labels = g_strdup (self->labels_text);
   GST_OBJECT_UNLOCK (self);
 
-  return labels &&
-      gst_cl_redaction_ask (GST_BASE_TRANSFORM_SRC_PAD (self), (const gchar *const *) labels);
+  return labels && gst_cl_redaction_ask (GST_BASE_TRANSFORM_SRC_PAD (self), labels);
 }
 
 static gboolean
@@ -326,28 +326,19 @@ gst_cl_detector_src_event (GstBaseTransform *transform, GstEvent *event)
 }
 
 static gboolean
-gst_cl_detector_sink_event (GstBaseTransform *transform, GstEvent *event)
-{
-  if (gst_cl_detector_list_is_outdated_by (event))
-    GST_CL_DETECTOR (transform)->is_listed = FALSE;
-  return GST_BASE_TRANSFORM_CLASS (gst_cl_detector_parent_class)->sink_event (transform, event);
-}
-
-static gboolean
 gst_cl_detector_configure (GstClFilter *filter, GError **error)
 {
   GstClDetector *self = GST_CL_DETECTOR (filter);
   g_autofree gchar *within = gst_cl_labels_to_string (self->within);
 
   self->within_text = g_intern_string (within);
-  self->is_listed = FALSE;
   g_atomic_int_set (&self->knows_downstream, FALSE);
   if (gst_cl_settings_changed (self, &self->within) && self->has_last_frame)
     gst_pad_push_event (GST_BASE_TRANSFORM_SINK_PAD (self), gst_cl_redaction_event_new_changed ());
 
   GST_OBJECT_LOCK (self);
-  g_strfreev (self->shared_labels);
-  self->shared_labels = g_strdupv ((GStrv) self->labels);
+  g_free (self->labels_text);
+  self->labels_text = gst_cl_labels_to_string (self->labels);
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
@@ -365,7 +356,6 @@ gst_cl_detector_flush (GstClFilter *filter)
   gst_cl_detector_jump (filter);
   gst_cl_still_objects_forget (GST_CL_DETECTOR (filter)->still_objects);
   GST_CL_DETECTOR (filter)->warned_of_mask = FALSE;
-  GST_CL_DETECTOR (filter)->is_listed = FALSE;
 }
 
 static gboolean
@@ -379,7 +369,7 @@ static void
 gst_cl_detector_finalize (GObject *object)
 {
   gst_cl_still_objects_free (GST_CL_DETECTOR (object)->still_objects);
-  g_strfreev (GST_CL_DETECTOR (object)->shared_labels);
+  g_free (GST_CL_DETECTOR (object)->labels_text);
   g_hash_table_unref (GST_CL_DETECTOR (object)->parent_serials);
 
   G_OBJECT_CLASS (gst_cl_detector_parent_class)->finalize (object);
@@ -392,7 +382,6 @@ gst_cl_detector_class_init (GstClDetectorClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = gst_cl_detector_finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->query = gst_cl_detector_query;
-  GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_detector_sink_event;
   GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_cl_detector_src_event;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_detector_stop;
   filter_class->configure = gst_cl_detector_configure;

@@ -38,10 +38,9 @@ typedef struct {
   gboolean warned_of_mask;
   GstClStillObjects *still_objects;
   GstClMaskAreas mask_areas;
-  gboolean is_listed; /* in the event that tells downstream of the detectors */
   gboolean is_redacted; /* something downstream is, by its objects */
   gint knows_downstream; /* atomic */
-  GStrv shared_labels; /* under the object lock */
+  gchar *labels_text; /* changed under the object lock */
 } GstClDetector;
 
 typedef struct {

@@ -52,7 +52,6 @@ gst_cl_subtractor_transform_caps (
 static gboolean
 gst_cl_subtractor_configure (GstClFilter *filter, GError **error)
 {
-  GST_CL_SUBTRACTOR (filter)->is_listed = FALSE;
   if (gst_cl_settings_changed (filter, &GST_CL_SUBTRACTOR (filter)->output))
     gst_base_transform_reconfigure_src (GST_BASE_TRANSFORM (filter));
   return TRUE;
@@ -126,8 +125,7 @@ gst_cl_subtractor_process (
 
   if (g_atomic_int_compare_and_exchange (&self->reset_requested, TRUE, FALSE))
     klass->forget (self);
-  gst_cl_detector_list_join (
-      self, (const gchar *const[]){ self->min_area > 0 ? LABEL : NULL, NULL }, &self->is_listed);
+  gst_cl_detector_list_join (self, self->min_area > 0 ? LABEL : "");
   gst_cl_motion_events_advance (&self->events, filter, *buffer);
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_GRAY8, frame->info.width, frame->info.height);
 
@@ -161,8 +159,6 @@ gst_cl_subtractor_flush (GstClFilter *filter)
 static gboolean
 gst_cl_subtractor_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
-  if (gst_cl_detector_list_is_outdated_by (event))
-    GST_CL_SUBTRACTOR (transform)->is_listed = FALSE;
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
     GST_CL_FILTER_GET_CLASS (transform)->flush (GST_CL_FILTER (transform));
   return GST_BASE_TRANSFORM_CLASS (gst_cl_subtractor_parent_class)->sink_event (transform, event);

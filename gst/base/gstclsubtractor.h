@@ -24,7 +24,6 @@ typedef struct {
   gint output;
   gint reset_requested; /* atomic */
   guint serial;
-  gboolean is_listed;
 } GstClSubtractor;
 
 /* A subclass that overrides configure, flush or stop chains up. */

@@ -295,8 +295,10 @@ GST_END_TEST
 static GstPadProbeReturn
 drop_metadata (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
 {
-  gst_buffer_unref (GST_PAD_PROBE_INFO_BUFFER (probe));
-  GST_PAD_PROBE_INFO_DATA (probe) = strip ();
+  g_autoptr (GstBuffer) frame = GST_PAD_PROBE_INFO_BUFFER (probe);
+
+  GST_PAD_PROBE_INFO_DATA (probe) =
+      gst_buffer_copy_region (frame, GST_BUFFER_COPY_MEMORY | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
   return GST_PAD_PROBE_OK;
 }
 
@@ -398,6 +400,33 @@ GST_START_TEST (after_a_change_of_shape_a_held_object_could_be_anywhere)
   assert_bounds (covered_bounds (harness, 20, 40, &stretched), 2, 4, 4, 12);
   assert_bounds (covered_bounds (harness, 40, 20, NULL), 0, 0, 40, 20);
   assert_bounds (covered_bounds (harness, 40, 20, NULL), 0);
+}
+GST_END_TEST
+
+/* A mixer drops the box of its first input. That matters only if nothing has covered it yet. */
+GST_START_TEST (boxes_that_a_mixer_has_dropped_cover_all)
+{
+  const gchar *source = "videotestsrc num-buffers=1 pattern=white "
+                        "! video/x-raw,format=I420,width=100,height=8";
+  const gchar *box = scratch_file ("boxes.txt", "1,1,10,1,20,4\n", -1);
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "compositor name=mixer ! video/x-raw,format=I420 ! identity name=lossy ! clhog ! " FILL
+      " ! fakesink name=sink %s ! clreplay location=%s ! %s ! mixer. %s ! clhog ! clredact ! "
+      "mixer.",
+      source, box, __i__ ? "clredact" : "identity", source);
+  g_autoptr (GstElement) lossy = gst_bin_get_by_name (GST_BIN (pipeline), "lossy");
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  g_autoptr (GstSample) sample = NULL;
+
+  /* From GStreamer 1.28 on, the mixer would keep the metas of one input. */
+  gst_pad_add_probe (lossy->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, drop_metadata, NULL, NULL);
+  assert_plays (pipeline);
+  g_object_get (sink, "last-sample", &sample, NULL);
+
+  g_autofree guint8 *pixels = bytes_of (gst_sample_get_buffer (sample));
+
+  fail_unless_equals_int (pixels[90] > 128, __i__);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
 }
 GST_END_TEST
 
@@ -549,6 +578,7 @@ redact_suite (void)
   tcase_add_test (tests, a_label_that_nothing_detects_is_an_error);
   tcase_add_test (tests, a_frame_that_cannot_reach_the_device_does_not_leave);
   tcase_add_test (tests, skipped_frames_are_covered_if_the_search_before_them_was_dropped);
+  tcase_add_loop_test (tests, boxes_that_a_mixer_has_dropped_cover_all, 0, 2);
   return suite;
 }
 
