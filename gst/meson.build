@@ -1,8 +1,10 @@
 plugin_sources = files(
+  'base/gstclborders.c',
   'base/gstcldelay.c',
   'base/gstcldetector.c',
   'base/gstclelements.c',
   'base/gstcleventfilter.c',
+  'base/gstclexif.c',
   'base/gstclfilter.c',
   'base/gstclfloatcaps.c',
   'base/gstclgeometry.c',

@@ -118,9 +118,8 @@ displayed_shape (const GstVideoInfo *info)
   return (gdouble) info->width * MAX (info->par_n, 1) / info->height / MAX (info->par_d, 1);
 }
 
-/* 0 if borders would be less than a pixel wide. */
-static gdouble
-measure_reshaping (const GstVideoInfo *from, const GstVideoInfo *to)
+gdouble
+gst_cl_meta_measure_reshaping (const GstVideoInfo *from, const GstVideoInfo *to)
 {
   const gdouble factor = displayed_shape (to) / displayed_shape (from);
 
@@ -143,7 +142,7 @@ gst_cl_meta_parse_change (GQuark type, gpointer data, GstClMetaChange *change)
 
     *change = scaling (scale->in_info->width, scale->in_info->height, scale->out_info->width,
         scale->out_info->height);
-    change->reshaping = measure_reshaping (scale->in_info, scale->out_info);
+    change->reshaping = gst_cl_meta_measure_reshaping (scale->in_info, scale->out_info);
     return TRUE;
   }
 #if GST_CHECK_VERSION(1, 28, 0)

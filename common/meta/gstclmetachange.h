@@ -5,6 +5,8 @@
  * buffer. The functions that read and write them convert from and to the visible picture. */
 #pragma once
 
+#include "gstclapi.h"
+
 #include <gst/video/video.h>
 
 /* Edges stay parallel to the frame's. */
@@ -28,6 +30,9 @@ typedef struct {
 
 /* Reads the arguments of a GstMetaTransformFunction. FALSE if the meta cannot follow. */
 gboolean gst_cl_meta_parse_change (GQuark type, gpointer data, GstClMetaChange *change);
+
+/* A scaler's @reshaping; 0 if borders would be less than a pixel wide. */
+GST_CL_API gdouble gst_cl_meta_measure_reshaping (const GstVideoInfo *from, const GstVideoInfo *to);
 
 /* From the whole buffer to its visible picture. FALSE, and no change, if they are the same. */
 gboolean gst_cl_meta_get_crop (GstBuffer *buffer, GstClMetaChange *change);

@@ -38,20 +38,28 @@ gst_cl_regions_index (const GArray *objects)
   return set;
 }
 
+static GstVideoRectangle
+box_of (const GstVideoRegionOfInterestMeta *region)
+{
+  return (
+      GstVideoRectangle){ (gint) region->x, (gint) region->y, (gint) region->w, (gint) region->h };
+}
+
 static GstClObject
 object_of (GstVideoRegionOfInterestMeta *region)
 {
   const GstStructure *detection = gst_video_region_of_interest_meta_get_param (region, DETECTION);
+  const GstVideoRectangle box = box_of (region);
   gdouble confidence = NAN;
 
   if (detection)
     gst_structure_get_double (detection, "confidence", &confidence);
   return (GstClObject){ .parent = GST_CL_NO_ID,
     .label = g_intern_string (region->roi_type ? g_quark_to_string (region->roi_type) : "object"),
-    .x = (gint) region->x,
-    .y = (gint) region->y,
-    .width = (gint) region->w,
-    .height = (gint) region->h,
+    .x = box.x,
+    .y = box.y,
+    .width = box.w,
+    .height = box.h,
     .confidence = (gfloat) confidence,
     .track = GST_CL_NO_ID };
 }
@@ -94,13 +102,6 @@ add_region (GstBuffer *buffer, GQuark label, GstVideoRectangle box)
   region->w = box.w;
   region->h = box.h;
   return region;
-}
-
-static GstVideoRectangle
-box_of (const GstVideoRegionOfInterestMeta *region)
-{
-  return (
-      GstVideoRectangle){ (gint) region->x, (gint) region->y, (gint) region->w, (gint) region->h };
 }
 
 static void

@@ -2,8 +2,6 @@
 /* What all the plugin's elements share. */
 #include "gstclelements.h"
 
-#include "gstclsearchrecord.h"
-
 /* Timestamps that move by less, such as frame numbers, tell no time. */
 #define LEAST_FRAME_TIME (100 * GST_USECOND)
 
@@ -59,21 +57,6 @@ gst_cl_element_class_describe (gpointer element_class, const gchar *name,
       element_class, name, classification, description, "The gst-clvision authors");
   add_pad (element_class, "sink", GST_PAD_SINK, sink_caps);
   add_pad (element_class, "src", GST_PAD_SRC, source_caps);
-}
-
-void
-gst_cl_element_check_borders (gpointer element, GstBuffer *frame, gboolean *warned)
-{
-  guint count;
-  const GstClSearchRecord *records = gst_cl_buffer_get_search_records (frame, &count);
-
-  if (*warned || count == 0 || records[0].history.reshaping == 0)
-    return;
-  *warned = TRUE;
-  GST_ELEMENT_WARNING (element, STREAM, FAILED,
-      ("A scaler after the detector has changed the shape of the picture. Unless it has "
-       "add-borders=false, the boxes are not on their objects. Scale before the detector"),
-      (NULL));
 }
 
 void

@@ -50,9 +50,5 @@ void gst_cl_element_class_describe (gpointer element_class, const gchar *name,
     const gchar *classification, const gchar *description, const gchar *sink_caps,
     const gchar *source_caps);
 
-/* Warns, unless it has @warned, if a scaler that may have added borders has stretched the boxes of
- * @frame. Before GStreamer 1.28, scalers do not tell. */
-void gst_cl_element_check_borders (gpointer element, GstBuffer *frame, gboolean *warned);
-
 /* The one path from a GError, in one of GStreamer's domains, to the bus. */
 void gst_cl_element_post_error (gpointer element, const GError *error);

@@ -2,6 +2,7 @@
 /* The base of every element that computes: its device, its queue, and the path of a frame. */
 #include "gstclfilter.h"
 
+#include "gstclborders.h"
 #include "gstclplaces.h"
 #include "gstclpool.h"
 #include "gstclsharing.h"
@@ -392,6 +393,8 @@ gst_cl_filter_submit_input_buffer (GstBaseTransform *transform, gboolean discont
   }
   if (!configure (self, &error))
     gst_cl_queue_fail (self->queue, error);
+  if (!GST_CL_FILTER_GET_CLASS (self)->expects_borders)
+    input = gst_cl_borders_correct (transform->sinkpad, input, &self->warned_of_borders);
   return GST_BASE_TRANSFORM_CLASS (gst_cl_filter_parent_class)
       ->submit_input_buffer (transform, discont, input);
 }
@@ -426,8 +429,6 @@ process (GstClFilter *self, GstBuffer **buffer, GError **error)
       return FALSE;
     self->prepared = TRUE;
   }
-  if (!klass->expects_borders)
-    gst_cl_element_check_borders (self, *buffer, &self->warned_of_borders);
   gst_cl_frame_open (&frame, self->queue, *buffer, &self->in_info);
   if (!gst_cl_label_check_frame (&self->label_check, self, *buffer, error) ||
       !klass->process (self, buffer, &frame, error))

@@ -27,13 +27,13 @@ typedef struct {
   GstVideoInfo in_info, out_info;
   GstClAreas ignored; /* for a class that has installed `ignore` */
   GstClLabelCheck label_check;
+  GstClOrientation orientation;
   GstClDelay delay; /* a class with @finish installs its `lookahead` */
 
   /*< private >*/
   const gchar *device;
   GstClNumbers ignore;
   gboolean prepared, warned_of_borders;
-  GstClOrientation orientation;
   GstClImporter importer;
   gint declines_foreign; /* atomic */
   GstVideoOrientationMethod chosen_rotation;

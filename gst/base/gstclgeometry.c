@@ -96,7 +96,7 @@ gst_cl_geometry_set_mapping (GstClGeometry *self, GstClMapping *mapping)
     return;
   g_clear_pointer (&self->forward, gst_cl_forward_map_free);
   self->forward = gst_cl_forward_map_new (mapping);
-  gst_cl_orientation_note_rotation (self, nearest_orientation (mapping));
+  self->rotation = nearest_orientation (mapping);
 }
 
 static gboolean
@@ -168,6 +168,7 @@ gst_cl_geometry_warp (GstClGeometry *self, GstBuffer **buffer, const GstClFrame 
     warp_mask (self, input, *buffer);
   }
   gst_cl_warp_meta_add_origin (*buffer, self->sampler.mapping);
+  gst_cl_orientation_send_rotation (&filter->orientation, &filter->parent, self->rotation);
 }
 
 static gboolean

@@ -24,6 +24,7 @@ typedef struct {
   GstClSampling sampling;
   GstClSampler sampler;
   GstClForwardMap *forward;
+  GstVideoOrientationMethod rotation; /* the nearest to what the mapping does */
   GstClSize preferred_size; /* under the object lock */
   gint square_pixels; /* atomic */
 } GstClGeometry;

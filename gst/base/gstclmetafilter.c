@@ -2,6 +2,8 @@
 /* The base of the elements that touch only metadata. */
 #include "gstclmetafilter.h"
 
+#include "gstclborders.h"
+
 G_DEFINE_ABSTRACT_TYPE (GstClMetaFilter, gst_cl_meta_filter, GST_TYPE_BASE_TRANSFORM)
 
 static const GstClMetaFilterClass *
@@ -24,6 +26,16 @@ configure (GstClMetaFilter *self, GError **error)
 }
 
 static GstFlowReturn
+gst_cl_meta_filter_submit_input_buffer (
+    GstBaseTransform *transform, gboolean discont, GstBuffer *input)
+{
+  input = gst_cl_borders_correct (
+      transform->sinkpad, input, &GST_CL_META_FILTER (transform)->warned_of_borders);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_meta_filter_parent_class)
+      ->submit_input_buffer (transform, discont, input);
+}
+
+static GstFlowReturn
 gst_cl_meta_filter_transform_ip (GstBaseTransform *transform, GstBuffer *buffer)
 {
   GstClMetaFilter *self = GST_CL_META_FILTER (transform);
@@ -34,7 +46,6 @@ gst_cl_meta_filter_transform_ip (GstBaseTransform *transform, GstBuffer *buffer)
   self->stream_time = transform->segment.format == GST_FORMAT_TIME
       ? gst_segment_to_stream_time (&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
       : GST_CLOCK_TIME_NONE;
-  gst_cl_element_check_borders (self, buffer, &self->warned_of_borders);
   if (configure (self, &error) &&
       gst_cl_label_check_frame (&self->label_check, self, buffer, &error) &&
       class_of (self)->process (self, buffer, &error))
@@ -86,6 +97,7 @@ gst_cl_meta_filter_class_init (GstClMetaFilterClass *klass)
   transform_class->stop = gst_cl_meta_filter_stop;
   transform_class->sink_event = gst_cl_meta_filter_sink_event;
   transform_class->set_caps = gst_cl_meta_filter_set_caps;
+  transform_class->submit_input_buffer = gst_cl_meta_filter_submit_input_buffer;
   transform_class->transform_ip = gst_cl_meta_filter_transform_ip;
   gst_type_mark_as_plugin_api (GST_TYPE_CL_META_FILTER, 0);
 }

@@ -19,17 +19,20 @@ ref_feeder (GstPad *source)
 }
 
 GPtrArray *
-gst_cl_list_upstream (GstPad *sink)
+gst_cl_list_upstream (GstPad *sink, const gchar *property, GType type)
 {
   GPtrArray *elements = g_ptr_array_new_with_free_func (gst_object_unref);
   g_autoptr (GstPad) pad = gst_object_ref (sink);
 
   for (guint i = 0; pad && i < MAX_PADS; i++) {
     g_autoptr (GstPad) source = gst_pad_get_peer (pad);
-    GstElement *element = source ? gst_pad_get_parent_element (source) : NULL;
+    g_autoptr (GstElement) element = source ? gst_pad_get_parent_element (source) : NULL;
+    const GParamSpec *spec = element && !GST_IS_BIN (element)
+        ? g_object_class_find_property (G_OBJECT_GET_CLASS (element), property)
+        : NULL;
 
-    if (element)
-      g_ptr_array_add (elements, element);
+    if (spec && spec->value_type == type)
+      g_ptr_array_add (elements, g_steal_pointer (&element));
     gst_object_unref (pad);
     pad = source ? ref_feeder (source) : NULL;
   }

@@ -153,6 +153,41 @@ GST_START_TEST (metas_follow_scaling)
 }
 GST_END_TEST;
 
+/* 100x60 goes into 300x60 or 100x180, and the pixels tell where the box must be. */
+GST_START_TEST (behind_a_scaler_our_elements_see_boxes_on_their_objects)
+{
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 100, 60);
+  const gint width = __i__ % 2 ? 300 : 100, height = __i__ % 2 ? 60 : 180;
+  const GstClObject object = { 0, GST_CL_NO_ID, "face", 10, 20, 20, 10, .track = GST_CL_NO_ID };
+  g_autoptr (GstHarness) harness = harness_new (&info,
+      "videoscale method=nearest-neighbour add-borders=%d "
+      "! video/x-raw,width=%d,height=%d,pixel-aspect-ratio=1/1 ! %s",
+      __i__ < 4, width, height,
+      __i__ / 2 == 1 ? "clwarp" : "clreport location=/dev/null ! clzones");
+  GstBuffer *input = frame_filled (&info, 0);
+  gint white = 0, inside = 0;
+
+  for (gint y = object.y; y < object.y + object.height; y++)
+    gst_buffer_memset (input, y * info.width + object.x, 255, object.width);
+  gst_cl_buffer_set_objects (input, &object, 1);
+  gst_cl_buffer_mark_search (input, "face", TRUE, 0);
+
+  g_autoptr (GstBuffer) output = harness_process (harness, input);
+  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (output);
+  g_autofree guint8 *pixels = bytes_of (output);
+  const GstClObject *box = (GstClObject *) objects->data;
+
+  fail_unless_equals_int (objects->len, 1);
+  for (gint at = 0; at < width * height; at++) {
+    const gint x = at % width - box->x, y = at / width - box->y;
+
+    white += pixels[at] > 128;
+    inside += pixels[at] > 128 && x >= 0 && x < box->width && y >= 0 && y < box->height;
+  }
+  fail_unless (inside > 0.85 * white && inside > 0.85 * box->width * box->height);
+}
+GST_END_TEST;
+
 static const gchar *const movers[] = {
   "videoflip video-direction=90r", "videoflip video-direction=180", "videoflip video-direction=90l",
   "videoflip video-direction=horiz", "videoflip video-direction=vert",
@@ -522,6 +557,7 @@ meta_suite (void)
 #else
   g_print ("Left out: the tests of GstAnalytics, which need the build option analytics\n");
 #endif
+  tcase_add_loop_test (general, behind_a_scaler_our_elements_see_boxes_on_their_objects, 0, 6);
   return suite;
 }
 

@@ -150,6 +150,10 @@ GST_START_TEST (a_picture_that_was_turned_upstream_is_not_turned_again)
     { "clwarp matrix=<0,-1,95,1,0,0> ! video/x-raw,width=96,height=144 !", "", "identity" },
     { "videoflip video-direction=horiz !", "", "ur-ll" },
     { "clwarp !", "", "90r" },
+    { "clwarp angle=180 ! queue ! videoflip video-direction=horiz !", "", "ul-lr" },
+    { "videoflip video-direction=horiz ! clwarp matrix=<0,-1,95,1,0,0> "
+      "! video/x-raw,width=96,height=144 ! clwarp angle=180 !",
+        "", "horiz" },
     { "videoflip video-direction=180 !", "orientation=90l", "90l" },
   };
   g_autofree gchar *cascade = detector (0);
@@ -161,6 +165,61 @@ GST_START_TEST (a_picture_that_was_turned_upstream_is_not_turned_again)
 
     assert_same_boxes (
         detect (line, GST_VIDEO_FORMAT_I420, "90l", "rotate-90", cases[i][2]), expected);
+  }
+}
+GST_END_TEST
+
+/* A JPEG, or a PNG whose Exif has the other byte order. */
+static const gchar *
+write_photo (gboolean png, guint8 orientation)
+{
+  const guint8 segment[] = { 0xff, 0xe1, 0, 34, 'E', 'x', 'i', 'f', 0, 0, 'M', 'M', 0, 42, 0, 0, 0,
+    8, 0, 1, 1, 0x12, 0, 3, 0, 0, 0, 1, 0, orientation, 0, 0, 0, 0, 0, 0 };
+  /* Decoders ignore the wrong checksum of a chunk that they do not need. */
+  const guint8 chunk[] = { 0, 0, 0, 26, 'e', 'X', 'I', 'f', 'I', 'I', 42, 0, 8, 0, 0, 0, 1, 0, 0x12,
+    1, 3, 0, 1, 0, 0, 0, orientation, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 };
+  const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
+  g_autoptr (GstHarness) harness = harness_new (&info, "%s", png ? "pngenc" : "jpegenc");
+  g_autoptr (GstBuffer) coded = harness_process (harness, picture (&info, 0));
+  g_autofree guint8 *bytes = bytes_of (coded);
+  g_autoptr (GString) file =
+      g_string_new_len ((gchar *) bytes, (gssize) gst_buffer_get_size (coded));
+
+  g_string_insert_len (file, png ? 33 : 2, (const gchar *) (png ? chunk : segment),
+      png ? sizeof chunk : sizeof segment);
+  return scratch_file ("photo", file->str, (gssize) file->len);
+}
+
+static gchar *
+report_photo (const gchar *path, const gchar *before, const gchar *orientation)
+{
+  g_autofree gchar *cascade = detector (0);
+  const gchar *report = scratch_path ("report");
+  gchar *text;
+
+  fail_if (run_pipeline ("filesrc location=%s ! decodebin ! videoconvert ! %s ! %s orientation=%s "
+                         "! clreport format=mot location=%s ! fakesink",
+      path, before, cascade, orientation, report));
+  fail_unless (g_file_get_contents (report, &text, NULL, NULL) && *text);
+  return text;
+}
+
+GST_START_TEST (a_photo_is_searched_as_its_exif_says_whatever_decodes_it)
+{
+  /* In Exif's order, from 2. */
+  const gchar *const rotations[] = { "horiz", "180", "vert", "ul-lr", "90r", "ur-ll", "90l" };
+  const gchar *const movers[] = { "videoflip video-direction=90r", "compositor" };
+
+  for (guint8 i = 0; i < G_N_ELEMENTS (rotations) + G_N_ELEMENTS (movers); i++) {
+    const gboolean moved = i >= G_N_ELEMENTS (rotations);
+    const gchar *before = moved ? movers[i - G_N_ELEMENTS (rotations)] : "identity";
+    const gchar *path = write_photo (__i__, moved ? 6 : i + 2);
+    g_autofree gchar *actual = report_photo (path, before, "auto");
+    g_autofree gchar *expected = report_photo (path, before, moved ? "identity" : rotations[i]);
+    g_autofree gchar *wrong = report_photo (path, before, moved ? "90r" : "identity");
+
+    assert_same_text (actual, expected, before);
+    fail_if (g_str_equal (actual, wrong));
   }
 }
 GST_END_TEST
@@ -297,6 +356,7 @@ upright_suite (void)
   tcase_add_checked_fixture (tests, open_device, close_device);
   tcase_add_loop_test (tests, a_tagged_stream_gives_the_upright_boxes_in_its_own_pixels, 0, 6);
   tcase_add_test (tests, a_picture_that_was_turned_upstream_is_not_turned_again);
+  tcase_add_loop_test (tests, a_photo_is_searched_as_its_exif_says_whatever_decodes_it, 0, 2);
   tcase_add_test (tests, a_tag_lasts_for_its_stream_and_overrules_a_global_one);
   tcase_add_loop_test (tests, pixels_that_are_not_square_are_searched_as_they_are_displayed, 0, 2);
   tcase_add_test (tests, overlay_text_reads_upright);
