@@ -74,15 +74,19 @@ gst_cl_gmg_prepare (GstClFilter *filter, GError **error)
 {
   GstClGmg *self = GST_CL_GMG (filter);
   GstClBackgroundParams params = self->params;
+  const GstVideoFormatInfo *format = filter->in_info.finfo;
 
+  /* These are the formats of thermal and depth cameras, whose values have no usual range. */
+  params.fits_range = params.min_value == 0 && params.max_value == 0 &&
+      (format->bits == 32 || (format->bits == 16 && GST_VIDEO_FORMAT_INFO_IS_GRAY (format)));
   /* A range that really ends at 0 starts below it. */
   if (params.max_value == 0 &&
       (params.min_value >= 0 || !gst_cl_settings_order (self, &self->params.max_value)))
-    params.max_value = largest_sample (filter->in_info.finfo);
+    params.max_value = largest_sample (format);
   if ((gfloat) params.max_value <= (gfloat) params.min_value) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
         "min-value must be below max-value, which by default is the largest sample of %s",
-        filter->in_info.finfo->name);
+        format->name);
     return FALSE;
   }
   gst_cl_background_prepare (&self->model, &params, &filter->in_info);
@@ -194,7 +198,8 @@ install_settings (GstClGmgClass *klass)
           -MAX_VALUE, MAX_VALUE, 0, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClGmg, params.max_value),
       g_param_spec_double ("max-value", "Maximum value",
-          "The sample value of the highest level (0: the format's largest, or 1 for floats)",
+          "The sample value of the highest level (0: the format's largest, or 1 for floats; with "
+          "GRAY16 and floats, fitted to the initial frames if they need it)",
           -MAX_VALUE, MAX_VALUE, 0, GST_CL_SETTING));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClGmg, smoothing),
       g_param_spec_uint ("smoothing", "Smoothing",

@@ -10,6 +10,7 @@ typedef struct {
   /* A change to one of these, or to the frames' format or size, restarts learning. */
   guint max_features, levels;
   gdouble min_value, max_value;
+  gboolean fits_range; /* to the initial frames, if that range does not suit them */
 
   guint init_frames;
   gdouble learning_rate, prior, threshold;
@@ -27,7 +28,9 @@ typedef struct {
   gboolean empty;
   gdouble decay; /* a stored weight times this is the true one */
   gdouble earned;
-  GstClArray front_colors, front_weights, colors, weights, votes;
+  gdouble spread; /* the widest of the initial frames' values; 0 until one shows anything */
+  gdouble level_width, lowest; /* of the fitted levels; both 0 if @params hold */
+  GstClArray front_colors, front_weights, colors, weights, votes, samples;
 } GstClBackground;
 
 /* Restarts learning if the model does not suit @params and @info. */

@@ -91,6 +91,22 @@ color_at (FRAME_ARGUMENTS, int x, int y, GstClBackgroundStep step)
   return color;
 }
 
+/* A work-item owns a pixel of a grid over the frame, and writes its components in turn. */
+kernel void
+sample_values (FRAME_ARGUMENTS, int width, int height, global float *values)
+{
+  const int index = get_global_id (0);
+
+  if (index >= GST_CL_RANGE_GRID * GST_CL_RANGE_GRID)
+    return;
+
+  const int x = (2 * (index % GST_CL_RANGE_GRID) + 1) * width / (2 * GST_CL_RANGE_GRID);
+  const int y = (2 * (index / GST_CL_RANGE_GRID) + 1) * height / (2 * GST_CL_RANGE_GRID);
+
+  for (int i = 0; i < COMPONENTS; i++)
+    values[index * COMPONENTS + i] = (SAMPLE) IN_ORDER (*sample_at (FRAME, i, x, y));
+}
+
 /* -1 if there is none. */
 INLINE int
 lowest_bit (ulong bits)

@@ -10,6 +10,9 @@ typedef struct {
   int offset[3], stride[3], size[3];
 } GstClComponents;
 
+/* The side of the grid of pixels by which a frame's range of values is judged. */
+#define GST_CL_RANGE_GRID 32
+
 /* One frame's step of the background model. Weights are in the model's stored units. */
 typedef struct {
   float lowest, range, levels; /* quantisation */

@@ -202,7 +202,7 @@ GST_START_TEST (float_frames_give_the_plain_models_mask)
   const gint channels = (const gint[]){ 1, 3, 4 }[__i__];
   Input input = { video_info (GST_VIDEO_FORMAT_GRAY8, 45, 13), channels };
   Setup setup = usual;
-  g_autoptr (GstHarness) harness = gmg_harness (&input, &setup, "");
+  g_autoptr (GstHarness) harness = gmg_harness (&input, &setup, "max-value=1");
   g_autofree gchar *caps =
       g_strdup_printf ("video/x-cl-float,channels=%d,width=45,height=13,framerate=10/1", channels);
 
@@ -210,6 +210,49 @@ GST_START_TEST (float_frames_give_the_plain_models_mask)
   input.info.size = sizeof (gfloat) * 45 * 13 * channels;
   gst_harness_set_src_caps_str (harness, caps);
   fail_unless (compare (harness, &input, &setup, 30) > 100);
+}
+GST_END_TEST
+
+/* A room with noise and two dead pixels, which from frame 20 on has a warm square. It
+ * comes as a thermal camera's counts, and as degrees in floats. The first frame is black. */
+GST_START_TEST (thermal_video_needs_no_range)
+{
+  enum {
+    SIDE = 48,
+    SQUARE = 12
+  };
+  GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY16_LE, SIDE, SIDE);
+  g_autoptr (GstHarness) harness = harness_new (&info, "clgmg init-frames=15 smoothing=3");
+  g_autoptr (GRand) dice = g_rand_new_with_seed (1);
+  guint16 counts[SIDE * SIDE];
+  gfloat degrees[SIDE * SIDE];
+
+  if (__i__) {
+    gst_harness_set_src_caps_str (
+        harness, "video/x-cl-float,channels=1,width=48,height=48,framerate=10/1");
+    info.size = sizeof degrees;
+  }
+  for (gint frame = 0; frame < 22; frame++) {
+    gint found[2] = { 0 };
+
+    for (gint i = 0; i < SIDE * SIDE; i++) {
+      const gboolean warm = frame >= 20 && i % SIDE < SQUARE && i / SIDE < SQUARE;
+      const gint value = 7900 + 6 * (i % SIDE) + g_rand_int_range (dice, 0, 6) + 200 * warm;
+
+      counts[i] = GUINT16_TO_LE (!frame || i == 2000 ? 0 : i == 2100 ? G_MAXUINT16 : value);
+      degrees[i] = frame ? (gfloat) value / 30 - 245 : 0;
+    }
+
+    g_autoptr (GstBuffer) output =
+        harness_process (harness, frame_from (&info, __i__ ? (gpointer) degrees : counts));
+    g_autofree guint8 *mask = bytes_of (gst_cl_buffer_get_mask (output, NULL));
+
+    for (gint i = 0; i < SIDE * SIDE; i++)
+      found[i % SIDE < SQUARE && i / SIDE < SQUARE] += mask[i] != 0;
+    fail_unless (found[0] <= 4 && (frame < 20 || found[1] > 0.9 * SQUARE * SQUARE) &&
+            (frame >= 20 || found[1] == 0),
+        "frame %d: %d outside, %d inside", frame, found[0], found[1]);
+  }
 }
 GST_END_TEST
 
@@ -341,6 +384,7 @@ gmg_suite (void)
   tcase_add_test (tests, padded_frames_pass_unchanged_and_give_the_same_mask);
   tcase_add_test (tests, a_huge_frame_runs_or_the_error_gives_the_bytes);
   tcase_add_test (tests, bad_settings_are_named);
+  tcase_add_loop_test (tests, thermal_video_needs_no_range, 0, 2);
   return suite;
 }
 
