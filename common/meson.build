@@ -139,5 +139,6 @@ vision_dep = declare_dependency(dependencies: vision_deps)
 # gstcltransport.c looks for it beside the library.
 if soup_dep.found()
   shared_module('gstclvision-webhook', 'publish/gstclurl.c', 'publish/gstclwebhook.c',
+    include_directories: formats_inc,
     dependencies: [gst_dep, soup_dep], gnu_symbol_visibility: 'hidden', install: true)
 endif

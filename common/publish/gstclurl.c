@@ -2,13 +2,10 @@
 /* Addresses as people type them, and MQTT's topics. */
 #include "gstclurl.h"
 
-#include <gst/gst.h>
+#include "gstclinput.h"
 
 #define DEFAULT_TOPIC "clvision"
 #define MAX_TOPIC 1024 /* bytes */
-
-#define REFUSE(error, ...) \
-  (g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS, __VA_ARGS__), NULL)
 
 static void
 clear_url (gpointer data)
@@ -64,35 +61,42 @@ read_credentials (GstClUrl *url, const gchar *authority)
   return at + 1;
 }
 
-GstClUrl *
-gst_cl_url_parse (const gchar *text, const gchar *const *schemes, GError **error)
+static gboolean
+parse (GstClUrl *url, const gchar *text, const gchar *const *schemes, GError **error)
 {
-  g_autoptr (GstClUrl) url = g_atomic_rc_box_new0 (GstClUrl);
   const gchar *separator = strstr (text, "://");
 
   url->scheme = g_ascii_strdown (text, separator ? separator - text : 0);
   if (!separator || !g_strv_contains (schemes, url->scheme)) {
     g_autofree gchar *known = g_strjoinv (":// or ", (GStrv) schemes);
 
-    return REFUSE (error, "must start with %s://", known);
+    return GST_CL_BAD_SETTINGS (error, "must start with %s://", known);
   }
 
   const gchar *host = read_credentials (url, separator + strlen ("://"));
 
   if (!host)
-    return REFUSE (error,
+    return GST_CL_BAD_SETTINGS (error,
         "does not show where its password ends. Write a / in the password as %%2F, and an @ after "
         "the host as %%40");
   url->location = g_strconcat (url->scheme, "://", host, NULL);
   if (!g_uri_split (url->location, G_URI_FLAGS_ENCODED, NULL, NULL, &url->host, &url->port,
           &url->path, NULL, NULL, NULL) ||
       !*url->host || url->port == 0 || strpbrk (url->location, " \t\r\n"))
-    return REFUSE (error,
+    return GST_CL_BAD_SETTINGS (error,
         "is not a valid address. Write it as %s://USER:PASSWORD@HOST:PORT/PATH, without spaces",
         url->scheme);
   url->server =
       g_uri_join (G_URI_FLAGS_NONE, url->scheme, NULL, url->host, url->port, "", NULL, NULL);
-  return g_steal_pointer (&url);
+  return TRUE;
+}
+
+GstClUrl *
+gst_cl_url_parse (const gchar *text, const gchar *const *schemes, GError **error)
+{
+  g_autoptr (GstClUrl) url = g_atomic_rc_box_new0 (GstClUrl);
+
+  return parse (url, text, schemes, error) ? g_steal_pointer (&url) : NULL;
 }
 
 static gboolean

@@ -348,3 +348,9 @@ footage_play (
   return !*error && decode (self, decoder, NULL, on_frame, data, error) &&
       check_frames (self, error);
 }
+
+gboolean
+footage_is_damaged (const Footage *self)
+{
+  return self->flawed > 0;
+}

@@ -36,3 +36,6 @@ GstCaps *footage_make_caps (const Footage *footage);
 /* Reads it again, and decodes all. Call it once. The times of the frames always rise. */
 gboolean footage_play (
     Footage *footage, FrameFunc on_frame, PacketFunc on_packet, gpointer data, GError **error);
+
+/* After that: whether the decoder has had to conceal errors. */
+gboolean footage_is_damaged (const Footage *footage);

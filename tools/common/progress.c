@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#define PERIOD (G_TIME_SPAN_SECOND / 4)
 #define ERASE_LINE "\033[K"
 
 static gboolean is_quiet;
@@ -33,7 +32,7 @@ progress_show (gint64 frames, gint64 total)
   const gint percent = (gint) MIN (100 * frames / MAX (total, 1), 99);
   const gint64 now = g_get_monotonic_time ();
 
-  if (is_quiet || (shown >= 0 && now < shown_at + PERIOD))
+  if (is_quiet || (shown >= 0 && now < shown_at + PROGRESS_PERIOD))
     return;
   if (isatty (STDERR_FILENO))
     g_printerr ("%3d%%, %" G_GINT64_FORMAT " frames\r", percent, frames);

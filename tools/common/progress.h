@@ -5,6 +5,9 @@
 
 #include <glib.h>
 
+/* Progress is shown at most once in this time. */
+#define PROGRESS_PERIOD (G_TIME_SPAN_SECOND / 4)
+
 void progress_set_quiet (gboolean quiet);
 
 /* @total may be an estimate. */

@@ -14,7 +14,6 @@
 
 /* Without --jobs. More would take memory, and gain little. */
 #define USUAL_MAX_JOBS 8
-#define PROGRESS_PERIOD (G_TIME_SPAN_SECOND / 4)
 
 typedef struct {
   const Survey *survey;
@@ -246,7 +245,7 @@ run (Batch *self, GError **error)
     const Result *result = ((const Video *) self->videos->pdata[i])->result;
 
     failed += !result;
-    damaged += result && result_is_damaged (result);
+    damaged += result && result->is_damaged;
   }
   return (survey->skips_tables || write_tables (self, failed, error)) && failed + damaged == 0;
 }

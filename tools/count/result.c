@@ -4,7 +4,7 @@
 
 #define CROSSING "(dxxuusd(iiii)(iiii)ay)"
 #define VISIT "(ddxusbu)"
-#define RESULT "(ayiidxdaya" CROSSING "a" VISIT "as)"
+#define RESULT "(ayiidxdbaya" CROSSING "a" VISIT "as)"
 
 static void
 crossing_clear (Crossing *crossing)
@@ -32,16 +32,6 @@ result_free (Result *self)
   g_array_unref (self->visits);
   g_ptr_array_unref (self->warnings);
   g_free (self);
-}
-
-gboolean
-result_is_damaged (const Result *self)
-{
-  for (guint i = 0; i < self->warnings->len; i++) {
-    if (strstr (self->warnings->pdata[i], "is damaged"))
-      return TRUE;
-  }
-  return FALSE;
 }
 
 static GVariant *
@@ -81,9 +71,10 @@ result_save (const Result *self, const gchar *path, const gchar *recipe, GError 
         row->label, row->loitered, row->ending);
   }
 
-  g_autoptr (GVariant) all = g_variant_ref_sink (
-      g_variant_new ("(^ayiidxd@aya" CROSSING "a" VISIT "@as)", recipe, self->width, self->height,
-          self->pixel_shape, self->frames, self->seconds, pack (self->scene), &crossings, &visits,
+  g_autoptr (GVariant) all =
+      g_variant_ref_sink (g_variant_new ("(^ayiidxdb@aya" CROSSING "a" VISIT "@as)", recipe,
+          self->width, self->height, self->pixel_shape, self->frames, self->seconds,
+          self->is_damaged, pack (self->scene), &crossings, &visits,
           g_variant_new_strv ((const gchar *const *) self->warnings->pdata, self->warnings->len)));
 
   return g_file_set_contents_full (path, g_variant_get_data (all),
@@ -154,9 +145,9 @@ result_load (const gchar *path, const gchar *recipe, guint n_shapes)
   const gchar *stored_recipe;
   GVariant *scene;
 
-  g_variant_get (all, "(^&ayiidxd@aya" CROSSING "a" VISIT "as)", &stored_recipe, &self->width,
-      &self->height, &self->pixel_shape, &self->frames, &self->seconds, &scene, &crossings, &visits,
-      &warnings);
+  g_variant_get (all, "(^&ayiidxdb@aya" CROSSING "a" VISIT "as)", &stored_recipe, &self->width,
+      &self->height, &self->pixel_shape, &self->frames, &self->seconds, &self->is_damaged, &scene,
+      &crossings, &visits, &warnings);
   self->scene = unpack (scene);
   if (!g_str_equal (stored_recipe, recipe) || !g_variant_is_normal_form (all) ||
       g_bytes_get_size (self->scene) == 0 || !load_crossings (self, crossings, n_shapes) ||

@@ -36,6 +36,7 @@ typedef struct {
   gdouble pixel_shape; /* its width over its height */
   gint64 frames;
   gdouble seconds;
+  gboolean is_damaged; /* the decoder has had to conceal errors */
   GBytes *scene; /* JPEG */
   GArray *crossings, *visits;
   GPtrArray *warnings; /* UTF-8 */
@@ -50,6 +51,3 @@ gboolean result_save (const Result *result, const gchar *path, const gchar *reci
 /* NULL unless the file is whole and for @recipe. The pictures stay on the disk until they are read.
  * The rows are in the order of time. */
 Result *result_load (const gchar *path, const gchar *recipe, guint n_shapes);
-
-/* Whether the decoder has had to conceal errors. */
-gboolean result_is_damaged (const Result *result);

@@ -78,10 +78,8 @@ write_frame (const GstVideoFrame *frame, gpointer data, GError **error)
 }
 
 static gboolean
-begin_copy (Run *self, GstElement *vision, GError **error)
+begin_copy (Run *self, GstElement *vision, GstPad *exit, GstPad *counted, GError **error)
 {
-  g_autoptr (GstPad) exit = gst_element_get_static_pad (vision, "src");
-  g_autoptr (GstPad) counted = gst_ghost_pad_get_target (GST_GHOST_PAD (exit));
   GstElement *overlay = launch_bin ("cloverlay mask=false", error);
 
   if (!overlay)
@@ -116,7 +114,7 @@ begin (Run *self, const Survey *survey, GError **error)
   self->collector = collector_new (survey, &info, frames / 2, self->result);
   g_atomic_int_set (&self->video->frames, (gint) CLAMP (frames, 1, G_MAXINT));
   gst_pad_add_probe (counted, GST_PAD_PROBE_TYPE_BUFFER, collect, self->collector, NULL);
-  if ((self->video->draft && !begin_copy (self, vision, error)) ||
+  if ((self->video->draft && !begin_copy (self, vision, exit, counted, error)) ||
       !(self->chain = chain_new (vision, write_frame, self, error)))
     return FALSE;
   chain_begin (self->chain, caps);
@@ -140,6 +138,7 @@ count (Run *self, const Survey *survey, GError **error)
   if (!(self->footage = footage_open (self->video->path, NULL, NULL, error)) ||
       !begin (self, survey, error) || !footage_play (self->footage, push_frame, NULL, self, error))
     return FALSE;
+  self->result->is_damaged = footage_is_damaged (self->footage);
   self->result->seconds =
       (gdouble) (self->last_time + footage_get_facts (self->footage)->last_duration) / GST_SECOND;
   return chain_finish (self->chain, error) && collector_finish (self->collector, error) &&
@@ -164,7 +163,7 @@ video_get_status (const Video *self)
 {
   if (!self->result)
     return "failed";
-  return result_is_damaged (self->result) ? "damaged" : "whole";
+  return self->result->is_damaged ? "damaged" : "whole";
 }
 
 gchar *
