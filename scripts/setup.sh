@@ -21,6 +21,14 @@ NETWORK_PACKAGES=(
   deface==1.5.0
 )
 
+# For the manual's examples: supervision, and what it imports, for Debian 12's NumPy.
+# shellcheck disable=SC2034
+SUPERVISION_PACKAGES=(
+  supervision==0.27.0 scipy==1.11.4 matplotlib==3.8.4 cycler==0.12.1 kiwisolver==1.4.5
+  pillow==10.4.0 pyparsing==3.1.4 python-dateutil==2.9.0.post0 six==1.16.0 tqdm==4.66.5
+  defusedxml==0.7.1
+)
+
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }

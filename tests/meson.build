@@ -77,6 +77,10 @@ if has_watch_command and has_networks and mosquitto_dep.found()
     slow_python_tests += {name: ['cpu']}
   endforeach
 endif
+if has_watch_command and has_count_command and has_networks and mosquitto_dep.found()
+  python_tests += {'usage/test_manual_commands.py': ['cpu']}
+  slow_python_tests += {'usage/test_manual_commands.py': ['cpu']}
+endif
 if has_count_command
   python_tests += {'usage/test_count.py': ['cpu']}
   slow_python_tests += {'usage/test_count.py': ['cpu']}

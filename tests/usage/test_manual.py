@@ -153,6 +153,7 @@ def make_phone_video(path):
 def make_calibration(path):
     storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE)
     storage.write("camera_matrix", np.array([[200, 0, WIDTH / 2], [0, 200, HEIGHT / 2], [0, 0, 1]]))
+    storage.write("image_size", np.array([WIDTH, HEIGHT], np.int32))
     storage.write("distortion_coefficients", np.array([-0.2, 0.05, 0, 0, 0]))
     storage.release()
 
