@@ -98,9 +98,10 @@ static void
 draw_path (GstClOverlay *self, const GstClObject *object)
 {
   const GstClMatrix rotation = gst_cl_rotation_to_matrix (self->rotation);
-  const GstClTrail *path = gst_cl_trails_extend (self->paths, object->label, object->track,
-      (gfloat) (object->x + (object->width - 1.0) * (1 + rotation.m[3]) / 2),
-      (gfloat) (object->y + (object->height - 1.0) * (1 + rotation.m[4]) / 2), FALSE);
+  const GstClTrail *path =
+      gst_cl_trails_extend (self->paths, gst_cl_label_try_intern (object->label), object->track,
+          (gfloat) (object->x + (object->width - 1.0) * (1 + rotation.m[3]) / 2),
+          (gfloat) (object->y + (object->height - 1.0) * (1 + rotation.m[4]) / 2), FALSE);
 
   gst_cl_trail_draw (path, self->drawing, self->thickness, color_of (object));
 }
@@ -217,7 +218,7 @@ static void
 draw_objects (GstClOverlay *self, GstBuffer *buffer)
 {
   g_autoptr (GArray) outlines = gst_cl_buffer_get_outlines (buffer);
-  g_autoptr (GArray) list = gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) list = gst_cl_buffer_peek_objects (buffer);
   const GstClObject *objects = (GstClObject *) list->data;
 
   /* Nothing has seen these in this frame, and most were false alarms. */

@@ -15,6 +15,7 @@
  */
 #include "gstcleventfilter.h"
 #include "gstclobjectmeta.h"
+#include "gstclobjectprivate.h"
 #include "gstclpublisher.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_publish_debug);
@@ -122,7 +123,7 @@ set_moving (GstClPublish *self, gboolean is_moving)
 static void
 follow_motion (GstClPublish *self, GstBuffer *buffer)
 {
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (buffer);
   gboolean moves = FALSE;
 
   for (guint i = 0; i < objects->len; i++) {

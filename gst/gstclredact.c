@@ -17,6 +17,7 @@
 #include "gstclegomotion.h"
 #include "gstclfilter.h"
 #include "gstclkepttracks.h"
+#include "gstclobjectprivate.h"
 #include "gstclredaction.h"
 #include "gstclsearches.h"
 
@@ -283,15 +284,22 @@ leave_kept_tracks (GstClRedact *self, GArray *objects)
     g_signal_emit_by_name (self, "track-covered", g_array_index (revoked, gint64, i));
 }
 
-/* A tracker's vote on the label may add to what is covered, but never takes from it. */
+/* A tracker's vote on the label may add to what is covered, but never takes from it. Held boxes
+ * outlive their frame, so a label that only the frame holds is kept only if `labels` names it. */
 static void
-restore_detected_labels (const GstClRedact *self, GArray *objects)
+choose_labels (const GstClRedact *self, GArray *objects)
 {
   for (guint i = 0; i < objects->len; i++) {
     GstClObject *object = &g_array_index (objects, GstClObject, i);
 
     if (object->detected_label && gst_cl_labels_select (self->labels, object->detected_label))
       object->label = object->detected_label;
+
+    const gchar *interned = gst_cl_label_try_intern (object->label);
+    const gboolean is_named = !interned && !gst_cl_labels_select (self->labels, "") &&
+        gst_cl_labels_select (self->labels, object->label);
+
+    object->label = interned ? interned : g_intern_string (is_named ? object->label : "");
   }
 }
 
@@ -299,7 +307,7 @@ static gboolean
 gst_cl_redact_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *frame, GError **error)
 {
   GstClRedact *self = GST_CL_REDACT (filter);
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (*buffer);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (*buffer);
   guint count;
   gdouble reshaping;
 
@@ -322,7 +330,7 @@ gst_cl_redact_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fram
   self->knows_scene = measures;
   planned.unsearched |= check_searches (self, *buffer, needed, &reshaping) != GST_CL_SEARCH_VALID;
   leave_kept_tracks (self, objects);
-  restore_detected_labels (self, objects);
+  choose_labels (self, objects);
   if (reshaping > 0)
     add_letterboxed (objects, self->size, reshaping);
   gst_cl_cover_plan_push (self->plan, &planned, self->hold);

@@ -50,10 +50,12 @@ G_DEFINE_TYPE (GstClReplay, gst_cl_replay, GST_TYPE_CL_META_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (clreplay, "clreplay", GST_RANK_NONE, gst_cl_replay_get_type ())
 
 static void
-learn_label (GstClReplay *self, gconstpointer label)
+learn_label (GstClReplay *self, const gchar *text)
 {
-  if (g_hash_table_size (self->serials) < GST_CL_MAX_REPORT_LABELS &&
-      !g_hash_table_contains (self->serials, label))
+  const gchar *label =
+      g_hash_table_size (self->serials) < GST_CL_MAX_REPORT_LABELS ? g_intern_string (text) : NULL;
+
+  if (label && !g_hash_table_contains (self->serials, label))
     g_hash_table_insert (self->serials, (gpointer) label, NULL);
 }
 

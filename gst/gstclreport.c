@@ -156,7 +156,7 @@ open_file (GstClReport *self, GError **error)
 static gboolean
 is_tracked (GstClReport *self, GstBuffer *buffer)
 {
-  g_autoptr (GArray) objects = self->tracked ? NULL : gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) objects = self->tracked ? NULL : gst_cl_buffer_peek_objects (buffer);
 
   for (guint i = 0; objects && i < objects->len; i++)
     self->tracked |= g_array_index (objects, GstClObject, i).track != GST_CL_NO_ID;

@@ -94,7 +94,7 @@ move_landmarks (GstBuffer *buffer, gint id, GstClForwardMap *forward)
 static void
 move_objects (GstBuffer *from, GstBuffer *to, GstClForwardMap *forward)
 {
-  g_autoptr (GArray) list = gst_cl_buffer_get_objects (from);
+  g_autoptr (GArray) list = gst_cl_buffer_peek_objects (from);
   GstClObject *objects = (GstClObject *) list->data;
   guint kept = 0;
 

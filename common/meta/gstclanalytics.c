@@ -64,7 +64,7 @@ object_of (const GstAnalyticsMtd *detection)
   const GQuark label = gst_analytics_od_mtd_get_obj_type (detection);
   GstClObject object = { .id = (gint) detection->id,
     .parent = GST_CL_NO_ID,
-    .label = g_intern_string (label ? g_quark_to_string (label) : "object"),
+    .label = g_intern_string (label ? g_quark_to_string (label) : GST_CL_PLAIN_LABEL),
     .track = GST_CL_NO_ID };
   GstAnalyticsMtd related;
   guint64 track;
@@ -156,13 +156,14 @@ static GstAnalyticsMtd
 claim_detection (GstAnalyticsRelationMeta *meta, GArray *unclaimed, const GstClObject *object)
 {
   GstAnalyticsMtd entry = { .meta = meta };
+  const GQuark type = gst_cl_object_get_quark (object);
   gint64 least = SLACK + 1;
   guint nearest = 0;
 
   for (guint i = 0; i < unclaimed->len; i++) {
     const GstClObject *detection = &g_array_index (unclaimed, GstClObject, i);
 
-    if (detection->label == object->label && distance (detection, object) < least) {
+    if (detection->label == g_quark_to_string (type) && distance (detection, object) < least) {
       least = distance (detection, object);
       nearest = i;
     }
@@ -171,9 +172,8 @@ claim_detection (GstAnalyticsRelationMeta *meta, GArray *unclaimed, const GstClO
     entry.id = g_array_index (unclaimed, GstClObject, nearest).id;
     g_array_remove_index (unclaimed, nearest);
   } else {
-    gst_analytics_relation_meta_add_od_mtd (meta, g_quark_from_string (object->label), object->x,
-        object->y, object->width, object->height,
-        isnan (object->confidence) ? 1 : object->confidence, &entry);
+    gst_analytics_relation_meta_add_od_mtd (meta, type, object->x, object->y, object->width,
+        object->height, isnan (object->confidence) ? 1 : object->confidence, &entry);
   }
   return entry;
 }

@@ -2,6 +2,7 @@
 /* Hands a frame's metadata to a buffer that holds just its visible picture. */
 #include "gstclcropmeta.h"
 
+#include "gstclobjectprivate.h"
 #include "gstclregionmeta.h"
 
 typedef struct {
@@ -51,7 +52,7 @@ gst_cl_buffer_copy_visible_metadata (GstBuffer *to, GstBuffer *from)
   if (!copy.cropped)
     return;
 
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (from);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (from);
 
   if (objects->len > 0)
     gst_cl_buffer_set_objects (to, (GstClObject *) objects->data, objects->len);

@@ -8,6 +8,9 @@
 #include "gstclregionmeta.h"
 #include "gstclsearchrecord.h"
 
+/* About 4 MiB of them stay for the life of the process. */
+#define MAX_INTERNED_LABELS 32768
+
 /* What a GstClObject, which programs copy by value, has no room for. */
 typedef struct {
   GArray *landmarks; /* gfloat, x and y in turn; or NULL */
@@ -22,6 +25,7 @@ typedef struct {
 typedef struct {
   GstMeta meta;
   GArray *objects; /* GstClObject, or NULL */
+  GPtrArray *texts; /* those of their labels that are not interned, or NULL. Copies share it */
   GHashTable *details; /* by id, or NULL */
   GArray *records; /* GstClSearchRecord, or NULL */
   GArray *hidden; /* GstClTrackName, or NULL before any tracker */
@@ -49,6 +53,7 @@ free_meta (GstMeta *meta, GstBuffer *buffer)
   GstClObjectMeta *self = (GstClObjectMeta *) meta;
 
   g_clear_pointer (&self->objects, g_array_unref);
+  g_clear_pointer (&self->texts, g_ptr_array_unref);
   g_clear_pointer (&self->records, g_array_unref);
   g_clear_pointer (&self->hidden, g_array_unref);
   g_clear_pointer (&self->details, g_hash_table_unref);
@@ -153,6 +158,7 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
     return TRUE;
 
   copy->objects = g_array_copy (source->objects);
+  copy->texts = source->texts ? g_ptr_array_ref (source->texts) : NULL;
   move_objects (copy->objects, &change);
   for (guint i = 0; i < copy->objects->len; i++) {
     const gint id = g_array_index (copy->objects, GstClObject, i).id;
@@ -170,6 +176,46 @@ transform_meta (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpoi
 static GstClMetaType object_meta_type = { "GstClObjectMeta", gst_cl_object_meta_api_get_type,
   sizeof (GstClObjectMeta), free_meta, transform_meta };
 
+const gchar *
+gst_cl_label_try_intern (const gchar *label)
+{
+  static gint count;
+  const GQuark known = g_quark_try_string (label);
+
+  if (known || g_atomic_int_get (&count) >= MAX_INTERNED_LABELS)
+    return g_quark_to_string (known);
+  g_atomic_int_inc (&count);
+  return g_intern_string (label);
+}
+
+/* The interned @label, or else a copy in @texts. */
+static const gchar *
+keep_label (GPtrArray **texts, const gchar *label)
+{
+  const gchar *interned = gst_cl_label_try_intern (label);
+
+  if (interned)
+    return interned;
+  *texts = *texts ? *texts : g_ptr_array_new_with_free_func (g_free);
+  g_ptr_array_add (*texts, g_strdup (label));
+  return (*texts)->pdata[(*texts)->len - 1];
+}
+
+GArray *
+gst_cl_buffer_peek_objects (GstBuffer *buffer)
+{
+  const GstClObjectMeta *meta = find_meta (buffer);
+  GArray *objects = gst_cl_meta_copy_array (meta ? meta->objects : NULL, sizeof (GstClObject));
+  GstClMetaChange crop;
+
+  gst_cl_regions_import (buffer, objects, gst_cl_objects_next_id (objects));
+  gst_cl_analytics_import (
+      buffer, objects, gst_cl_objects_next_id (objects), meta && meta->objects);
+  if (gst_cl_meta_get_crop (buffer, &crop))
+    move_objects (objects, &crop);
+  return objects;
+}
+
 /**
  * gst_cl_buffer_get_objects:
  * @buffer: a video frame
@@ -184,15 +230,15 @@ gst_cl_buffer_get_objects (GstBuffer *buffer)
 {
   g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
 
+  GArray *objects = gst_cl_buffer_peek_objects (buffer);
   const GstClObjectMeta *meta = find_meta (buffer);
-  GArray *objects = gst_cl_meta_copy_array (meta ? meta->objects : NULL, sizeof (GstClObject));
-  GstClMetaChange crop;
 
-  gst_cl_regions_import (buffer, objects, gst_cl_objects_next_id (objects));
-  gst_cl_analytics_import (
-      buffer, objects, gst_cl_objects_next_id (objects), meta && meta->objects);
-  if (gst_cl_meta_get_crop (buffer, &crop))
-    move_objects (objects, &crop);
+  for (guint i = 0; meta && meta->texts && i < objects->len; i++) {
+    GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    object->label = g_intern_string (object->label);
+    object->detected_label = g_intern_string (object->detected_label);
+  }
   return objects;
 }
 
@@ -214,8 +260,8 @@ drop_stale_details (GstClObjectMeta *meta, const GArray *given)
   for (guint i = 0; i < meta->objects->len; i++) {
     const GstClObject *old = &g_array_index (meta->objects, GstClObject, i);
 
-    if (g_hash_table_lookup (labels, GINT_TO_POINTER (old->id)) !=
-        gst_cl_object_get_detected_label (old))
+    if (g_strcmp0 (g_hash_table_lookup (labels, GINT_TO_POINTER (old->id)),
+            gst_cl_object_get_detected_label (old)) != 0)
       g_hash_table_remove (meta->details, GINT_TO_POINTER (old->id));
   }
 }
@@ -239,14 +285,16 @@ gst_cl_buffer_set_objects (GstBuffer *buffer, const GstClObject *objects, guint 
 
   GArray *after = g_array_sized_new (FALSE, TRUE, sizeof (GstClObject), n_objects);
   GstClObjectMeta *meta = gst_cl_meta_ensure (buffer, &object_meta_type);
+  g_autoptr (GPtrArray) old_texts = g_steal_pointer (&meta->texts); /* @objects may point into it */
   GstClMetaChange crop;
 
   gst_cl_meta_get_crop (buffer, &crop);
   for (guint i = 0; i < n_objects; i++) {
     GstClObject object = objects[i];
 
-    object.label = g_intern_string (object.label ? object.label : "object");
-    object.detected_label = object.detected_label ? g_intern_string (object.detected_label) : NULL;
+    object.label = keep_label (&meta->texts, object.label ? object.label : GST_CL_PLAIN_LABEL);
+    object.detected_label =
+        object.detected_label ? keep_label (&meta->texts, object.detected_label) : NULL;
     object.x += crop.kept.x;
     object.y += crop.kept.y;
     g_array_append_val (after, object);
@@ -443,7 +491,7 @@ gst_cl_buffer_set_attribute (GstBuffer *buffer, gint id, GstClAttribute *attribu
 {
   g_return_val_if_fail (gst_buffer_is_writable (buffer) && attribute, FALSE);
 
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (buffer);
   const GstClObjectMeta *meta = find_meta (buffer);
 
   for (guint i = 0; i < objects->len; i++) {

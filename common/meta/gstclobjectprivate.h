@@ -43,6 +43,15 @@ gst_cl_objects_forget_parents (GArray *objects, GHashTable *gone)
   }
 }
 
+/* The interned @label. An interned string is never freed, so this is NULL for a new one once the
+ * process has seen very many: they then name single objects, such as number plates, and not kinds.
+ */
+GST_CL_API const gchar *gst_cl_label_try_intern (const gchar *label);
+
+/* As gst_cl_buffer_get_objects(), but such a label is not interned. It then lasts only until the
+ * frame is freed or its objects are set, and must be compared as text. */
+GST_CL_API GArray *gst_cl_buffer_peek_objects (GstBuffer *buffer);
+
 /* For the listed object @id of a writable frame. @zones ends with NULL. */
 GST_CL_API void gst_cl_buffer_set_landmarks (
     GstBuffer *buffer, gint id, const gfloat *pairs, guint count);

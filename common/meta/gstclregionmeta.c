@@ -7,6 +7,9 @@
 /* The parameter structure in which neural detectors, and we, give a confidence. */
 #define DETECTION "detection"
 
+/* The parameter structure whose `text` is a label that is no quark. */
+#define LABEL "cl-label"
+
 /* Another plugin made the region, and its ids are that plugin's. */
 #define FLAG_ADOPTED GST_META_FLAG_LAST
 
@@ -16,7 +19,7 @@ hash_sighting (gconstpointer key)
   const GstClObject *object = key;
 
   return (((guint) object->x * 8191 + (guint) object->y) * 8191 + (guint) object->width) ^
-      g_direct_hash (object->label);
+      g_str_hash (object->label);
 }
 
 static gboolean
@@ -24,8 +27,8 @@ same_sighting (gconstpointer first, gconstpointer second)
 {
   const GstClObject *a = first, *b = second;
 
-  return a->label == b->label && a->x == b->x && a->y == b->y && a->width == b->width &&
-      a->height == b->height;
+  return a->x == b->x && a->y == b->y && a->width == b->width && a->height == b->height &&
+      g_str_equal (a->label, b->label);
 }
 
 GHashTable *
@@ -55,7 +58,8 @@ object_of (GstVideoRegionOfInterestMeta *region)
   if (detection)
     gst_structure_get_double (detection, "confidence", &confidence);
   return (GstClObject){ .parent = GST_CL_NO_ID,
-    .label = g_intern_string (region->roi_type ? g_quark_to_string (region->roi_type) : "object"),
+    .label = g_quark_to_string (
+        region->roi_type ? region->roi_type : g_quark_from_static_string (GST_CL_PLAIN_LABEL)),
     .x = box.x,
     .y = box.y,
     .width = box.w,
@@ -183,7 +187,12 @@ review_region (GstBuffer *buffer, GstMeta **meta, gpointer data)
   if (region->meta.info->api != GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
     return TRUE;
 
-  const GstClObject seen = object_of (region);
+  const GstStructure *label = gst_video_region_of_interest_meta_get_param (region, LABEL);
+  GstClObject seen = object_of (region);
+
+  if (label && gst_structure_has_field_typed (label, "text", G_TYPE_STRING))
+    seen.label = gst_structure_get_string (label, "text");
+
   GstClObject *object = g_hash_table_lookup (update->by_sighting, &seen);
 
   if (object && region->meta.info != GST_VIDEO_REGION_OF_INTEREST_META_INFO &&
@@ -209,6 +218,18 @@ adopt_regions (GstBuffer *buffer)
   }
 }
 
+static void
+add_region_for (GstBuffer *buffer, const GstClObject *object)
+{
+  GstVideoRegionOfInterestMeta *region = add_region (buffer, gst_cl_object_get_quark (object),
+      (GstVideoRectangle){ object->x, object->y, object->width, object->height });
+
+  if (!g_str_equal (g_quark_to_string (region->roi_type), object->label))
+    gst_video_region_of_interest_meta_add_param (
+        region, gst_structure_new (LABEL, "text", G_TYPE_STRING, object->label, NULL));
+  follow (region, object);
+}
+
 void
 gst_cl_regions_update (GstBuffer *buffer, const GArray *objects)
 {
@@ -219,9 +240,8 @@ gst_cl_regions_update (GstBuffer *buffer, const GArray *objects)
   gst_buffer_foreach_meta (buffer, review_region, &(Update){ by_sighting, served });
   for (guint i = 0; i < objects->len; i++) {
     const GstClObject *object = &g_array_index (objects, GstClObject, i);
-    const GstVideoRectangle box = { object->x, object->y, object->width, object->height };
 
     if (!g_hash_table_contains (served, object))
-      follow (add_region (buffer, g_quark_from_string (object->label), box), object);
+      add_region_for (buffer, object);
   }
 }

@@ -8,6 +8,18 @@
 #include "gstclmetachange.h"
 #include "gstclobjectmeta.h"
 
+/* That of an object that has none. */
+#define GST_CL_PLAIN_LABEL "object"
+
+/* The type of an object in GStreamer's standard forms. */
+static inline GQuark
+gst_cl_object_get_quark (const GstClObject *object)
+{
+  const GQuark quark = g_quark_try_string (object->label);
+
+  return quark ? quark : g_quark_from_static_string (GST_CL_PLAIN_LABEL);
+}
+
 /* A set of the objects, by label and box. It points into the array. */
 GHashTable *gst_cl_regions_index (const GArray *objects);
 

@@ -254,7 +254,7 @@ gst_cl_record_new (GstBuffer *buffer, const GstClRecordFrame *frame)
   set_list (record, "searched", gst_cl_buffer_get_searches (buffer), describe_search, &subject);
   if (was_searched_partially (buffer))
     gst_structure_set (record, "partial", G_TYPE_BOOLEAN, TRUE, NULL);
-  set_list (record, "objects", gst_cl_buffer_get_objects (buffer), describe_object, &subject);
+  set_list (record, "objects", gst_cl_buffer_peek_objects (buffer), describe_object, &subject);
   set_list (record, "points", gst_cl_buffer_get_points (buffer), describe_point, &subject);
   set_events (record, frame->events);
   set_camera (record, buffer);

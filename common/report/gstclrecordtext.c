@@ -5,6 +5,7 @@
 #include "gstclattributecells.h"
 #include "gstclcsvrow.h"
 #include "gstclobjectmeta.h"
+#include "gstclobjectprivate.h"
 
 #include <json-glib/json-glib.h>
 #include <math.h>
@@ -295,7 +296,7 @@ void
 gst_cl_record_append_mot (
     GString *text, GstBuffer *buffer, guint64 number, gboolean tracked, GPtrArray *classes)
 {
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (buffer);
 
   for (guint i = 0; i < objects->len; i++) {
     const GstClObject *object = &g_array_index (objects, GstClObject, i);

@@ -50,7 +50,7 @@ place_span (gdouble from, gdouble to, gboolean normalized, gint limit, gint *sta
 static void
 attach_objects (const GArray *list, GstBuffer *buffer, gint width, gint height)
 {
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (buffer);
   g_autoptr (GHashTable) ids = g_hash_table_new (NULL, NULL);
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
   const guint first = objects->len;

@@ -38,14 +38,14 @@ const gchar *
 gst_cl_report_labels_intern (
     GstClReportLabels *labels, const GstClReportFields *fields, const gchar *label)
 {
-  const gchar *interned = label ? g_hash_table_lookup (labels->seen, label) : labels->fallback;
+  const gchar *interned = g_hash_table_lookup (labels->seen, label);
 
   if (interned)
     return interned;
   if (g_hash_table_size (labels->seen) == MAX_LABELS) {
     gst_cl_report_fields_fail (fields,
-        "more than the limit of %d different labels. A label names a kind of object, such as "
-        "plate; put each object's own text under another name",
+        "more than the limit of %d different searched labels. Name the kind of object that was "
+        "searched for, such as plate",
         MAX_LABELS);
     return labels->fallback;
   }
@@ -59,6 +59,8 @@ clear_object (gpointer member)
 {
   GstClReportObject *object = member;
 
+  g_free ((gchar *) object->object.label);
+  g_free ((gchar *) object->object.detected_label);
   g_strfreev (object->zones);
   g_clear_pointer (&object->attributes, g_ptr_array_unref);
   g_clear_pointer (&object->landmarks, g_array_unref);
@@ -153,13 +155,10 @@ read_box (
 }
 
 /* The same for 2 and for 2.0, which pandas writes in a column that has empty cells. */
-static const gchar *
-name_class (GstClReportLabels *labels, const GstClReportFields *fields, gint64 class)
+static gchar *
+name_class (gint64 class)
 {
-  gchar digits[G_ASCII_DTOSTR_BUF_SIZE];
-
-  g_snprintf (digits, sizeof digits, "%" G_GINT64_FORMAT, class);
-  return gst_cl_report_labels_intern (labels, fields, digits);
+  return g_strdup_printf ("%" G_GINT64_FORMAT, class);
 }
 
 static gboolean
@@ -199,18 +198,15 @@ append_object (GArray *objects, const GstClReportFields *fields, const GstClObje
       (gint) gst_cl_report_fields_get_whole (fields, "parent", -1, MAX_ID, GST_CL_NO_ID);
   object->track =
       gst_cl_report_fields_get_whole (fields, columns->track, -1, GST_CL_MAX_WHOLE, GST_CL_NO_ID);
-  object->label = label ? label
-                        : gst_cl_report_labels_intern (labels, fields,
-                              gst_cl_report_fields_get_text (fields, columns->label, NULL));
+  object->label = g_strdup (
+      label ? label : gst_cl_report_fields_get_text (fields, columns->label, labels->fallback));
   object->confidence = gst_cl_report_fields_get_float (fields, columns->confidence, NAN);
   object->carried = gst_cl_report_fields_get_flag (fields, "carried");
   object->tentative = gst_cl_report_fields_get_flag (fields, "tentative");
   object->unverified = gst_cl_report_fields_get_flag (fields, "unverified");
   object->kind = read_kind (fields, object->label);
-
-  const gchar *detected = gst_cl_report_fields_get_text (fields, "detected-label", NULL);
-
-  object->detected_label = detected ? gst_cl_report_labels_intern (labels, fields, detected) : NULL;
+  object->detected_label =
+      g_strdup (gst_cl_report_fields_get_text (fields, "detected-label", NULL));
   found.tracklet = gst_cl_report_fields_get_whole (fields, "tracklet", 0, GST_CL_MAX_WHOLE, 0);
 
   /* Another program's table may have a speed in its own words. */
@@ -233,9 +229,8 @@ void
 gst_cl_report_objects_read (GArray *objects, const GstClReportFields *fields,
     const GstClObjectColumns *columns, GstClReportLabels *labels)
 {
-  const gchar *label = has_class_number (fields, columns)
-      ? name_class (labels, fields,
-            gst_cl_report_fields_get_whole (fields, columns->label, -1, G_MAXINT, 0))
+  g_autofree gchar *label = has_class_number (fields, columns)
+      ? name_class (gst_cl_report_fields_get_whole (fields, columns->label, -1, G_MAXINT, 0))
       : NULL;
 
   append_object (objects, fields, columns, labels, label);
@@ -260,11 +255,12 @@ gst_cl_report_objects_read_mot (GArray *objects, const GstClReportFields *fields
   const gint64 class =
       numbered ? gst_cl_report_fields_get_whole (fields, columns->label, -1, last, -1) : -1;
   const gchar *label = numbered ? labels->fallback : NULL;
+  g_autofree gchar *digits = NULL;
 
   if (class >= 1 && classes->len > 0)
     label = g_ptr_array_index (classes, class - 1);
   else if (class > 1)
-    label = name_class (labels, fields, class);
+    label = digits = name_class (class);
 
   const GstClObject *object = append_object (objects, fields, columns, labels, label);
 

@@ -7,7 +7,7 @@
 #include "gstclreportfields.h"
 
 typedef struct {
-  GstClObject object; /* without its box; its id may be missing or repeated */
+  GstClObject object; /* without its box; it owns its labels; its id may be missing or repeated */
   gdouble left, top, right, bottom; /* they may lie outside the frame */
   gboolean normalized; /* the edges are fractions of the frame's size, not pixels */
   GStrv zones; /* or NULL */
@@ -18,18 +18,18 @@ typedef struct {
   guint64 line;
 } GstClReportObject;
 
-/* The labels of one report. All are interned. */
+/* What one report has interned. */
 typedef struct {
   const gchar *fallback; /* for objects that have none */
   GPtrArray *classes; /* the names of a MOT file's classes, from class 1 */
-  GHashTable *seen;
+  GHashTable *seen; /* the searched labels */
   GHashTable *attribute_names;
 } GstClReportLabels;
 
 void gst_cl_report_labels_init (GstClReportLabels *labels, const gchar *fallback);
 void gst_cl_report_labels_clear (GstClReportLabels *labels);
 
-/* Fails in @fields, and gives the fallback, if the report has too many different labels. */
+/* For a searched label. Fails in @fields, and gives the fallback, if the report has too many. */
 const gchar *gst_cl_report_labels_intern (
     GstClReportLabels *labels, const GstClReportFields *fields, const gchar *label);
 

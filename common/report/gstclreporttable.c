@@ -6,7 +6,7 @@
 
 typedef struct {
   gint64 track;
-  const gchar *label;
+  const gchar *label; /* it belongs to the frame */
   goffset section; /* its end */
   guint64 line;
 } TrackedRow;
@@ -111,8 +111,7 @@ compare_tracked_rows (gconstpointer first, gconstpointer second)
 {
   const TrackedRow *a = first, *b = second;
 
-  return a->track != b->track ? COMPARE (a->track, b->track)
-                              : COMPARE ((guintptr) a->label, (guintptr) b->label);
+  return a->track != b->track ? COMPARE (a->track, b->track) : strcmp (a->label, b->label);
 }
 
 /* One track cannot be in two places. If two sections say so, they are runs that nothing marks. */

@@ -259,7 +259,7 @@ gst_cl_detector_process (GstClFilter *filter, GstBuffer **buffer, GstClFrame *fr
   GstClSearchRequest request = { frame, gst_cl_filter_get_view (filter), regions,
     names_motion ? within_motion : self->within[0] != NULL, .is_redacted = self->is_redacted,
     .is_still = is_still (self, *buffer) };
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (*buffer);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (*buffer);
   g_autoptr (GArray) parents = choose_regions (self, &request, objects);
   const gboolean parents_were_skipped = request.within && note_parent_searches (self, *buffer);
 

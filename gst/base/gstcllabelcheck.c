@@ -2,6 +2,7 @@
 /* The rule for a property that names labels of upstream objects. */
 #include "gstcllabelcheck.h"
 
+#include "gstclobjectprivate.h"
 #include "gstclsearches.h"
 #include "gstclsearchrecord.h"
 #include "gstclsettings.h"
@@ -43,7 +44,7 @@ match (GstClLabelCheck *self, const gchar *label)
 static gboolean
 match_frame (GstClLabelCheck *self, GstBuffer *frame, const GstClSearchRecord *records, guint count)
 {
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (frame);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (frame);
   g_autoptr (GArray) searches = gst_cl_buffer_get_searches (frame);
 
   for (guint i = 0; i < count; i++) {

@@ -3,6 +3,7 @@
 #include "gstclsubtractor.h"
 
 #include "gstclmaskmeta.h"
+#include "gstclobjectprivate.h"
 #include "gstclredaction.h"
 #include "gstclsearchrecord.h"
 #include "motion.h"
@@ -61,7 +62,7 @@ gst_cl_subtractor_configure (GstClFilter *filter, GError **error)
 static gboolean
 attach_blobs (GstBuffer *buffer, const GArray *blobs, guint min_area)
 {
-  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (buffer);
+  g_autoptr (GArray) objects = gst_cl_buffer_peek_objects (buffer);
   const guint others = objects->len;
 
   for (guint i = 0; i < blobs->len; i++) {

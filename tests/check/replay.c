@@ -553,14 +553,44 @@ GST_START_TEST (clredact_covers_a_frame_that_mot_leaves_out)
 }
 GST_END_TEST
 
-GST_START_TEST (labels_past_the_limit_are_refused)
-{
-  g_autoptr (GString) text = g_string_new ("frame,label,x,y,width,height\n");
+#define PLATES 40000
 
-  for (guint i = 0; i <= 65536; i++)
-    g_string_append_printf (text, "0,%u,1,2,3,4\n", i);
-  assert_pipeline_fails ("line 65538: more than the limit of 65536 different labels",
-      SOURCE " ! clreplay location=%s ! fakesink", scratch_file ("report", text->str, -1));
+GST_START_TEST (a_label_for_each_object_comes_back_and_is_interned_only_for_a_program)
+{
+  g_autoptr (GString) text = g_string_new ("frame,searched,label,x,y,width,height\n");
+  g_autoptr (GstSample) sample = NULL;
+  g_autofree gchar *written = NULL;
+  const gchar *copy = scratch_path ("copy");
+
+  for (guint i = PLATES; i-- > 0;)
+    g_string_append_printf (text, "%u,plate,P%u,1,2,3,4\n", (PLATES - 1 - i) / 100, i);
+
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "videotestsrc num-buffers=%d ! video/x-raw,format=GRAY8,width=8,height=8 ! clreplay "
+      "location=%s ! videoscale ! video/x-raw,width=16,height=16 ! clreport format=csv location=%s "
+      "! fakesink name=sink",
+      PLATES / 100, scratch_file ("report", text->str, -1), copy);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+
+  assert_plays (pipeline);
+  g_object_get (sink, "last-sample", &sample, NULL);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless (g_file_get_contents (copy, &written, NULL, NULL));
+  fail_unless (strstr (written, ",P39999,2,4,6,8,") && strstr (written, ",P99,2,4,6,8,"));
+  fail_unless (g_quark_try_string ("P39999") && !g_quark_try_string ("P99"));
+
+  GstBuffer *last = gst_sample_get_buffer (sample);
+  GstVideoRegionOfInterestMeta *region = gst_buffer_get_video_region_of_interest_meta_id (last, 0);
+  const GstStructure *label = gst_video_region_of_interest_meta_get_param (region, "cl-label");
+
+  fail_unless_equals_string (g_quark_to_string (region->roi_type), "object");
+  fail_unless_equals_string (gst_structure_get_string (label, "text"), "P99");
+
+  g_autoptr (GArray) objects = gst_cl_buffer_get_objects (last);
+
+  g_clear_pointer (&sample, gst_sample_unref);
+  fail_unless_equals_int (objects->len, 100);
+  fail_unless (g_array_index (objects, GstClObject, 0).label == g_intern_string ("P99"));
 }
 GST_END_TEST
 
@@ -691,7 +721,7 @@ replay_suite (void)
   tcase_add_loop_test (
       tests, a_frame_that_mot_leaves_out_is_a_partial_search_also_in_a_new_report, 0, 2);
   tcase_add_loop_test (tests, clredact_covers_a_frame_that_mot_leaves_out, 0, 2);
-  tcase_add_test (tests, labels_past_the_limit_are_refused);
+  tcase_add_test (tests, a_label_for_each_object_comes_back_and_is_interned_only_for_a_program);
   tcase_add_loop_test (tests, a_report_without_rows_draws_a_warning, 0, 2);
   tcase_add_test (tests, a_pipe_is_read_no_further_than_the_frame);
   tcase_add_test (tests, a_bad_report_is_an_error_with_its_line);

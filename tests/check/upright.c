@@ -210,7 +210,7 @@ GST_START_TEST (a_photo_is_searched_as_its_exif_says_whatever_decodes_it)
   const gchar *const rotations[] = { "horiz", "180", "vert", "ul-lr", "90r", "ur-ll", "90l" };
   const gchar *const movers[] = { "videoflip video-direction=90r", "compositor" };
 
-  for (guint8 i = 0; i < G_N_ELEMENTS (rotations) + G_N_ELEMENTS (movers); i++) {
+  for (guint i = 0; i < G_N_ELEMENTS (rotations) + G_N_ELEMENTS (movers); i++) {
     const gboolean moved = i >= G_N_ELEMENTS (rotations);
     const gchar *before = moved ? movers[i - G_N_ELEMENTS (rotations)] : "identity";
     const gchar *path = write_photo (__i__, moved ? 6 : i + 2);
