@@ -105,6 +105,12 @@ gst_cl_queue_get_context (const GstClQueue *queue)
   return queue->context;
 }
 
+gboolean
+gst_cl_queue_is_pocl_cpu (const GstClQueue *queue)
+{
+  return queue->context->device.is_cpu && queue->context->device.pocl_version > 0;
+}
+
 GstClMatrixUnits
 gst_cl_queue_get_matrix_units (const GstClQueue *queue)
 {

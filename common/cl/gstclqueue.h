@@ -19,6 +19,9 @@ gboolean gst_cl_queue_is_gpu (const GstClQueue *queue);
 
 GstClContext *gst_cl_queue_get_context (const GstClQueue *queue);
 
+/* Whether kernels run on the host's processor, and may use its own instructions. */
+gboolean gst_cl_queue_is_pocl_cpu (const GstClQueue *queue);
+
 typedef enum {
   GST_CL_MATRIX_UNITS_NONE,
   GST_CL_MATRIX_UNITS_NVIDIA,

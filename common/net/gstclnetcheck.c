@@ -4,6 +4,7 @@
 
 #include "gstclnetfuse.h"
 #include "gstclnetplan.h"
+#include "gstclnetprocessor.h"
 
 #include <math.h>
 
@@ -18,8 +19,9 @@
 #define CPU_WIDTH 54
 #define CPU_HEIGHT 42
 
-/* Results are about 1. A GPU's allows for 16 bits. */
+/* Results are about 1. The first two allow for 16 bits. */
 #define TOLERANCE 0.02
+#define BFLOAT16_TOLERANCE 0.04
 #define CPU_TOLERANCE 1e-4
 
 static gint
@@ -163,7 +165,8 @@ compare (GstClQueue *queue, GstClNet *net, GRand *random, GstClNetTarget target,
     [GST_CL_NET_KERNELS_MATRIX_UNITS] = "matrix units' convolutions" };
   const gboolean gpu = gst_cl_net_target_is_gpu (target);
   const GstClNetTarget reference = { gpu ? GST_CL_NET_KERNELS_PLAIN : GST_CL_NET_KERNELS_PLAIN_CPU,
-    target.halves };
+    target.halves, target.bfloat16 };
+  const gdouble tolerance = gpu ? TOLERANCE : target.bfloat16 ? BFLOAT16_TOLERANCE : CPU_TOLERANCE;
   g_autoptr (GstClQueue) own = gst_cl_queue_new (gst_cl_queue_get_context (queue), error);
   const gint input = add_noise (net, random, gst_cl_net_shape (net, GST_CL_NET_INPUT), 1);
   const gfloat *pixels = g_bytes_get_data (gst_cl_net_value (net, input)->data, NULL);
@@ -182,11 +185,12 @@ compare (GstClQueue *queue, GstClNet *net, GRand *random, GstClNetTarget target,
     const gfloat first = g_array_index (fast, gfloat, i % plain->len);
     const gfloat expected = g_array_index (plain, gfloat, i % plain->len);
 
-    if (fabsf (found - expected) <= (gpu ? TOLERANCE : CPU_TOLERANCE) && found == first)
+    if (fabsf (found - expected) <= tolerance && found == first)
       continue;
     g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED,
         "%s %u of the %s gives %.9g, but the first gives %.9g and the plain kernel %.9g",
-        gpu ? "Tile" : "Run", i / plain->len, names[target.kernels], found, first, expected);
+        gpu ? "Tile" : "Run", i / plain->len,
+        target.bfloat16 ? "layers in bfloat16" : names[target.kernels], found, first, expected);
     return FALSE;
   }
   return TRUE;
@@ -202,12 +206,13 @@ gst_cl_net_check_tiles (GstClQueue *queue, GstClNetTarget target, GError **error
 }
 
 gboolean
-gst_cl_net_check_methods (GstClQueue *queue, gint width, gint height, GError **error)
+gst_cl_net_check_methods (
+    GstClQueue *queue, GstClNetTarget target, gint width, gint height, GError **error)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autoptr (GstClNet) net = build_cpu_network (random, width, height);
 
-  return compare (queue, net, random, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU }, error);
+  return compare (queue, net, random, target, error);
 }
 
 static gboolean
@@ -217,7 +222,7 @@ passes (GstClQueue *queue, GstClNetTarget target, gboolean must)
 
   if (gst_cl_net_target_is_gpu (target)
           ? gst_cl_net_check_tiles (queue, target, &error)
-          : gst_cl_net_check_methods (queue, CPU_WIDTH, CPU_HEIGHT, &error))
+          : gst_cl_net_check_methods (queue, target, CPU_WIDTH, CPU_HEIGHT, &error))
     return TRUE;
   GST_WARNING ("%s", error->message);
   if (must)
@@ -225,18 +230,30 @@ passes (GstClQueue *queue, GstClNetTarget target, gboolean must)
   return FALSE;
 }
 
+static GstClNetTarget
+choose_for_cpu (GstClQueue *queue, GstClPrecision precision, gboolean checks_all)
+{
+  GstClNetTarget target = { GST_CL_NET_KERNELS_CPU };
+
+  for (; checks_all && target.bfloat16 < GST_CL_BFLOAT16_EMULATED; target.bfloat16++) {
+    if (!target.bfloat16 || gst_cl_net_can_use_bfloat16 (queue, target.bfloat16))
+      passes (queue, target, TRUE);
+  }
+  target.bfloat16 = precision == GST_CL_PRECISION_FLOAT32 ? GST_CL_BFLOAT16_NONE
+                                                          : gst_cl_net_choose_bfloat16 (queue);
+  if (target.bfloat16 && !passes (queue, target, checks_all))
+    target.bfloat16 = GST_CL_BFLOAT16_NONE;
+  return target;
+}
+
 GstClNetTarget
 gst_cl_net_choose_target (GstClQueue *queue, const GstClNet *net, GstClPrecision precision)
 {
   const gboolean checks_all = g_getenv ("GST_CL_CHECK") != NULL;
-  const GstClNetTarget cpu = { GST_CL_NET_KERNELS_CPU };
   const GstClNetTarget matrix_units = { GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE };
 
-  if (!gst_cl_queue_is_gpu (queue)) {
-    if (checks_all)
-      passes (queue, cpu, TRUE);
-    return cpu;
-  }
+  if (!gst_cl_queue_is_gpu (queue))
+    return choose_for_cpu (queue, precision, checks_all);
   if (precision != GST_CL_PRECISION_FLOAT32 && !gst_cl_net_fits_halves (net))
     precision = GST_CL_PRECISION_FLOAT32;
 

@@ -6,8 +6,9 @@
 #include "gstclnettarget.h"
 #include "gstclqueue.h"
 
-/* For @net, which has been fused. Matrix units are chosen only if they pass the check below. With
- * GST_CL_CHECK set, every fast kernel that the device has is checked, and one that fails also fails
+/* For @net, which has been fused. Matrix units and bfloat16 are chosen only if they pass the check
+ * below. With GST_CL_CHECK set, every fast kernel that the device has is checked, and one that
+ * fails also fails
  * @queue. */
 GstClNetTarget gst_cl_net_choose_target (
     GstClQueue *queue, const GstClNet *net, GstClPrecision precision);
@@ -18,4 +19,5 @@ gboolean gst_cl_net_check_tiles (GstClQueue *queue, GstClNetTarget target, GErro
 
 /* The same for a CPU's methods, on a picture of this size. Their numbers must not change with the
  * count of workers. */
-gboolean gst_cl_net_check_methods (GstClQueue *queue, gint width, gint height, GError **error);
+gboolean gst_cl_net_check_methods (
+    GstClQueue *queue, GstClNetTarget target, gint width, gint height, GError **error);

@@ -11,10 +11,11 @@ static void
 launch (const GstClNetRun *run, GstClWave wave, gint workers)
 {
   gst_cl_queue_run (run->queue,
-      gst_cl_queue_load (run->queue, "net-cpu.cl", "-cl-denorms-are-zero"), "run_layers",
-      gst_cl_grid (workers, run->batch, 1, 1), GST_CL_VALUE (run->arena), GST_CL_VALUE (run->plan),
-      GST_CL_ARRAY (&run->weights->array), GST_CL_INT (wave.first), GST_CL_INT (wave.count),
-      GST_CL_INT (run->item_size));
+      gst_cl_queue_load (run->queue, "net-cpu.cl", "-cl-denorms-are-zero -DBFLOAT16=%d",
+          run->weights->target.bfloat16),
+      "run_layers", gst_cl_grid (workers, run->batch, 1, 1), GST_CL_VALUE (run->arena),
+      GST_CL_VALUE (run->plan), GST_CL_ARRAY (&run->weights->array), GST_CL_INT (wave.first),
+      GST_CL_INT (wave.count), GST_CL_INT (run->item_size));
 }
 
 void

@@ -13,7 +13,7 @@ typedef struct {
   const GstClNet *net;
   GstClNetLayout *layout;
   gboolean gpu;
-  GstClNetKernels kernels;
+  GstClNetTarget target;
   gint lanes;
   GstClNetView *views; /* of each value; without storage until it is placed */
   const GstClOp **hosts; /* for each value, the operation that may give it a home, or NULL */
@@ -89,11 +89,12 @@ can_slide (const GstClWindow *window, GstClDims result, GstClDims input)
 static GstClLaunchKind
 choose_launch (const Placer *self, const GstClOp *op, GstClDims result, GstClDims first)
 {
-  if (self->kernels <= GST_CL_NET_KERNELS_PLAIN)
+  if (self->target.kernels <= GST_CL_NET_KERNELS_PLAIN)
     return GST_CL_LAUNCH_PLAIN;
   if (!gst_cl_op_is_tiled (op, result.dims[1], first.dims[1]))
     return op->layer == GST_CL_LAYER_PRODUCT ? GST_CL_LAUNCH_PRODUCT : GST_CL_LAUNCH_PLAIN;
-  return self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS && can_slide (&op->window, result, first)
+  return self->target.kernels == GST_CL_NET_KERNELS_MATRIX_UNITS &&
+          can_slide (&op->window, result, first)
       ? GST_CL_LAUNCH_SLIDING_CONVOLUTION
       : GST_CL_LAUNCH_CONVOLUTION;
 }
@@ -105,8 +106,7 @@ add_step (Placer *self, const GstClOp *op, GstClNetView result, GstClNetView fir
   const GstClStep step = { *op, result,
     { first, second ? *second : (GstClNetView){ .storage = GST_CL_NO_STORAGE } },
     choose_launch (self, op, result.shape, first.shape),
-    self->kernels == GST_CL_NET_KERNELS_CPU ? gst_cl_net_choose_method (op, &result, &first)
-                                            : GST_CL_METHOD_PLAIN };
+    gst_cl_net_choose_method (op, &result, &first, self->target) };
 
   g_array_append_val (self->layout->steps, step);
 }
@@ -219,14 +219,16 @@ static void
 lay_out_picture_layer (Placer *self, const GstClOp *op)
 {
   GstClNetView input = view_of (self, op->inputs[0]), result = { 0 }, residual;
+  const GstClDims shape = gst_cl_net_shape (self->net, op->output);
 
   if (self->gpu || op->layer != GST_CL_LAYER_CONVOLUTION || !has_channels_together (self, &input) ||
-      gst_cl_net_suits_winograd (op, gst_cl_net_shape (self->net, op->output), input.shape))
+      gst_cl_net_suits_winograd (op, shape, input.shape) ||
+      gst_cl_net_suits_bfloat16 (op, shape.dims[1], input.shape.dims[1], self->target))
     input = picture_of (self, op->inputs[0]);
   if (op->n_inputs > 1)
     residual = picture_of (self, op->inputs[1]);
   if (!find_home (self, op->output, &result, 0) || !is_picture (self, &result))
-    result = new_view (self, gst_cl_net_shape (self->net, op->output), TRUE);
+    result = new_view (self, shape, TRUE);
   self->views[op->output] = result;
   add_step (self, op, result, input, op->n_inputs > 1 ? &residual : NULL);
 }
@@ -338,7 +340,7 @@ gst_cl_net_lay_out (const GstClNet *net, GstClNetTarget target)
   GstClNetLayout *layout = g_new0 (GstClNetLayout, 1);
   g_autofree GstClNetView *views = g_new0 (GstClNetView, net->values->len);
   g_autofree const GstClOp **hosts = g_new0 (const GstClOp *, net->values->len);
-  Placer self = { net, layout, gpu, target.kernels, lanes, views, hosts };
+  Placer self = { net, layout, gpu, target, lanes, views, hosts };
 
   layout->storages = g_array_new (FALSE, FALSE, sizeof (GstClStorage));
   g_array_set_clear_func (layout->storages, storage_clear);

@@ -25,7 +25,7 @@ typedef struct {
 static inline GstClCells
 gst_cl_step_get_cells (const GstClStep *step)
 {
-  return gst_cl_method_get_cells (step->method, step->result.shape.dims[3]);
+  return gst_cl_method_get_cells (step->method, &step->op.window, step->result.shape.dims[3]);
 }
 
 typedef struct {

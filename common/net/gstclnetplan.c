@@ -208,6 +208,8 @@ describe_method (GstClNetLayer *layer, const GstClStep *step)
   layer->cells_across = cells.across;
   layer->least_cells = cells.least;
   layer->band = cells.band;
+  if (step->method == GST_CL_METHOD_BFLOAT16)
+    gst_cl_net_choose_block (layer);
 }
 
 static GstClNetLayer

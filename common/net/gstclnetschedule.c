@@ -104,7 +104,7 @@ count_ring_rows (const GstClStep *source, const GstClStep *step)
 {
   const GstClWindow *window = &step->op.window;
   const gint made = gst_cl_step_get_cells (source).band, band = gst_cl_step_get_cells (step).band;
-  const gint rows = step->method == GST_CL_METHOD_POINTWISE
+  const gint rows = window->size[0] == 1 && window->stride[0] == 1
       ? MAX (made, band)
       : (band - 1) * window->stride[0] + gst_cl_window_get_extent (window, 0) + made - 1;
 

@@ -6,11 +6,11 @@
 
 #include <glib.h>
 
-/* That of the stored activations and weights. Sums are always 32-bit. */
+/* That of the activations and weights that are multiplied. Sums are always 32-bit. */
 typedef enum {
   GST_CL_PRECISION_AUTO, /* 16 bits only where that is faster */
   GST_CL_PRECISION_FLOAT32,
-  GST_CL_PRECISION_FLOAT16, /* on a GPU; a CPU has no use for them */
+  GST_CL_PRECISION_FLOAT16, /* on any GPU; on a CPU it is AUTO */
 } GstClPrecision;
 
 typedef enum {
@@ -24,6 +24,7 @@ typedef enum {
 typedef struct {
   GstClNetKernels kernels;
   gboolean halves; /* what convolutions read is stored as 16-bit floats */
+  gint bfloat16; /* on a CPU: a GST_CL_BFLOAT16_ */
 } GstClNetTarget;
 
 /* The kind of kernel that runs a layer. A launch has layers of one kind. */

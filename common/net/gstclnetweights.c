@@ -2,6 +2,7 @@
 /* A network's filters on the device. Each kernel's file describes its layout. */
 #include "gstclnetweights.h"
 
+#include "gstclnetmethod.h"
 #include "net-gpu.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ typedef struct {
   GstClFilterPlace *place;
   GstClNetKernels kernels; /* that read it */
   gint filters, taps, depth; /* with their padding */
+  gboolean is_bfloat16;
 } Packing;
 
 static Packing
@@ -28,9 +30,13 @@ plan_packing (GstClFilterPlace *place, const GstClOp *op, GstClNetTarget target)
   const gint *dims = place->given_weights.shape.dims;
   const gboolean dense = op->layer == GST_CL_LAYER_CONVOLUTION;
 
-  if (!gst_cl_net_target_is_gpu (target))
+  if (!gst_cl_net_target_is_gpu (target)) {
+    const gboolean is_bfloat16 = gst_cl_net_suits_bfloat16 (op, dims[0], dims[1], target);
+
     return (Packing){ place, GST_CL_NET_KERNELS_CPU, GST_ROUND_UP_N (dims[0], GST_CL_NET_CPU_LANES),
-      dims[2] * dims[3], dims[1] };
+      dims[2] * dims[3], is_bfloat16 ? GST_ROUND_UP_N (dims[1], GST_CL_NET_SLICE) : dims[1],
+      is_bfloat16 };
+  }
 
   target.kernels =
       gst_cl_op_is_tiled (op, dims[0], dims[1]) ? target.kernels : GST_CL_NET_KERNELS_PLAIN;
@@ -56,13 +62,20 @@ packed_size (const Packing *self)
   return self->filters *
       (self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS
               ? GST_ROUND_UP_N (channels, STEP_CHANNELS) / 2
-              : channels);
+              : channels / (self->is_bfloat16 ? 2 : 1));
 }
 
 /* Where a weight lies, in elements of its own type. */
 static gint
 locate (const Packing *self, gint filter, gint tap, gint channel)
 {
+  if (self->is_bfloat16) {
+    const gint slice = (filter / GST_CL_NET_CPU_LANES * self->depth + channel) / GST_CL_NET_SLICE;
+    const gint pair =
+        ((slice * self->taps + tap) * GST_CL_NET_SLICE + channel % GST_CL_NET_SLICE) / 2;
+
+    return (pair * GST_CL_NET_CPU_LANES + filter % GST_CL_NET_CPU_LANES) * 2 + channel % 2;
+  }
   if (self->kernels == GST_CL_NET_KERNELS_CPU)
     return ((filter / GST_CL_NET_CPU_LANES * self->taps + tap) * self->depth + channel) *
         GST_CL_NET_CPU_LANES +
@@ -115,6 +128,16 @@ gst_cl_to_half (gfloat number)
       (size.v_float < 0x1p-14F ? denormal.mpn.mantissa : nearest_even);
 }
 
+/* The nearest, and from a tie the even one. Processors take denormal ones as 0, at full speed. */
+static guint16
+to_bfloat16 (gfloat number)
+{
+  guint32 bits;
+
+  memcpy (&bits, &number, sizeof bits);
+  return isnan (number) ? G_MAXUINT16 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 static void
 pack (const Packing *self, gfloat *packed)
 {
@@ -133,6 +156,9 @@ pack (const Packing *self, gfloat *packed)
     if (self->kernels == GST_CL_NET_KERNELS_MATRIX_UNITS) {
       for (gint i = 0; i < count; i++)
         halves[places[i]] = gst_cl_to_half (from[i]);
+    } else if (self->is_bfloat16) {
+      for (gint i = 0; i < count; i++)
+        halves[places[i]] = to_bfloat16 (from[i]);
     } else {
       for (gint i = 0; i < count; i++)
         packed[place->weights + shift + places[i]] = fabsf (from[i]) < NEGLIGIBLE ? 0 : from[i];

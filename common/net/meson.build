@@ -15,6 +15,7 @@ family_sources = not has_networks ? [] : files(
   'gstclnetonnxtable.c',
   'gstclnetonnxwindows.c',
   'gstclnetplan.c',
+  'gstclnetprocessor.c',
   'gstclnetrewrite.c',
   'gstclnetschedule.c',
   'gstclnetview.c',

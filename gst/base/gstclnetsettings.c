@@ -57,8 +57,8 @@ gst_cl_net_settings_install (gpointer klass, glong offset)
 
   gst_cl_settings_install (klass, shift (GST_CL_FIELD (GstClNetSettings, precision), offset),
       enum_spec ("precision", "Precision",
-          "How the network stores its numbers. Sums always have 32 bits", "GstClPrecision",
-          precisions));
+          "The bits of the numbers that the network multiplies. Sums always have 32",
+          "GstClPrecision", precisions));
   gst_cl_settings_install (klass, shift (GST_CL_FIELD (GstClNetSettings, order), offset),
       enum_spec ("order", "Order", "The channels of the model's input", "GstClColorOrder", orders));
   gst_cl_settings_install (klass, shift (GST_CL_FIELD (GstClNetSettings, mean), offset),

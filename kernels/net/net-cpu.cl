@@ -8,6 +8,10 @@
 #include "pictures-cpu.cl"
 #include "winograd-cpu.cl"
 
+#if BFLOAT16
+#include "bfloat16-cpu.cl"
+#endif
+
 /* Workers share channels in blocks of so many. */
 #define CHANNEL_BLOCK 32
 
@@ -33,6 +37,12 @@ compute_rows (global const GstClNetLayer *layer, const Worker *worker, int2 cell
     find_picture (worker, &layer->result), find_picture (worker, &layer->first),
     find_picture (worker, &layer->second), cells, channels };
 
+#if BFLOAT16
+  if (layer->method == GST_CL_METHOD_BFLOAT16) {
+    convolve_in_bfloat16 (&share);
+    return;
+  }
+#endif
   if (GST_CL_METHOD_IS_WINOGRAD (layer->method)) {
     convolve_by_winograd (&share);
     return;

@@ -20,6 +20,18 @@
 
 #define GST_CL_NET_MAX_CHAIN 32
 
+/* What multiplies bfloat16 on a CPU. */
+#define GST_CL_BFLOAT16_NONE 0
+#define GST_CL_BFLOAT16_AVX512 1
+#define GST_CL_BFLOAT16_AMX 2
+#define GST_CL_BFLOAT16_EMULATED 3 /* plain C, slowly, for the layers that AMX takes */
+
+/* bfloat16-cpu.cl and products-cpu.cl explain these. */
+#define GST_CL_NET_SLICE 32 /* channels */
+#define GST_CL_NET_PATCH 8192 /* vectors, on the thread's stack */
+#define GST_CL_NET_PRODUCT_PIXELS 32
+#define GST_CL_NET_BFLOAT16_TAPS 49 /* at most */
+
 typedef enum {
   /* On pictures: dims are height, width and channels, and strides those of a row and a pixel. */
   GST_CL_LAYER_CONVOLUTION, /* of `first`; `second`, if any, is a residual that is added */
@@ -57,6 +69,7 @@ typedef enum {
   GST_CL_METHOD_PLAIN, /* a pixel or a run at a time: the reference for the others */
   GST_CL_METHOD_TILES, /* several at a time, in registers */
   GST_CL_METHOD_POINTWISE, /* tiles of a 1x1 convolution, across rows; a cell is a pixel */
+  GST_CL_METHOD_BFLOAT16, /* any dense convolution, with its factors rounded */
 
   /* A cell is a square of pixels. */
   GST_CL_METHOD_WINOGRAD, /* 3x3 */
@@ -148,6 +161,7 @@ typedef struct {
   int least_cells; /* workers that would get fewer share the channels too */
   int feeds_next; /* it runs band by band, as the next layer needs them */
   int band; /* rows, in a chain: a power of two */
+  int block_rows, block_columns; /* the results of one patch of bfloat16 */
 
   /* For a GPU. */
   GstClDivisor by_dims[GST_CL_NET_RANK]; /* but the last is for the threads of that dimension */

@@ -118,13 +118,37 @@ larger (Register first, Register second)
 
 #define VECTOR_AT(pointer) (*(global Floats *) (pointer))
 
+/* What follows a layer's sums. */
+typedef struct {
+  int activation;
+  float alpha, beta;
+  bool adds_first, adds_last; /* the residual */
+} Ending;
+
+/* A loop gets smaller if @activation and @adds are constants. */
+INLINE Ending
+find_ending (global const GstClNetLayer *layer, int activation, bool adds)
+{
+  return (Ending){ activation, layer->activation.alpha, layer->activation.beta,
+    adds && layer->residual_first, adds && !layer->residual_first };
+}
+
+INLINE Floats
+finish_vector (Floats value, global const float *residual, Ending ending)
+{
+  if (ending.adds_first)
+    value += VECTOR_AT (residual);
+  value = activate (value, ending.activation, ending.alpha, ending.beta);
+  return ending.adds_last ? value + VECTOR_AT (residual) : value;
+}
+
 INLINE void
 finish_run (const Share *share, int y, int2 run, int activation, bool adds)
 {
   global const GstClNetLayer *layer = share->layer;
-  const float alpha = layer->activation.alpha, beta = layer->activation.beta;
+  const Ending ending = find_ending (layer, activation, adds);
   const int first = share->channels.x, channels = share->channels.y - first;
-  const int shift = layer->residual_shift, residual_first = layer->residual_first;
+  const int shift = layer->residual_shift;
   const Picture result = share->result, residual = share->residual;
   global float *pixel = pixel_of (&result, y, run.x) + first;
 
@@ -132,16 +156,8 @@ finish_run (const Share *share, int y, int2 run, int activation, bool adds)
     global float *terms = adds ? pixel_of (&residual, y >> shift, x >> shift) + first : 0;
 
     NO_UNROLL
-    for (long i = 0; i < channels; i += LANES) {
-      Floats value = VECTOR_AT (pixel + i);
-
-      if (adds && residual_first)
-        value += VECTOR_AT (terms + i);
-      value = activate (value, activation, alpha, beta);
-      if (adds && !residual_first)
-        value += VECTOR_AT (terms + i);
-      VECTOR_AT (pixel + i) = value;
-    }
+    for (long i = 0; i < channels; i += LANES)
+      VECTOR_AT (pixel + i) = finish_vector (VECTOR_AT (pixel + i), terms + i, ending);
   }
 }
 

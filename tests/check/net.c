@@ -3,6 +3,7 @@
  */
 #include "elements.h"
 #include "gstclnetcheck.h"
+#include "gstclnetprocessor.h"
 #include "gstclnetweights.h"
 
 #include <math.h>
@@ -28,14 +29,19 @@ GST_START_TEST (a_cpus_methods_give_the_plain_result_however_they_are_shared)
   g_autoptr (GstClContext) context = default_context ();
   g_autoptr (GstClQueue) queue = gst_cl_queue_new (context, NULL);
   g_autoptr (GError) error = NULL;
+  const GstClNetTarget target = { GST_CL_NET_KERNELS_CPU, .bfloat16 = __i__ };
   const gint fixed = G_N_ELEMENTS (sizes);
 
-  for (gint i = 0; i < fixed + 48; i++) {
+  if (target.bfloat16 && !gst_cl_net_can_use_bfloat16 (queue, target.bfloat16)) {
+    g_print ("Not tested: this processor lacks bfloat16 of kind %d\n", target.bfloat16);
+    return;
+  }
+  for (gint i = 0; i < fixed + (target.bfloat16 ? 16 : 48); i++) {
     const gint width = i < fixed ? sizes[i][0] : 28 + i;
     const gint height = i < fixed ? sizes[i][1] : 30 + i * 7 % 32;
 
-    fail_unless (gst_cl_net_check_methods (queue, width, height, &error), "%dx%d: %s", width,
-        height, error ? error->message : "");
+    fail_unless (gst_cl_net_check_methods (queue, target, width, height, &error), "%dx%d: %s",
+        width, height, error ? error->message : "");
   }
 }
 GST_END_TEST
@@ -63,7 +69,8 @@ net_suite (void)
 
   tcase_set_timeout (tests, 600);
   if (g_strcmp0 (g_getenv ("GST_CL_EMULATE"), "cpu") == 0) {
-    tcase_add_test (tests, a_cpus_methods_give_the_plain_result_however_they_are_shared);
+    tcase_add_loop_test (tests, a_cpus_methods_give_the_plain_result_however_they_are_shared,
+        GST_CL_BFLOAT16_NONE, GST_CL_BFLOAT16_EMULATED + 1);
   } else {
     /* The small device has too little local memory to stand in for matrix units. */
     tcase_add_loop_test (

@@ -122,6 +122,8 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   if (net) {
     gst_cl_net_fuse (net);
     plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU }, has_head ? &head : NULL);
+    plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_CPU, .bfloat16 = GST_CL_BFLOAT16_EMULATED },
+        has_head ? &head : NULL);
     plan (net, (GstClNetTarget){ GST_CL_NET_KERNELS_MATRIX_UNITS, TRUE }, has_head ? &head : NULL);
   }
   gst_cl_box_head_type.clear (&head);

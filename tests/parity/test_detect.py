@@ -14,6 +14,12 @@ from pipelines import launch, reports, video
 SIZE = (160, 96)
 
 
+@pytest.fixture(autouse=True)
+def float32(monkeypatch):
+    """Scores are compared more closely than 16 bits allow."""
+    monkeypatch.setenv("GST_CL_MATRIX_UNITS", "off")
+
+
 @pytest.fixture(scope="module")
 def frame():
     return cv2.resize(video("vtest.avi", 1)[0], SIZE, interpolation=cv2.INTER_AREA)
@@ -328,6 +334,21 @@ def test_a_model_that_overflows_16_bits_runs_in_32(tmp_path, frame):
     exact, halved = (reports([frame] * 2, line + bits) for bits in ("float32", "float16"))
     assert halved == exact
     assert exact[0]["objects"]
+
+
+def test_bfloat16_moves_a_face_little_and_float32_turns_it_off(monkeypatch):
+    monkeypatch.setenv("GST_CL_EMULATE", "cpu")
+    [picture] = video("Megamind.avi", 1, 40)
+    line = f"cldetect model={networks.trained_models()[0]} size=320 precision="
+    exact = reports([picture], line + "auto")
+    monkeypatch.setenv("GST_CL_MATRIX_UNITS", "emulated")
+    assert reports([picture], line + "float32") == exact
+
+    [rounded] = reports([picture], line + "auto")
+    assert exact[0]["objects"] and rounded != exact[0]
+    for ours, theirs in zip(rounded["objects"], exact[0]["objects"], strict=True):
+        assert ours["confidence"] == pytest.approx(theirs["confidence"], abs=0.01)
+        np.testing.assert_allclose(corners(ours), corners(theirs), atol=1)
 
 
 def edited(edit):

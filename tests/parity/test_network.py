@@ -22,26 +22,26 @@ RUNNER = [
 ]
 
 
-def compare(folder, models, tensor, halves=False):
-    """Returns the bytes of each one's arena."""
+def compare(folder, models, tensor, precision="float32", tolerance=1e-4, references=None):
+    """Returns the bytes of each one's arena. onnxruntime runs the `references`, if any."""
     height, width = tensor.shape[2:]
     paths = [folder / f"{name}.onnx" for name in models]
     for path, model in zip(paths, models.values(), strict=True):
         onnx.save(model, path)
         tensor.tofile(f"{path}.in")
     sizes = subprocess.check_output(
-        [*RUNNER, "float16" if halves else "float32", str(width), str(height), *paths], text=True
+        [*RUNNER, precision, str(width), str(height), *paths], text=True
     )
 
-    for path, model in zip(paths, models.values(), strict=True):
+    for path, model in zip(paths, (references or models).values(), strict=True):
         expected = networks.run(networks.session(model), tensor)
         ends = np.cumsum([output.size for output in expected])
         *found, rest = np.split(np.fromfile(f"{path}.out", np.float32), ends)
         assert rest.size == 0, path.stem
         for ours, theirs in zip(found, expected, strict=True):
             # A score that is next to nothing everywhere is mere rounding in onnxruntime.
-            tolerance = (1e-2 if halves else 1e-4) * max(np.ptp(theirs), 0.01)
-            np.testing.assert_allclose(ours, theirs.ravel(), 0, tolerance, err_msg=path.stem)
+            most = tolerance * max(np.ptp(theirs), 0.01)
+            np.testing.assert_allclose(ours, theirs.ravel(), 0, most, err_msg=path.stem)
     return [int(size) for size in sizes.split()]
 
 
@@ -81,7 +81,50 @@ def test_families(tmp_path, size, half):
 
 def test_sixteen_bits_are_near(tmp_path):
     models = {name: make(Graph()) for name, make in FAMILIES.items()}
-    compare(tmp_path, models, noise(64, 32), halves=True)
+    compare(tmp_path, models, noise(64, 32), "float16", 1e-2)
+
+
+# Depth, filters, window, strides, dilations and pads. The last two do not fit one patch.
+ROUNDED = [
+    (32, 16, (1, 1), (1, 1), (1, 1), (0, 0, 0, 0)),
+    (49, 33, (1, 1), (3, 2), (1, 1), (0, 0, 0, 0)),
+    (16, 48, (3, 3), (1, 1), (1, 1), (1, 1, 1, 1)),
+    (17, 17, (3, 3), (2, 2), (1, 1), (0, 1, 1, 0)),
+    (40, 20, (2, 5), (3, 3), (1, 1), (1, 4, 0, 2)),
+    (24, 16, (3, 2), (2, 1), (3, 4), (5, 0, 2, 3)),
+    (16, 16, (7, 7), (4, 2), (1, 1), (3, 3, 3, 3)),
+    (700, 16, (3, 3), (1, 1), (1, 1), (1, 1, 1, 1)),
+    (530, 18, (3, 3), (2, 2), (1, 1), (1, 1, 1, 1)),
+]
+
+
+def convolution(depth, filters, window, strides, dilations, pads, rounds):
+    """Its input is whole numbers, so both sides round the very same ones."""
+    g = Graph()
+    x = g.Conv(g.input, g.noise(depth, 3, 1, 1, scale=9).round())
+    factors = [g.Relu(x), g.noise(filters, depth, *window, scale=1e-3)]
+    if rounds:
+        factors = [g.Cast(g.Cast(f, to=onnx.TensorProto.BFLOAT16), to=g.type()) for f in factors]
+    y = g.Conv(*factors, g.noise(filters), strides=strides, dilations=dilations, pads=pads)
+    other = g.Conv(
+        g.input,
+        g.noise(filters, 3, *window, scale=0.01),
+        strides=strides,
+        dilations=dilations,
+        pads=pads,
+    )
+    return g.model(g.Add(g.Mul(y, g.Sigmoid(y)), other) if depth % 2 else g.Relu(g.Add(y, other)))
+
+
+@pytest.mark.parametrize("width, height", [(4, 3), (101, 22)])
+def test_a_cpus_bfloat16_rounds_the_factors_and_nothing_else(tmp_path, monkeypatch, width, height):
+    monkeypatch.setenv("GST_CL_EMULATE", "cpu")
+    monkeypatch.setenv("GST_CL_MATRIX_UNITS", "emulated")
+    models, references = (
+        {f"rounded-{i}": convolution(*case, rounds) for i, case in enumerate(ROUNDED)}
+        for rounds in (False, True)
+    )
+    compare(tmp_path, models, (noise(width, height) * 30).round(), "float16", 1e-5, references)
 
 
 def test_memory_is_not_the_sum_of_the_layers(tmp_path):
