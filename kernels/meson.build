@@ -74,6 +74,7 @@ kernel_files = [
   'net/pictures-cpu.cl',
   'net/pictures-gpu.cl',
   'net/matrix-gpu.cl',
+  'net/meeting-cpu.cl',
   'net/net-cpu.cl',
   'net/net-gpu.h',
   'net/net.h',

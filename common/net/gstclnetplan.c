@@ -4,7 +4,7 @@
 
 #include "gstclnetschedule.h"
 
-#define MAX_ARENA (1 << 29) /* floats */
+#define MAX_ARENA ((1 << 29) - (gint64) sizeof (GstClMeeting)) /* floats */
 #define MAX_COST 2e12
 
 typedef struct {
@@ -257,6 +257,7 @@ list_layers (GstClNetPlan *plan, const Planner *planner, gint units)
       wave = &g_array_index (plan->waves, GstClWave, plan->waves->len - 1);
     }
     plan->layers[i] = describe_layer (planner, scheduled, units);
+    plan->layers[i].wave = (gint) plan->waves->len - 1;
     wave->count++;
   }
 }
@@ -361,7 +362,7 @@ gst_cl_net_plan_init (GstClNetPlan *plan, GstClQueue *queue, const GstClNet *net
 
     g_array_append_val (plan->outputs, view);
   }
-  plan->item_size = schedule.arena_size * sizeof (gfloat);
+  plan->item_size = schedule.arena_size * sizeof (gfloat) + (gpu ? 0 : sizeof (GstClMeeting));
   list_layers (plan, &planner, units);
   link_weights (plan->layers, schedule.order->len);
   choose_tiles (plan, queue);

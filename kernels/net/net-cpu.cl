@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A wave of a network's layers on a CPU.
+/* Waves of a network's layers on a CPU.
  *
  * A work-item is a worker, and takes its share of each layer in turn. The second dimension is the
  * item of the batch. A result does not depend on how the workers share its layer. */
@@ -10,6 +10,9 @@
 
 #if BFLOAT16
 #include "bfloat16-cpu.cl"
+#endif
+#if MEETS
+#include "meeting-cpu.cl"
 #endif
 
 /* Workers share channels in blocks of so many. */
@@ -72,6 +75,18 @@ count_cells (global const GstClNetLayer *layer, int rows)
   return (rows + layer->cell_height - 1) / layer->cell_height * layer->cells_across;
 }
 
+/* Whether @workers do better in @more groups than in so many @groups, each with its own filters. */
+INLINE bool
+prefers_groups (global const GstClNetLayer *layer, int cells, int workers, int groups, int more)
+{
+#if BFLOAT16
+  if (layer->method == GST_CL_METHOD_BFLOAT16)
+    return estimate_share (layer, workers / more, more) <
+        estimate_share (layer, workers / groups, groups);
+#endif
+  return cells / layer->least_cells < workers / groups;
+}
+
 /* A small picture with many filters is shared by filters, so each worker reads few weights. */
 INLINE void
 run_alone (global const GstClNetLayer *layer, const Worker *worker)
@@ -81,8 +96,8 @@ run_alone (global const GstClNetLayer *layer, const Worker *worker)
   int groups = 1;
 
   for (int more = 2; more <= min (blocks, worker->count); more++) {
-    if (cells / layer->least_cells < worker->count / groups && worker->count % more == 0 &&
-        blocks % more == 0)
+    if (worker->count % more == 0 && blocks % more == 0 &&
+        prefers_groups (layer, cells, worker->count, groups, more))
       groups = more;
   }
   compute_rows (layer, worker, part_of (cells, worker->index / groups, worker->count / groups),
@@ -132,6 +147,45 @@ run_chain (global const GstClNetLayer *chain, int last, const Worker *worker)
   }
 }
 
+/* A worker's share of the layers from .x up to .y. */
+OUTLINE void
+run_share (global const GstClNetLayer *layers, int2 range, const Worker *worker)
+{
+  for (int i = range.x, start = i; i < range.y; i++) {
+    if (layers[i].feeds_next)
+      continue;
+    if (i > start)
+      run_chain (layers + start, i - start, worker);
+    else if (GST_CL_LAYER_IS_ON_PICTURES (layers[i].kind))
+      run_alone (layers + i, worker);
+    else
+      run_elements (
+          layers + i, worker->arena, (global float *) layers, worker->index, worker->count);
+    start = i + 1;
+  }
+}
+
+#if MEETS
+INLINE void
+run_waves (global const GstClNetLayer *layers, int2 range, Worker worker, GstClMeeting *meeting)
+{
+  for (int2 part = range.xx; part.x < range.y; part.x = part.y) {
+    const int wave = layers[part.x].wave;
+
+    while (part.y < range.y && layers[part.y].wave == wave)
+      part.y++;
+    await_wave (meeting, wave - 1, worker.count);
+    for (int i = 0; i < worker.count; i++) {
+      if (take_share (meeting, wave, worker.index)) {
+        run_share (layers, part, &worker);
+        finish_share (meeting, wave, worker.count);
+      }
+      worker.index = worker.index + 1 < worker.count ? worker.index + 1 : 0;
+    }
+  }
+}
+#endif
+
 kernel void
 run_layers (global float *arena, global const GstClNetLayer *restrict layers,
     global const float *restrict weights, int first_layer, int n_layers, int item_size)
@@ -139,16 +193,16 @@ run_layers (global float *arena, global const GstClNetLayer *restrict layers,
   arena += (GST_CL_NET_HEADER + get_global_id (1) * item_size) / sizeof (float);
 
   const Worker worker = { arena, weights, get_global_id (0), get_global_size (0) };
+  const int2 range = (int2) (first_layer, first_layer + n_layers);
 
-  for (int i = first_layer, start = i; i < first_layer + n_layers; i++) {
-    if (layers[i].feeds_next)
-      continue;
-    if (i > start)
-      run_chain (layers + start, i - start, &worker);
-    else if (GST_CL_LAYER_IS_ON_PICTURES (layers[i].kind))
-      run_alone (layers + i, &worker);
-    else
-      run_elements (layers + i, arena, (global float *) layers, worker.index, worker.count);
-    start = i + 1;
+#if MEETS
+  GstClMeeting *meeting = (GstClMeeting *) ((size_t) arena + item_size) - 1;
+
+  if (first_layer > 0) {
+    run_waves (layers, range, worker, meeting);
+    return;
   }
+  open_meeting (meeting, worker.index);
+#endif
+  run_share (layers, range, &worker);
 }

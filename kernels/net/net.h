@@ -20,6 +20,15 @@
 
 #define GST_CL_NET_MAX_CHAIN 32
 
+/* On a CPU, an item ends with this, for meeting-cpu.cl. Its parts have cache lines of their own. */
+#define GST_CL_NET_MAX_WORKERS 256
+
+typedef struct {
+  int taken[GST_CL_NET_MAX_WORKERS]; /* for each share, the last wave in which a worker took it */
+  int finished, sleepers; /* shares since wave 0; workers */
+  int padding[30];
+} GstClMeeting;
+
 /* What multiplies bfloat16 on a CPU. */
 #define GST_CL_BFLOAT16_NONE 0
 #define GST_CL_BFLOAT16_AVX512 1
@@ -156,6 +165,7 @@ typedef struct {
   int residual_shift; /* 1 if it has half the size, so that each of its pixels serves four */
 
   /* For a CPU. */
+  int wave;
   int method;
   int cell_height, cells_across;
   int least_cells; /* workers that would get fewer share the channels too */
