@@ -19,6 +19,10 @@
 
 #define MAX_CROPS 4096
 
+/* Each size of crop is a run of its own. A GPU could search at least so many pixels in the time
+ * that it takes to launch one. */
+#define PIXELS_OF_A_RUN (640 * 384)
+
 /* A box this near to where a crop was cut, in the network's pixels, may be a part of something. */
 #define CUT_MARGIN 2
 
@@ -355,6 +359,29 @@ report (GstClNetSearch *self, const Found *found, GArray *detections)
   g_array_append_val (detections, detection);
 }
 
+/* Pads all crops to one size, if the runs that this saves cost more than the padding. */
+static void
+join_sizes (GstClSize *sizes, guint count)
+{
+  g_autoptr (GHashTable) runs = g_hash_table_new (NULL, NULL);
+  GstClSize common = { 0 };
+  gint64 pixels = 0;
+
+  for (guint i = 0; i < count; i++) {
+    g_hash_table_add (runs, GINT_TO_POINTER (sizes[i].width << 16 | sizes[i].height));
+    common =
+        (GstClSize){ MAX (common.width, sizes[i].width), MAX (common.height, sizes[i].height) };
+    pixels += (gint64) sizes[i].width * sizes[i].height;
+  }
+
+  const gint64 padding = (gint64) count * common.width * common.height - pixels;
+
+  if (padding > ((gint64) g_hash_table_size (runs) - 1) * PIXELS_OF_A_RUN)
+    return;
+  for (guint i = 0; i < count; i++)
+    sizes[i] = common;
+}
+
 static void
 search (GstClNetSearch *self, const GArray *list, gdouble threshold, GArray *detections)
 {
@@ -365,6 +392,8 @@ search (GstClNetSearch *self, const GArray *list, gdouble threshold, GArray *det
 
   for (guint i = 0; i < list->len; i++)
     inputs[i] = describe_crop (self, &crops[i], &sizes[i]);
+  if (gst_cl_queue_is_gpu (self->queue) && !is_thorough (self))
+    join_sizes (sizes, list->len);
 
   g_autoptr (GArray) cells = gst_cl_runner_run (self->runner, self->request->frame, inputs, sizes,
       list->len, &self->options.convention.colors,
