@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times elements on NV12 frames that are on the device, for one stream and for many.
  *
- * usage: bench-networks ELEMENTS WIDTH HEIGHT BOXES STREAMS...
+ * usage: bench-networks [--clip=FILE] ELEMENTS WIDTH HEIGHT BOXES STREAMS...
  *
  * Each frame carries so many BOXES with the label "thing". It prints the seconds until the first
- * frame came out, and for each count of STREAMS the milliseconds for a frame. */
+ * frame came out, and for each count of STREAMS the milliseconds for a frame.
+ *
+ * FILE has raw frames of that format and size, which play forwards and backwards. Without it the
+ * picture stands still. */
 #include <gst/check/gstharness.h>
 #include <gst/cl/cl.h>
 #include <gst/video/video.h>
@@ -15,13 +18,14 @@
 
 typedef struct {
   GstHarness *harness;
-  GstBuffer *frame;
+  GPtrArray *clip; /* GstBuffer */
   guint frames;
   gint64 until;
 } Stream;
 
+/* @pixels may be NULL. */
 static GstBuffer *
-make_frame (GstAllocator *allocator, const GstVideoInfo *info, gint boxes)
+make_frame (GstAllocator *allocator, const GstVideoInfo *info, const gchar *pixels, gint boxes)
 {
   GstBuffer *frame = gst_buffer_new_allocate (allocator, info->size, NULL);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -29,7 +33,7 @@ make_frame (GstAllocator *allocator, const GstVideoInfo *info, gint boxes)
 
   gst_buffer_map (frame, &map, GST_MAP_WRITE);
   for (gsize i = 0; i < map.size; i++)
-    map.data[i] = 96 + (i * 7 + i / info->width * 3) % 64;
+    map.data[i] = pixels ? (guint8) pixels[i] : 96 + (i * 7 + i / info->width * 3) % 64;
   gst_buffer_unmap (frame, &map);
   for (gint i = 0; i < boxes; i++)
     gst_buffer_add_video_region_of_interest_meta (frame, "thing",
@@ -38,10 +42,28 @@ make_frame (GstAllocator *allocator, const GstVideoInfo *info, gint boxes)
   return frame;
 }
 
+/* @file may be NULL. */
+static GPtrArray *
+make_clip (GstAllocator *allocator, const GstVideoInfo *info, GMappedFile *file, gint boxes)
+{
+  GPtrArray *clip = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+  const gsize count = file ? g_mapped_file_get_length (file) / info->size : 1;
+
+  if (count == 0)
+    g_error ("The clip is shorter than a frame");
+  for (gsize i = 0; i < count; i++)
+    g_ptr_array_add (clip,
+        make_frame (allocator, info,
+            file ? g_mapped_file_get_contents (file) + i * info->size : NULL, boxes));
+  for (gsize i = count - 1; i > 1; i--)
+    g_ptr_array_add (clip, gst_buffer_ref (clip->pdata[i - 1]));
+  return clip;
+}
+
 static void
 process (Stream *stream)
 {
-  GstBuffer *input = gst_buffer_copy (stream->frame);
+  GstBuffer *input = gst_buffer_copy (stream->clip->pdata[stream->frames % stream->clip->len]);
 
   GST_BUFFER_PTS (input) = stream->frames++ * GST_SECOND / 30;
   if (gst_harness_push (stream->harness, input) != GST_FLOW_OK)
@@ -56,7 +78,7 @@ run_stream (gpointer data)
 
   do
     process (stream);
-  while (g_get_monotonic_time () < stream->until);
+  while (g_get_monotonic_time () < stream->until || stream->frames % stream->clip->len != 0);
   return NULL;
 }
 
@@ -102,7 +124,7 @@ static void
 stream_clear (gpointer data)
 {
   gst_harness_teardown (((Stream *) data)->harness);
-  gst_buffer_unref (((Stream *) data)->frame);
+  g_ptr_array_unref (((Stream *) data)->clip);
 }
 
 static gint
@@ -116,12 +138,23 @@ main (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) streams = g_array_new (FALSE, FALSE, sizeof (Stream));
+  g_autoptr (GOptionContext) parser =
+      g_option_context_new ("ELEMENTS WIDTH HEIGHT BOXES STREAMS...");
+  g_autoptr (GMappedFile) file = NULL;
+  g_autofree gchar *path = NULL;
+  const GOptionEntry options[] = {
+    { "clip", 0, 0, G_OPTION_ARG_FILENAME, &path, "Raw frames of NV12", "FILE" }, { 0 }
+  };
   GstVideoInfo info;
 
   gst_init (NULL, NULL);
+  g_option_context_add_main_entries (parser, options, NULL);
+  if (g_option_context_parse (parser, &argc, &argv, &error) && path)
+    file = g_mapped_file_new (path, FALSE, &error);
 
   const gint64 start = g_get_monotonic_time ();
-  g_autoptr (GstClContext) context = gst_cl_context_get (g_getenv ("GST_CL_DEVICE"), &error);
+  g_autoptr (GstClContext) context =
+      error ? NULL : gst_cl_context_get (g_getenv ("GST_CL_DEVICE"), &error);
 
   if (!context || argc < 6) {
     g_printerr ("%s\n", error ? error->message : "Give ELEMENTS WIDTH HEIGHT BOXES STREAMS...");
@@ -139,7 +172,7 @@ main (int argc, char **argv)
 
     while (streams->len < count) {
       Stream stream = { gst_harness_new_parse (argv[1]),
-        make_frame (allocator, &info, to_number (argv[4])) };
+        make_clip (allocator, &info, file, to_number (argv[4])) };
 
       gst_harness_set_src_caps (stream.harness, gst_video_info_to_caps (&info));
       process (&stream);
