@@ -288,6 +288,14 @@ def test_class_names_are_read_as_people_write_them(tmp_path, frame, text):
     assert report["searched"] == ["cat", "sea lion", "\u00e9lan"]
 
 
+def test_escapes_in_names_are_those_of_json_and_python(tmp_path, frame):
+    names = save(tmp_path, rb"""["\ud83d\ude00a", 'it\'s\t\\', '\xe9a']""", "names.txt")
+    [report] = reports(
+        [frame], f"cldetect model={save(tmp_path, yolox(Graph(size=SIZE)))} names={names}"
+    )
+    assert report["searched"] == ["\U0001f600a", "it's\t\\", "\u00e9a"]
+
+
 def test_names_that_only_start_with_numbers_stay_whole(tmp_path, frame):
     names = save(tmp_path, b"20 km/h\n30 km/h\n50 km/h\n", "names.txt")
     [report] = reports(

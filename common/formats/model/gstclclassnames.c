@@ -17,116 +17,78 @@ static const gchar *const coco[] = { "person", "bicycle", "car", "motorcycle", "
   "microwave", "oven", "toaster", "sink", "refrigerator", "book", "clock", "vase", "scissors",
   "teddy bear", "hair drier", "toothbrush", NULL };
 
-/* A name, and the number that stood before it. */
-typedef struct {
-  gchar *name;
-  gint64 number; /* negative if it had none */
-} Entry;
+/* A number or a quoted text, and the colon that makes it a key. */
+#define TOKEN "(?s)(?:([-0-9]+)|(['\"])((?:\\\\.|(?!\\2).)*+)\\2?)\\s*(:?)"
 
-static void
-entry_clear (gpointer entry)
-{
-  g_free (((Entry *) entry)->name);
-}
+/* JSON writes a character beyond 16 bits as two escapes in a row. */
+#define ESCAPE "(?s)(?:\\\\u[[:xdigit:]]{4})+|\\\\x[[:xdigit:]]{2}|\\\\."
 
-static GArray *
-entries_new (void)
-{
-  GArray *entries = g_array_new (FALSE, FALSE, sizeof (Entry));
-
-  g_array_set_clear_func (entries, entry_clear);
-  return entries;
-}
-
-/* The names in the order of their numbers, if they have any. NULL unless those count from 0. */
+/* Puts each of @names at its index in @numbers. NULL unless those count from 0. */
 static GStrv
-put_in_order (const GArray *entries, GError **error)
+put_in_order (const GPtrArray *names, const GArray *numbers, GError **error)
 {
-  g_autofree gchar **names = g_new0 (gchar *, entries->len + 1);
+  g_autofree gchar **ordered = g_new0 (gchar *, names->len + 1);
 
-  for (guint i = 0; i < entries->len; i++) {
-    const Entry *entry = &g_array_index (entries, Entry, i);
-    const gint64 index = entry->number < 0 ? i : entry->number;
+  for (guint i = 0; i < names->len; i++) {
+    const gint64 index = g_array_index (numbers, gint64, i);
 
-    if (index >= entries->len || names[index]) {
+    if (index >= names->len || ordered[index]) {
       (void) GST_CL_BAD_FILE (error,
           "the numbers of its %u class names must be those from 0 to %u, each once, but \"%.100s\" "
           "has the number %" G_GINT64_FORMAT,
-          entries->len, entries->len - 1, entry->name, index);
+          names->len, names->len - 1, (gchar *) names->pdata[i], index);
       return NULL;
     }
-    names[index] = entry->name;
+    ordered[index] = names->pdata[i];
   }
-  return g_strdupv (names);
+  return g_strdupv (ordered);
 }
 
-/* The character of @count hexadecimal digits at @text, or 0. */
-static gunichar
-read_digits (const gchar *text, gsize count)
+static gboolean
+append_escaped (const GMatchInfo *escape, GString *name, gpointer unused)
 {
-  g_autofree gchar *digits = g_strndup (text, count);
-  guint64 code = 0;
+  g_autofree gchar *text = g_match_info_fetch (escape, 0);
+  g_autofree gunichar2 *units = g_new0 (gunichar2, strlen (text));
+  const gboolean is_code = g_ascii_isxdigit (text[2]);
+  gchar *at = text;
 
-  return strlen (digits) == count &&
-          g_ascii_string_to_unsigned (digits, 16, 0, G_MAXUINT16, &code, NULL)
-      ? (gunichar) code
-      : 0;
-}
+  for (guint i = 0; is_code && *at; i++)
+    units[i] = g_ascii_strtoull (at + strlen ("\\u"), &at, 16);
 
-/* @text is after a backslash. Returns the last character of the escape. */
-static const gchar *
-read_escape (const gchar *text, GString *name)
-{
-  const gsize count = *text == 'u' ? 4 : *text == 'x' ? 2 : 0;
-  const gunichar code = count ? read_digits (text + 1, count) : 0;
+  g_autofree gchar *plain =
+      is_code ? g_utf16_to_utf8 (units, -1, NULL, NULL, NULL) : g_strcompress (text);
 
-  if (!code) {
-    g_string_append_c (name, *text);
-    return text;
-  }
-  g_string_append_unichar (name, g_unichar_validate (code) ? code : 0xfffd);
-  return text + count;
-}
-
-/* @text is at the opening quote, and ends up after the closing one. */
-static gchar *
-read_quoted (const gchar **text)
-{
-  const gchar quote = **text, *at = *text + 1;
-  GString *name = g_string_new (NULL);
-
-  for (; *at && *at != quote; at++) {
-    if (at[0] == '\\' && at[1])
-      at = read_escape (at + 1, name);
-    else
-      g_string_append_c (name, *at);
-  }
-  *text = at + (*at != '\0');
-  return g_string_free (name, FALSE);
+  g_string_append (name, plain ? plain : "\ufffd");
+  return FALSE;
 }
 
 gboolean
 gst_cl_class_names_parse (const gchar *text, GStrv *names, GError **error)
 {
-  g_autoptr (GArray) entries = entries_new ();
-  gint64 number = -1;
+  g_autoptr (GRegex) token = g_regex_new (TOKEN, G_REGEX_RAW, 0, NULL);
+  g_autoptr (GRegex) escape = g_regex_new (ESCAPE, 0, 0, NULL);
+  g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GArray) numbers = g_array_new (FALSE, FALSE, sizeof (gint64));
+  g_autoptr (GMatchInfo) match = NULL;
+  gint64 number = 0;
 
-  while ((text = strpbrk (text, "'\"-" DIGITS))) {
-    const gsize digits = strspn (text, "-" DIGITS);
-    g_autofree gchar *word = digits ? g_strndup (text, digits) : read_quoted (&text);
+  for (g_regex_match (token, text, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL)) {
+    g_auto (GStrv) parts = g_match_info_fetch_all (match);
+    const gchar *word = *parts[1] ? parts[1] : parts[3];
 
-    text += digits;
-    text += strspn (text, " \t\r\n");
-    if (*text == ':' && !g_ascii_string_to_signed (word, 10, 0, G_MAXINT, &number, NULL))
+    if (!*parts[4]) {
+      g_ptr_array_add (
+          found, g_regex_replace_eval (escape, word, -1, 0, 0, append_escaped, NULL, NULL));
+      g_array_append_val (numbers, number);
+      number = found->len;
+    } else if (!g_ascii_string_to_signed (word, 10, 0, G_MAXINT, &number, NULL)) {
       return GST_CL_BAD_FILE (
           error, "its class names have the key \"%.100s\", which is not a class's number", word);
-    if (*text != ':') {
-      g_array_append_vals (entries, &(Entry){ g_steal_pointer (&word), number }, 1);
-      number = -1;
     }
   }
-  *names = entries->len ? put_in_order (entries, error) : NULL;
-  return *names || entries->len == 0;
+  *names = found->len ? put_in_order (found, numbers, error) : NULL;
+  return *names || found->len == 0;
 }
 
 /* A name may be quoted, as in YAML or CSV. */
@@ -143,7 +105,7 @@ copy_name (const gchar *text)
 /* Whether the lines are numbered, as "0 person" and "0: person" are. Names such as "20 km/h" also
  * start with numbers, but those lie far apart or repeat. */
 static gboolean
-read_numbered (const GPtrArray *lines, GArray *entries)
+read_numbered (const GPtrArray *lines, GPtrArray *names, GArray *numbers)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
 
@@ -156,7 +118,8 @@ read_numbered (const GPtrArray *lines, GArray *entries)
         number > 2 * (gint64) lines->len)
       return FALSE;
     g_hash_table_add (seen, GINT_TO_POINTER (number));
-    g_array_append_vals (entries, &(Entry){ copy_name (name), number }, 1);
+    g_ptr_array_add (names, copy_name (name));
+    g_array_append_val (numbers, number);
   }
   return 2 * g_hash_table_size (seen) > lines->len;
 }
@@ -166,7 +129,8 @@ parse_file (const gchar *text, GError **error)
 {
   g_auto (GStrv) all = g_strsplit_set (text, "\r\n", -1);
   g_autoptr (GPtrArray) lines = g_ptr_array_new ();
-  g_autoptr (GArray) entries = entries_new ();
+  g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GArray) numbers = g_array_new (FALSE, FALSE, sizeof (gint64));
   g_autoptr (GString) joined = g_string_new (NULL);
   GStrv names = NULL;
 
@@ -179,12 +143,12 @@ parse_file (const gchar *text, GError **error)
   if (g_regex_match_simple ("^\\s*(\\[\\s*['\"]|\\{\\s*['\"0-9])", joined->str, 0, 0) &&
       (!gst_cl_class_names_parse (joined->str, &names, error) || names))
     return names;
-  if (!read_numbered (lines, entries)) {
-    g_array_set_size (entries, 0);
-    for (guint i = 0; i < lines->len; i++)
-      g_array_append_vals (entries, &(Entry){ copy_name (lines->pdata[i]), -1 }, 1);
-  }
-  return put_in_order (entries, error);
+  if (read_numbered (lines, found, numbers))
+    return put_in_order (found, numbers, error);
+  names = g_new0 (gchar *, lines->len + 1);
+  for (guint i = 0; i < lines->len; i++)
+    names[i] = copy_name (lines->pdata[i]);
+  return names;
 }
 
 GStrv

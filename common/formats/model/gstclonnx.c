@@ -16,6 +16,7 @@
 #define PARSER_ALLOWANCE (64 * GST_CL_MIB)
 #define PARSER_STACK (128 * 1024)
 
+#define TYPE(name) ONNX__TENSOR_PROTO__DATA_TYPE__##name
 #define QUANTISED "the model is quantised (%s); use its float32 or float16 export"
 
 gint64
@@ -77,34 +78,13 @@ from_half (guint16 bits)
   return bits >> 15 ? -magnitude : magnitude;
 }
 
-/* The bytes of an element, and how many the tensor lists outside its raw data. 0 for other types.
- */
-static gsize
-element_size (const Onnx__TensorProto *tensor, gsize *listed)
-{
-  switch (tensor->data_type) {
-    case ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT:
-      *listed = tensor->n_float_data;
-      return 4;
-    case ONNX__TENSOR_PROTO__DATA_TYPE__DOUBLE:
-      *listed = tensor->n_double_data;
-      return 8;
-    case ONNX__TENSOR_PROTO__DATA_TYPE__INT64:
-      *listed = tensor->n_int64_data;
-      return 8;
-    case ONNX__TENSOR_PROTO__DATA_TYPE__INT32:
-      *listed = tensor->n_int32_data;
-      return 4;
-    case ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT16:
-      *listed = tensor->n_int32_data;
-      return 2;
-    case ONNX__TENSOR_PROTO__DATA_TYPE__BOOL:
-      *listed = tensor->n_int32_data;
-      return 1;
-    default:
-      return 0;
-  }
-}
+/* The size of a raw element of each of ONNX's types that is read. */
+static const guint8 element_sizes[] = { [TYPE (FLOAT)] = 4,
+  [TYPE (DOUBLE)] = 8,
+  [TYPE (INT64)] = 8,
+  [TYPE (INT32)] = 4,
+  [TYPE (FLOAT16)] = 2,
+  [TYPE (BOOL)] = 1 };
 
 static gfloat
 element_at (const Onnx__TensorProto *tensor, gsize i)
@@ -112,15 +92,15 @@ element_at (const Onnx__TensorProto *tensor, gsize i)
   const guint8 *raw = tensor->raw_data.len ? tensor->raw_data.data : NULL;
 
   switch (tensor->data_type) {
-    case ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT:
+    case TYPE (FLOAT):
       return raw ? GST_READ_FLOAT_LE (raw + 4 * i) : tensor->float_data[i];
-    case ONNX__TENSOR_PROTO__DATA_TYPE__DOUBLE:
+    case TYPE (DOUBLE):
       return (gfloat) (raw ? GST_READ_DOUBLE_LE (raw + 8 * i) : tensor->double_data[i]);
-    case ONNX__TENSOR_PROTO__DATA_TYPE__INT64:
+    case TYPE (INT64):
       return (gfloat) (raw ? (gint64) GST_READ_UINT64_LE (raw + 8 * i) : tensor->int64_data[i]);
-    case ONNX__TENSOR_PROTO__DATA_TYPE__INT32:
+    case TYPE (INT32):
       return (gfloat) (raw ? (gint32) GST_READ_UINT32_LE (raw + 4 * i) : tensor->int32_data[i]);
-    case ONNX__TENSOR_PROTO__DATA_TYPE__BOOL:
+    case TYPE (BOOL):
       return (raw ? raw[i] : tensor->int32_data[i]) != 0;
     default:
       return from_half (raw ? GST_READ_UINT16_LE (raw + 2 * i) : (guint16) tensor->int32_data[i]);
@@ -130,15 +110,18 @@ element_at (const Onnx__TensorProto *tensor, gsize i)
 static gboolean
 read_tensor (GstClTensor *to, const Onnx__TensorProto *from, const gchar *name, GError **error)
 {
-  gsize listed = 0;
-  const gsize size = element_size (from, &listed);
+  const guint type = from->data_type;
+  const gsize size = type < G_N_ELEMENTS (element_sizes) ? element_sizes[type] : 0;
+  const gsize listed = type == TYPE (FLOAT) ? from->n_float_data
+      : type == TYPE (DOUBLE)               ? from->n_double_data
+      : type == TYPE (INT64)                ? from->n_int64_data
+                                            : from->n_int32_data;
 
   if (from->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
     return GST_CL_BAD_FILE (error,
         "its weights are external data, in another file; make one file of them with Python's "
         "onnx.save(onnx.load(IN), OUT)");
-  if (from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT8 ||
-      from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__UINT8)
+  if (type == TYPE (INT8) || type == TYPE (UINT8))
     return GST_CL_BAD_FILE (error, QUANTISED, "it has 8-bit tensors");
   if (size == 0)
     return GST_CL_BAD_FILE (error,
@@ -164,9 +147,7 @@ read_tensor (GstClTensor *to, const Onnx__TensorProto *from, const gchar *name, 
   for (gsize i = 0; i < count; i++)
     finite &= isfinite (numbers[i] = element_at (from, i));
   to->data = g_bytes_new_take (numbers, count * sizeof *numbers);
-  to->integer = from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT64 ||
-      from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT32 ||
-      from->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__BOOL;
+  to->integer = type == TYPE (INT64) || type == TYPE (INT32) || type == TYPE (BOOL);
   /* A lone infinity is a bound, or the padding of a pool. */
   return finite || (count == 1 && isinf (numbers[0])) ||
       GST_CL_BAD_FILE (error, "the tensor \"%s\" holds NaN or infinity", name);
@@ -193,8 +174,7 @@ read_attribute (
 
     to->text = keep_text (onnx, text, MAX_NAME);
   }
-  list.data_type =
-      real ? ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT : ONNX__TENSOR_PROTO__DATA_TYPE__INT64;
+  list.data_type = real ? TYPE (FLOAT) : TYPE (INT64);
   list.n_dims = count > 0 || from->type == ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS;
   list.dims = &count;
   list.n_float_data = list.n_int64_data = list.n_dims ? count : 1;
@@ -299,13 +279,12 @@ read_picture (GstClOnnxInput *input, const Onnx__TypeProto__Tensor *type, GError
   input->channels = input->channels_last ? last : second ? second : 3;
   input->height = declared_length (type->shape, 2 - input->channels_last);
   input->width = declared_length (type->shape, 3 - input->channels_last);
-  input->has_bytes = type->elem_type == ONNX__TENSOR_PROTO__DATA_TYPE__UINT8;
+  input->has_bytes = type->elem_type == TYPE (UINT8);
   if (input->channels != 1 && input->channels != 3)
     return GST_CL_BAD_FILE (
         error, "its input has %d channels, but a picture has one or three", input->channels);
-  if (!input->has_bytes && type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT &&
-      type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT16 &&
-      type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__DOUBLE)
+  if (!input->has_bytes && type->elem_type != TYPE (FLOAT) && type->elem_type != TYPE (FLOAT16) &&
+      type->elem_type != TYPE (DOUBLE))
     return GST_CL_BAD_FILE (error,
         "its input has ONNX's type %d; export the model with an input of float32, float16 or uint8",
         type->elem_type);
@@ -416,39 +395,24 @@ read_metadata (GstClOnnx *onnx, const Onnx__ModelProto *model)
   }
 }
 
-/* What people have in place of a model. */
-static gboolean
-check_start (const gchar *text, const gchar *end, GError **error)
-{
-  if (text == end)
-    return GST_CL_BAD_FILE (error, "the file is empty");
-  if (gst_cl_text_starts_with (text, end, "PK\3\4") ||
-      gst_cl_text_starts_with (text, end, "\x80\2"))
-    return GST_CL_BAD_FILE (
-        error, "this is an archive or a PyTorch checkpoint, not ONNX; export the model to ONNX");
-  while (text < end && (g_ascii_isspace (*text) || strchr ("\xef\xbb\xbf", *text)))
-    text++;
-  if (gst_cl_text_starts_with (text, end, "version https://git-lfs"))
-    return GST_CL_BAD_FILE (
-        error, "this is a Git LFS pointer, not the model; fetch the model with `git lfs pull`");
-  if (gst_cl_text_starts_with (text, end, "<?xml") || gst_cl_text_starts_with (text, end, "%YAML"))
-    return GST_CL_BAD_FILE (
-        error, "this is XML or YAML, not ONNX; OpenCV's models are for clcascade and clhog");
-  if (gst_cl_text_starts_with (text, end, "<"))
-    return GST_CL_BAD_FILE (error, "this is a web page, not the model; download the raw file");
-  return TRUE;
-}
-
 static gboolean
 parse (GstClOnnx *onnx, GBytes *bytes, GError **error)
 {
-  gsize size;
-  const gchar *text = g_bytes_get_data (bytes, &size);
+  const gsize size = g_bytes_get_size (bytes);
+  const gchar *text = g_bytes_get_size (bytes) ? g_bytes_get_data (bytes, NULL) : "";
   Budget budget = { 4 * size + PARSER_ALLOWANCE, (guintptr) __builtin_frame_address (0) };
   ProtobufCAllocator allocator = { allocate, release, &budget };
 
-  if (!check_start (text, size ? text + size : text, error))
+  if (!gst_cl_input_check_download (text, text + size, error))
     return FALSE;
+  if (gst_cl_text_starts_with (text, text + size, "PK\3\4") ||
+      gst_cl_text_starts_with (text, text + size, "\x80\2"))
+    return GST_CL_BAD_FILE (
+        error, "this is an archive or a PyTorch checkpoint, not ONNX; export the model to ONNX");
+  if (gst_cl_text_starts_with (text, text + size, "<?xml") ||
+      gst_cl_text_starts_with (text, text + size, "%YAML"))
+    return GST_CL_BAD_FILE (
+        error, "this is XML or YAML, not ONNX; OpenCV's models are for clcascade and clhog");
 
   Onnx__ModelProto *model = onnx__model_proto__unpack (&allocator, size, (const guint8 *) text);
   g_autoptr (GHashTable) numbers = g_hash_table_new (g_str_hash, g_str_equal);

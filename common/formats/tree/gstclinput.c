@@ -6,6 +6,7 @@
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 
+#define SNIFF_SIZE 1024
 #define GZIP_MAGIC "\x1f\x8b"
 #define FAIL(error, ...) (g_set_error (error, GST_RESOURCE_ERROR, __VA_ARGS__), FALSE)
 
@@ -112,6 +113,24 @@ gst_cl_input_to_utf8 (GBytes *bytes, GError **error)
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
         "damaged UTF-16 text, or " GST_CL_TRUNCATED);
   return converted ? g_bytes_new_take (converted, size) : NULL;
+}
+
+gboolean
+gst_cl_input_check_download (const gchar *text, const gchar *end, GError **error)
+{
+  g_autofree gchar *start = g_ascii_strdown (text, MIN (end - text, SNIFF_SIZE));
+  const gchar *head = start + strspn (start, " \t\r\n\xef\xbb\xbf");
+
+  if (text == end)
+    return GST_CL_BAD_FILE (error, "the file is empty");
+  if (*head == '<' && (strstr (head, "<!doctype html") || strstr (head, "<html")) &&
+      !strstr (head, "<opencv_storage"))
+    return GST_CL_BAD_FILE (error, "this is a web page; download the raw file instead");
+  if (g_str_has_prefix (head, "404: not found"))
+    return GST_CL_BAD_FILE (
+        error, "this is a web server's '404: Not Found'; check the address and download it again");
+  return !g_str_has_prefix (head, "version https://git-lfs") ||
+      GST_CL_BAD_FILE (error, "this is a Git LFS pointer; fetch the file with 'git lfs pull'");
 }
 
 const gchar *

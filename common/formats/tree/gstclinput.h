@@ -23,6 +23,9 @@ gchar *gst_cl_input_read_lines (const gchar *path, GError **error);
 /* Converts text that has the mark of UTF-16; any other is returned as it is. */
 GBytes *gst_cl_input_to_utf8 (GBytes *bytes, GError **error);
 
+/* Names what a failed download leaves, such as a web page. */
+gboolean gst_cl_input_check_download (const gchar *text, const gchar *end, GError **error);
+
 /* Puts the file's name before the message. */
 void gst_cl_input_blame (const gchar *name, GError **error);
 

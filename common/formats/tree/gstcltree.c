@@ -41,32 +41,6 @@ refuse_word (GstClNode *root, const gchar *text, const gchar *word, const gchar 
       root, "line %d: '%.*s' is not a number; a plain list holds nothing else", line, length, word);
 }
 
-/* Names what a failed download leaves, and files that are not text at all. */
-static gboolean
-check_content (GstClNode *root, const gchar *text, const gchar *end)
-{
-  const gsize size = MIN (end - text, SNIFF_SIZE);
-  g_autofree gchar *head = g_ascii_strdown (text, size);
-
-  if (size == 0)
-    gst_cl_node_fail (root, "the file is empty");
-  if (strlen (head) < size || *head == '\x80')
-    gst_cl_node_fail (root,
-        "this is a binary file, such as a picture, a map or a pickle; name an XML, YAML or JSON "
-        "file");
-  if (*head == '<' && (strstr (head, "<!doctype html") || strstr (head, "<html")) &&
-      !strstr (head, "<opencv_storage"))
-    gst_cl_node_fail (root, "this is a web page; download the raw file instead");
-  if (g_str_has_prefix (head, "```"))
-    gst_cl_node_fail (root, "this is Markdown; remove the lines of backquotes");
-  if (g_str_has_prefix (head, "404: not found"))
-    gst_cl_node_fail (
-        root, "this is a web server's '404: Not Found'; check the address and download it again");
-  if (g_str_has_prefix (head, "version https://git-lfs"))
-    gst_cl_node_fail (root, "this is a Git LFS pointer; fetch the file with 'git lfs pull'");
-  return gst_cl_node_is_ok (root);
-}
-
 static void
 parse_text (GstClNode *root, const gchar *text, const gchar *end)
 {
@@ -76,7 +50,13 @@ parse_text (GstClNode *root, const gchar *text, const gchar *end)
   const gchar *first = text;
   while (first < end && g_ascii_isspace (*first))
     first++;
-  if (!check_content (root, first, end))
+  if (first < end && (memchr (first, 0, MIN (end - first, SNIFF_SIZE)) || *first == '\x80'))
+    gst_cl_node_fail (root,
+        "this is a binary file, such as a picture, a map or a pickle; name an XML, YAML or JSON "
+        "file");
+  if (gst_cl_text_starts_with (first, end, "```"))
+    gst_cl_node_fail (root, "this is Markdown; remove the lines of backquotes");
+  if (root->error || !gst_cl_input_check_download (first, end, &root->error))
     return;
 
   g_autoptr (GArray) list = gst_cl_numbers_new ();
