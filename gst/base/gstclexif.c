@@ -3,6 +3,8 @@
  * field, and has had overflows in some; this reads one. */
 #include "gstclexif.h"
 
+/* The inline readers load numbers from any address, which C does not allow. */
+#define GST_BYTE_READER_DISABLE_INLINES
 #include <gst/base/gstbytereader.h>
 #include <stdio.h>
 

@@ -403,14 +403,16 @@ GST_START_TEST (after_a_change_of_shape_a_held_object_could_be_anywhere)
 }
 GST_END_TEST
 
-/* A mixer drops the box of its first input. That matters only if nothing has covered it yet. */
+/* A mixer drops the box of its first input. That matters only if nothing has covered it yet.
+ * On GStreamer 1.22, the mixer leaks an allocator that it is offered. */
 GST_START_TEST (boxes_that_a_mixer_has_dropped_cover_all)
 {
   const gchar *source = "videotestsrc num-buffers=1 pattern=white "
                         "! video/x-raw,format=I420,width=100,height=8";
   const gchar *box = scratch_file ("boxes.txt", "1,1,10,1,20,4\n", -1);
   g_autoptr (GstElement) pipeline = pipeline_new (
-      "compositor name=mixer ! video/x-raw,format=I420 ! identity name=lossy ! clhog ! " FILL
+      "compositor name=mixer ! video/x-raw,format=I420 ! identity name=lossy drop-allocation=true "
+      "! clhog ! " FILL
       " ! fakesink name=sink %s ! clreplay location=%s ! %s ! mixer. %s ! clhog ! clredact ! "
       "mixer.",
       source, box, __i__ ? "clredact" : "identity", source);

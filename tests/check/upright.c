@@ -208,7 +208,9 @@ GST_START_TEST (a_photo_is_searched_as_its_exif_says_whatever_decodes_it)
 {
   /* In Exif's order, from 2. */
   const gchar *const rotations[] = { "horiz", "180", "vert", "ul-lr", "90r", "ur-ll", "90l" };
-  const gchar *const movers[] = { "videoflip video-direction=90r", "compositor" };
+  /* On GStreamer 1.22, the mixer leaks an allocator that it is offered. */
+  const gchar *const movers[] = { "videoflip video-direction=90r",
+    "compositor ! identity drop-allocation=true" };
 
   for (guint i = 0; i < G_N_ELEMENTS (rotations) + G_N_ELEMENTS (movers); i++) {
     const gboolean moved = i >= G_N_ELEMENTS (rotations);
