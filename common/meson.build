@@ -99,8 +99,11 @@ families = {
   'meta': clvision_dep,
   'queue': declare_dependency(
     link_with: static_library('gstclqueue', kernel_resources,
-      'cl/gstclbatcher.c', 'cl/gstclcommands.c', 'cl/gstcldispatch.c', 'cl/gstclexternal.c',
-      'cl/gstclpoclcache.c', 'cl/gstclpoclgrids.c', 'cl/gstclprofile.c', 'cl/gstclprogram.c', 'cl/gstclqueue.c', 'cl/gstclshared.c',
+      'cl/gstclbatcher.c', 'cl/gstclcommands.c', 'cl/gstcldispatch.c',
+      'cl/gstclexternal.c', 'cl/gstclissuer.c',
+      'cl/gstcljoint.c', 'cl/gstcljointplan.c', 'cl/gstcljointsource.c',
+      'cl/gstclpoclcache.c', 'cl/gstclpoclgrids.c', 'cl/gstclprofile.c', 'cl/gstclprogram.c',
+      'cl/gstclqueue.c', 'cl/gstclshared.c',
       include_directories: queue_include, dependencies: [clvision_dep, gio_dep],
       link_with: support, gnu_symbol_visibility: 'hidden'),
     include_directories: queue_include, dependencies: [clvision_dep, gio_dep, dependency('dl')]),

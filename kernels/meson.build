@@ -1,7 +1,10 @@
 kernel_files = [
+  'cl/joint-gpu.cl',
+  'cl/joint.h',
   'cl/lanes.cl',
   'cl/layout.h',
   'cl/prelude.cl',
+  'cl/records.cl',
   'cl/unaligned.cl',
   'detect/cascade-cpu.cl',
   'detect/cascade-gpu.cl',

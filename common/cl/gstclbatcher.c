@@ -28,6 +28,7 @@ typedef struct Request {
 struct GstClBatcher {
   GstClBatchFunc run;
   gpointer data;
+  guint least_second;
 
   GMutex lock;
   GQueue waiting; /* Request */
@@ -35,12 +36,13 @@ struct GstClBatcher {
 };
 
 GstClBatcher *
-gst_cl_batcher_new (GstClBatchFunc run, gpointer data)
+gst_cl_batcher_new (GstClBatchFunc run, gpointer data, guint least_second)
 {
   GstClBatcher *self = g_new0 (GstClBatcher, 1);
 
   self->run = run;
   self->data = data;
+  self->least_second = least_second;
   g_mutex_init (&self->lock);
   return self;
 }
@@ -76,7 +78,9 @@ wait_to_be_woken (Request *request)
 static void
 start_batch (GstClBatcher *self)
 {
-  if (self->waiting.length == 0 || self->batches > 1 || 2 * self->waiting.length < self->jobs)
+  const guint least = self->batches == 0 ? 1 : MAX ((self->jobs + 1) / 2, self->least_second);
+
+  if (self->waiting.length < least || self->batches > 1)
     return;
 
   Request *leader = g_queue_peek_head (&self->waiting);

@@ -15,7 +15,8 @@ typedef struct GstClBatcher GstClBatcher;
  * calls may be under way at a time. FALSE if it could not do them together. */
 typedef gboolean (*GstClBatchFunc) (gpointer const *jobs, guint count, gpointer data);
 
-GstClBatcher *gst_cl_batcher_new (GstClBatchFunc run, gpointer data);
+/* A batch starts beside another only if it has at least @least_second jobs. */
+GstClBatcher *gst_cl_batcher_new (GstClBatchFunc run, gpointer data, guint least_second);
 void gst_cl_batcher_free (GstClBatcher *batcher);
 
 /* Waits until @job has been in a batch, and returns what that returned. */

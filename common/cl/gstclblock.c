@@ -11,8 +11,9 @@
 /* A spare block that nobody has wanted for so long belongs to a stream that has gone. */
 #define SPARE_LIFETIME (5 * G_TIME_SPAN_SECOND)
 
-/* A request that no spare block fits means that the streams have changed. Then the spares that
- * are this old, or past this many, are freed. */
+/* A request for a size that no block has means that the streams have changed. Then the spares that
+ * are this old, or past this many, are freed. Not sooner: freeing makes a GPU's driver wait for the
+ * device, and the spares of many streams come and go in waves. */
 #define SPARE_LIFETIME_ON_CHANGE G_TIME_SPAN_SECOND
 #define MAX_SPARES 32
 
@@ -26,14 +27,30 @@ block_new (gsize size)
   return block;
 }
 
+/* Changes the count of the recycled blocks of @size, spare or in use, and returns the old one. */
+static gint
+count_blocks (GstClContext *context, gsize size, gint change)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
+  gpointer key = GSIZE_TO_POINTER (size);
+  const gint count = GPOINTER_TO_INT (g_hash_table_lookup (context->block_counts, key));
+
+  if (count + change > 0)
+    g_hash_table_insert (context->block_counts, key, GINT_TO_POINTER (count + change));
+  else
+    g_hash_table_remove (context->block_counts, key);
+  return count;
+}
+
 static void
 block_free (GstClBlock *block, GstClContext *context)
 {
+  if (!block->borrowed)
+    count_blocks (context, block->size, -1);
   gst_cl_block_wait (block, GST_MAP_WRITE, context);
   g_clear_pointer (&block->write, gst_cl_event_release);
   g_ptr_array_unref (block->reads);
-  if (block->device)
-    clReleaseMemObject (block->device);
+  g_clear_pointer (&block->device, gst_cl_allocation_unref);
   gst_cl_host_memory_clear (&block->host, context);
   g_free (block);
 }
@@ -91,7 +108,8 @@ gst_cl_block_acquire (GstClContext *context, gsize size, GError **error)
 
   if (block)
     return block;
-  free_stale (context, SPARE_LIFETIME_ON_CHANGE, MAX_SPARES);
+  if (count_blocks (context, size, 1) == 0)
+    free_stale (context, SPARE_LIFETIME_ON_CHANGE, MAX_SPARES);
 
   block = block_new (size);
   /* Of all the ways to share memory with the host, this is the one that no driver copies for. */
@@ -106,7 +124,7 @@ gst_cl_block_acquire (GstClContext *context, gsize size, GError **error)
 GstClBlock *
 gst_cl_block_borrow (GstClContext *context, gpointer data, gsize size, GError **error)
 {
-  cl_mem device =
+  GstClAllocation *device =
       gst_cl_allocate (context, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, size, data, error);
 
   if (!device)
@@ -139,38 +157,53 @@ gst_cl_block_free_spares (GstClContext *context)
   free_all (&context->spare_blocks, context);
 }
 
+gboolean
+gst_cl_block_provide_host (GstClBlock *block, GstClContext *context, GError **error)
+{
+  return block->host.data || gst_cl_host_memory_init (&block->host, context, block->size, error);
+}
+
+static void
+add_event (GPtrArray *events, cl_event event)
+{
+  clRetainEvent (event);
+  g_ptr_array_add (events, event);
+}
+
 void
 gst_cl_block_record (GstClBlock *block, GstMapFlags access, cl_event event)
 {
-  clRetainEvent (event);
-  if (access & GST_MAP_WRITE) {
-    /* The writer has waited for all of these. */
-    g_ptr_array_set_size (block->reads, 0);
+  /* Any command has waited for the last write, and a writer also for the reads. */
+  if (!event || (access & GST_MAP_WRITE))
     g_clear_pointer (&block->write, gst_cl_event_release);
+  if (access & GST_MAP_WRITE)
+    g_ptr_array_set_size (block->reads, 0);
+
+  if (event && (access & GST_MAP_WRITE)) {
+    clRetainEvent (event);
     block->write = event;
-    return;
+  } else if (event) {
+    gst_cl_events_drop_finished (block->reads);
+    add_event (block->reads, event);
   }
-  gst_cl_events_drop_finished (block->reads);
-  g_ptr_array_add (block->reads, event);
 }
 
-/* The commands that @access must come after. */
-static GPtrArray *
-conflicts (const GstClBlock *block, GstMapFlags access)
+GPtrArray *
+gst_cl_block_list_conflicts (const GstClBlock *block, GstMapFlags access)
 {
-  GPtrArray *events = g_ptr_array_new ();
+  GPtrArray *events = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_event_release);
 
   if (block->write)
-    g_ptr_array_add (events, block->write);
-  if (access & GST_MAP_WRITE)
-    g_ptr_array_extend (events, block->reads, NULL, NULL);
+    add_event (events, block->write);
+  for (guint i = 0; (access & GST_MAP_WRITE) && i < block->reads->len; i++)
+    add_event (events, block->reads->pdata[i]);
   return events;
 }
 
 cl_int
 gst_cl_block_order (GstClBlock *block, GstMapFlags access, cl_command_queue queue)
 {
-  g_autoptr (GPtrArray) events = conflicts (block, access);
+  g_autoptr (GPtrArray) events = gst_cl_block_list_conflicts (block, access);
 
   for (guint i = events->len; i-- > 0;) {
     const cl_int state = gst_cl_event_get_state (events->pdata[i]);
@@ -188,8 +221,7 @@ gst_cl_block_order (GstClBlock *block, GstMapFlags access, cl_command_queue queu
 void
 gst_cl_block_wait (GstClBlock *block, GstMapFlags access, GstClContext *context)
 {
-  g_autoptr (GPtrArray) events = conflicts (block, access);
+  g_autoptr (GPtrArray) events = gst_cl_block_list_conflicts (block, access);
 
-  for (guint i = 0; i < events->len; i++)
-    gst_cl_event_wait (events->pdata[i], context->device.is_cpu);
+  gst_cl_events_wait (events, context->device.is_cpu);
 }

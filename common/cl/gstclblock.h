@@ -9,7 +9,7 @@
 
 typedef struct {
   gsize size;
-  cl_mem device;
+  GstClAllocation *device;
   GstClHostMemory host; /* if the device has memory of its own; allocated when first needed */
   gboolean borrowed; /* over someone else's host memory, and so not recycled */
   cl_event write; /* the last command that wrote the device side, or NULL */
@@ -25,8 +25,14 @@ GstClBlock *gst_cl_block_borrow (GstClContext *context, gpointer data, gsize siz
 void gst_cl_block_release (GstClBlock *block, GstClContext *context);
 void gst_cl_block_free_spares (GstClContext *context);
 
-/* Notes that the command behind @event reads or writes the block. */
+/* For a device with memory of its own: gives the block a host side, unless it has one. */
+gboolean gst_cl_block_provide_host (GstClBlock *block, GstClContext *context, GError **error);
+
+/* Notes that the command behind @event reads or writes the block. Without one, it is over. */
 void gst_cl_block_record (GstClBlock *block, GstMapFlags access, cl_event event);
+
+/* The events of the commands that @access must come after. */
+GPtrArray *gst_cl_block_list_conflicts (const GstClBlock *block, GstMapFlags access);
 
 /* Make @queue, or the caller, wait for the commands that conflict with @access. For a queue, a
  * failed write is an error: it leaves the contents undefined. */

@@ -12,6 +12,7 @@ gst_cl_context_finalize (GObject *object)
   GstClContext *self = GST_CL_CONTEXT (object);
 
   gst_cl_block_free_spares (self);
+  g_hash_table_unref (self->block_counts);
   if (self->transfers)
     clReleaseCommandQueue (self->transfers);
   clReleaseContext (self->handle);
@@ -30,6 +31,7 @@ static void
 gst_cl_context_init (GstClContext *self)
 {
   g_mutex_init (&self->lock);
+  self->block_counts = g_hash_table_new (NULL, NULL);
 }
 
 typedef enum {
@@ -65,6 +67,7 @@ context_new (cl_context handle, const GstClDevice *device, GError **error)
   self->device = *device;
   self->gpu_shapes = role_of (device) != AS_CPU;
   self->copies_frames = role_of (device) == AS_GPU;
+  self->joins_streams = self->copies_frames && device->keeps_addresses;
   self->transfers = clCreateCommandQueue (handle, device->id, 0, &status);
   return gst_cl_check (status, "create a queue", error) ? g_steal_pointer (&self) : NULL;
 }

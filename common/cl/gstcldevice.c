@@ -66,6 +66,9 @@ default_stack (void)
   return size;
 }
 
+/* From cl_khr_external_memory. */
+#define IMPORT_HANDLE_TYPES 0x204F
+
 /* From cl_nv_device_attribute_query. */
 #define COMPUTE_CAPABILITY_MAJOR_NV 0x4000
 #define AMPERE 8
@@ -123,7 +126,10 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
   if (!gst_cl_check (status, "describe a device", error))
     return FALSE;
   device->id = id;
-  device->imports_memory = imports != CL_FALSE;
+  memset (device->import_handles, 0, sizeof device->import_handles);
+  if (imports)
+    clGetDeviceInfo (
+        id, IMPORT_HANDLE_TYPES, sizeof device->import_handles, device->import_handles, NULL);
   device->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
   device->is_gpu = !device->is_cpu && (type & CL_DEVICE_TYPE_GPU);
   device->shares_host_memory = unified || device->is_cpu;
@@ -133,6 +139,10 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
       : 0;
   device->divides_exactly = (can.floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device->has_matrix_units = g_str_equal (platform, "NVIDIA CUDA") && is_ampere_or_later (id);
+  /* OpenCL lets a driver move buffers between launches. These two do not, even when memory is full.
+   */
+  device->keeps_addresses = sizeof (gsize) == sizeof (cl_ulong) &&
+      (g_str_equal (platform, "NVIDIA CUDA") || (device->pocl_version && device->is_cpu));
   device->stack = default_stack ();
   g_strstrip (device->name);
 

@@ -14,7 +14,8 @@ typedef struct {
   guint pocl_version; /* the major one; 0 for another driver */
   gboolean divides_exactly; /* and takes exact roots, if asked to */
   gboolean has_matrix_units; /* NVIDIA's, from Ampere on */
-  gboolean imports_memory; /* has cl_khr_external_memory */
+  gboolean keeps_addresses; /* a kernel can reach a buffer that is not among its arguments */
+  cl_uint import_handles[16]; /* the kinds of external memory that it takes; then zeros */
   guint vector_width; /* floats */
   gsize max_group;
   gsize stack; /* bytes that a CPU's work-item can count on */

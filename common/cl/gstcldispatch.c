@@ -1,34 +1,74 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes the commands of all a context's streams to the driver, one stream at a time. */
+/* Takes the batches of all a context's streams to the driver. */
 #include "gstcldispatch.h"
 
+#include "gstclbatcher.h"
+#include "gstclissuer.h"
+#include "gstcljoint.h"
+#include "gstclmemoryprivate.h"
 #include "gstclprivate.h"
+#include "gstclstatus.h"
 
-/* Waking a thread costs as much as a launch. While more streams wait, this many whose requests are
- * done are collected, and wake each other. */
-#define WOKEN_TOGETHER 4
+/* A joint batch makes its streams wait for the device, and for each other. That starts to pay when
+ * so many commands wait for the driver, which is about a millisecond of its time. It goes on paying
+ * while the recent joint batches have had so many streams each. */
+#define LEAST_BACKLOG 160
+#define LEAST_STREAMS 4
+#define RECENT_BATCHES 8
 
-/* A stream's commands, while it waits for them to be issued. The stream's thread owns this. */
-typedef struct Request {
-  GstClCommands *commands;
+/* The driver is the limit by then, so a few more streams should rather wait for the next batch. */
+#define LEAST_SECOND_BATCH 16
 
-  GMutex lock;
-  GCond changed;
-  gboolean done;
-  struct Request *next; /* for it to wake */
-} Request;
+/* So many independent launches of one batch are worth joining with each other. */
+#define LEAST_INDEPENDENT 4
 
 struct GstClDispatcher {
-  GMutex lock;
-  GCond changed;
-  GThread *thread; /* started when two streams first meet */
-  GQueue pending; /* Request */
-  gboolean busy, serving, closing; /* someone is issuing; that is the thread; it must end */
+  GstClIssuer *issuer; /* for the batches that are not joined */
+  gint backlog; /* atomic; the commands of the streams that are here */
+  gint recent_streams; /* atomic; a sum that forgets one part in RECENT_BATCHES at each joint batch
+                        */
 
-  /* Only the thread uses these. */
-  Request *served; /* the first of those that are yet to be woken */
-  guint n_served;
+  GMutex lock;
+  GstClContext *context;
+  guint users;
+  GHashTable *batchers; /* by the interned name of the last kernel, or NULL */
+  GSList *idle; /* GstClJoint */
 };
+
+static GstClJoint *
+take_idle_joint (GstClDispatcher *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GstClJoint *joint = self->idle ? self->idle->data : NULL;
+
+  self->idle = g_slist_remove (self->idle, joint);
+  return joint;
+}
+
+static gboolean
+run_jointly (GstClDispatcher *self, GstClCommands *const *batches, guint count)
+{
+  GstClJoint *joint = take_idle_joint (self);
+
+  if (!joint && !(joint = gst_cl_joint_new (self->context)))
+    return FALSE;
+  gst_cl_joint_run (joint, batches, count);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->idle = g_slist_prepend (self->idle, joint);
+  return TRUE;
+}
+
+static gboolean
+run_streams (gpointer const *batches, guint count, gpointer data)
+{
+  GstClDispatcher *self = data;
+
+  g_atomic_int_add (&self->recent_streams,
+      (gint) count - g_atomic_int_get (&self->recent_streams) / RECENT_BATCHES);
+  return run_jointly (self, (GstClCommands *const *) batches, count);
+}
 
 static gpointer
 dispatcher_new (void)
@@ -36,128 +76,119 @@ dispatcher_new (void)
   GstClDispatcher *self = g_new0 (GstClDispatcher, 1);
 
   g_mutex_init (&self->lock);
-  g_cond_init (&self->changed);
+  self->issuer = gst_cl_issuer_new ();
+  self->batchers = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) gst_cl_batcher_free);
   return self;
 }
 
 static void
 dispatcher_free (GstClDispatcher *self)
 {
-  g_mutex_lock (&self->lock);
-  self->closing = TRUE;
-  g_cond_signal (&self->changed);
-  g_mutex_unlock (&self->lock);
-  g_clear_pointer (&self->thread, g_thread_join);
-  g_cond_clear (&self->changed);
+  g_hash_table_unref (self->batchers);
+  gst_cl_issuer_free (self->issuer);
   g_mutex_clear (&self->lock);
   g_free (self);
 }
 
 GstClDispatcher *
-gst_cl_dispatcher_get (GstClContext *context)
+gst_cl_dispatcher_acquire (GstClContext *context)
 {
-  return gst_cl_context_keep (
-      context, "dispatcher", dispatcher_new, (GDestroyNotify) dispatcher_free);
+  GstClDispatcher *self =
+      gst_cl_context_keep (context, "dispatcher", dispatcher_new, (GDestroyNotify) dispatcher_free);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (self->users++ == 0)
+    self->context = context;
+  return self;
 }
 
-static void
-wake (Request *request)
+void
+gst_cl_dispatcher_release (GstClDispatcher *self)
 {
-  g_mutex_lock (&request->lock);
-  request->done = TRUE;
-  g_cond_signal (&request->changed);
-  g_mutex_unlock (&request->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (--self->users == 0)
+    g_clear_slist (&self->idle, (GDestroyNotify) gst_cl_joint_free);
 }
 
-static void
-issue (GstClDispatcher *self, Request *request)
+static GstClBatcher *
+find_batcher (GstClDispatcher *self, const gchar *last_kernel)
 {
-  gst_cl_commands_issue (request->commands);
-  gst_cl_commands_flush (request->commands);
-  request->next = self->served;
-  self->served = request;
-  self->n_served++;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (!g_hash_table_contains (self->batchers, last_kernel))
+    g_hash_table_insert (self->batchers, (gpointer) last_kernel,
+        gst_cl_batcher_new (run_streams, self, LEAST_SECOND_BATCH));
+  return g_hash_table_lookup (self->batchers, last_kernel);
 }
 
-static gpointer
-serve (gpointer data)
+typedef struct {
+  const gchar *last_kernel;
+  guint unjoinable, independent; /* launches; the second among the joinable ones */
+} Shape;
+
+static Shape
+shape_of (const GstClCommands *commands)
 {
-  GstClDispatcher *self = data;
+  Shape shape = { 0 };
 
-  g_mutex_lock (&self->lock);
-  while (!self->closing) {
-    if (!self->serving) {
-      g_cond_wait (&self->changed, &self->lock);
-    } else if (self->served && (self->n_served >= WOKEN_TOGETHER || self->pending.length == 0)) {
-      g_mutex_unlock (&self->lock);
-      wake (g_steal_pointer (&self->served));
-      self->n_served = 0;
-      g_mutex_lock (&self->lock);
-    } else if (self->pending.length == 0) {
-      self->busy = self->serving = FALSE;
-    } else {
-      Request *request = g_queue_pop_head (&self->pending);
+  for (guint i = 0; i < commands->list->len; i++) {
+    const GstClCommand *command = gst_cl_commands_at (commands, i);
 
-      g_mutex_unlock (&self->lock);
-      issue (self, request);
-      g_mutex_lock (&self->lock);
-    }
+    if (command->kind != GST_CL_COMMAND_LAUNCH)
+      continue;
+    shape.last_kernel = command->launch.kernel->name;
+    shape.unjoinable += !command->launch.joint_kernel;
+    shape.independent += command->launch.joint_kernel && command->launch.grid.is_independent;
   }
-  g_mutex_unlock (&self->lock);
-  return NULL;
+  return shape;
 }
 
-static void
-wait_until_issued (Request *request)
-{
-  g_mutex_lock (&request->lock);
-  while (!request->done)
-    g_cond_wait (&request->changed, &request->lock);
-  g_mutex_unlock (&request->lock);
-  if (request->next)
-    wake (request->next);
-}
-
-/* Whether @request has been left to the thread. If not, the driver is now the caller's. */
+/* A joint batch runs in another queue, so what the stream has issued in its own must be over. */
 static gboolean
-enqueue_request (GstClDispatcher *self, Request *request)
+finish_earlier (GstClDispatcher *self, GstClCommands *commands)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  if (!self->busy) {
-    self->busy = TRUE;
-    return FALSE;
-  }
-  if (!self->thread)
-    self->thread = g_thread_new ("cldispatch", serve, self);
-  g_queue_push_tail (&self->pending, request);
-  return TRUE;
+  if (commands->last &&
+      gst_cl_event_wait (commands->last, self->context->device.is_cpu) == CL_SUCCESS)
+    gst_cl_commands_set_finished (commands);
+  return commands->finished;
 }
 
+/* A stream waits for its frames by itself, so that one that stalls holds up no other. */
 static void
-hand_over (GstClDispatcher *self)
+wait_for_frames (const GstClCommands *commands)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  for (guint i = 0; i < commands->list->len; i++) {
+    const GstClCommand *command = gst_cl_commands_at (commands, i);
 
-  self->busy = self->serving = self->pending.length > 0;
-  if (self->serving)
-    g_cond_signal (&self->changed);
+    if (command->kind == GST_CL_COMMAND_OPEN)
+      gst_cl_memory_wait (command->open.memory, command->open.access);
+  }
+}
+
+/* FALSE if @commands are still to be issued. */
+static gboolean
+try_joining (GstClDispatcher *self, GstClCommands *commands, gint backlog)
+{
+  const Shape shape = shape_of (commands);
+  const gboolean is_crowded = backlog >= LEAST_BACKLOG ||
+      g_atomic_int_get (&self->recent_streams) >= LEAST_STREAMS * RECENT_BATCHES;
+
+  if (shape.independent >= LEAST_INDEPENDENT)
+    return finish_earlier (self, commands) && run_jointly (self, &commands, 1);
+  if (!is_crowded || shape.unjoinable > 0 || !finish_earlier (self, commands))
+    return FALSE;
+  wait_for_frames (commands);
+  return gst_cl_batcher_run (find_batcher (self, shape.last_kernel), commands);
 }
 
 void
 gst_cl_dispatch (GstClDispatcher *self, GstClCommands *commands)
 {
-  Request request = { commands };
+  const gint length = (gint) commands->list->len;
+  const gint backlog = g_atomic_int_add (&self->backlog, length);
 
-  g_mutex_init (&request.lock);
-  g_cond_init (&request.changed);
-  if (enqueue_request (self, &request)) {
-    wait_until_issued (&request);
-  } else {
-    gst_cl_commands_issue (commands);
-    gst_cl_commands_flush (commands);
-    hand_over (self);
-  }
-  g_cond_clear (&request.changed);
-  g_mutex_clear (&request.lock);
+  if (!self->context->joins_streams || commands->profile || !try_joining (self, commands, backlog))
+    gst_cl_issuer_issue (self->issuer, commands);
+  g_atomic_int_add (&self->backlog, -length);
 }

@@ -12,7 +12,6 @@
 
 /* These come from extensions, and from OpenCL 3.0, which older headers and loaders lack. */
 #define DEVICE_UUID 0x106A
-#define IMPORT_HANDLE_TYPES 0x204F
 #define DEVICE_HANDLE_LIST 0x2051
 
 typedef cl_mem (*CreateBuffer) (cl_context context, const cl_ulong *properties, cl_mem_flags flags,
@@ -27,13 +26,10 @@ find_create_buffer (void)
 gboolean
 gst_cl_external_is_supported (GstClContext *context, GstClExternalHandle kind)
 {
-  cl_uint kinds[32] = { 0 };
   gboolean listed = FALSE;
 
-  if (context->device.imports_memory)
-    clGetDeviceInfo (context->device.id, IMPORT_HANDLE_TYPES, sizeof kinds, kinds, NULL);
-  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
-    listed |= kinds[i] == kind;
+  for (gsize i = 0; i < G_N_ELEMENTS (context->device.import_handles); i++)
+    listed |= context->device.import_handles[i] == kind;
   return listed && find_create_buffer ();
 }
 
@@ -62,32 +58,32 @@ gst_cl_external_open (
     close (descriptor);
     return FALSE;
   }
-  *array = (GstClArray){ memory, size };
+  *array = (GstClArray){ gst_cl_allocation_new (memory), size };
   return TRUE;
 }
 
 static void
-hand_over (GstClQueue *queue, cl_mem memory, GstClHandOver *function, const gchar *name)
+hand_over (GstClQueue *queue, GstClAllocation *memory, GstClHandOver *function, const gchar *name)
 {
   if (!*function)
     *function = (GstClHandOver) clGetExtensionFunctionAddressForPlatform (
         queue->context->device.platform, name);
   if (*function)
     gst_cl_queue_add_command (
-        queue, (GstClCommand){ GST_CL_COMMAND_HAND_OVER, .external = { *function, memory } }, NULL);
+        queue, (GstClCommand){ GST_CL_COMMAND_HAND_OVER, memory, .hand_over = *function }, NULL);
   else
     gst_cl_queue_fail (queue,
         g_error_new (GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED, "The driver lacks %s", name));
 }
 
 void
-gst_cl_external_acquire (GstClQueue *queue, cl_mem memory)
+gst_cl_external_acquire (GstClQueue *queue, GstClAllocation *memory)
 {
   hand_over (queue, memory, &queue->acquire, "clEnqueueAcquireExternalMemObjectsKHR");
 }
 
 void
-gst_cl_external_release (GstClQueue *queue, cl_mem memory)
+gst_cl_external_release (GstClQueue *queue, GstClAllocation *memory)
 {
   hand_over (queue, memory, &queue->release, "clEnqueueReleaseExternalMemObjectsKHR");
 }

@@ -23,5 +23,5 @@ gboolean gst_cl_external_open (
     GstClArray *array, GstClQueue *queue, GstClExternalHandle kind, gint descriptor, gsize size);
 
 /* Commands may use such memory only between these two. */
-void gst_cl_external_acquire (GstClQueue *queue, cl_mem memory);
-void gst_cl_external_release (GstClQueue *queue, cl_mem memory);
+void gst_cl_external_acquire (GstClQueue *queue, GstClAllocation *memory);
+void gst_cl_external_release (GstClQueue *queue, GstClAllocation *memory);

@@ -2,7 +2,7 @@
 /* A kernel, and what it is launched with: a grid, and arguments. */
 #pragma once
 
-#include "gstclapi.h"
+#include "gstclallocation.h"
 
 typedef struct {
   cl_kernel handle;
@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   gsize items[2];
   gsize group[2];
-  gboolean may_idle;
+  gboolean may_idle, may_widen, is_independent;
 } GstClGrid;
 
 /* At least @width x @height work-items, in whole groups. An empty grid launches nothing.
@@ -28,7 +28,7 @@ gst_cl_grid (gsize width, gsize height, gsize group_width, gsize group_height)
 {
   return (GstClGrid){ { (width + group_width - 1) / group_width * group_width,
                           (height + group_height - 1) / group_height * group_height },
-    { group_width, group_height }, FALSE };
+    { group_width, group_height } };
 }
 
 static inline gboolean
@@ -54,6 +54,23 @@ gst_cl_or_idle (GstClGrid grid)
   return grid;
 }
 
+/* For a kernel that knows the length of its list, so that spare groups across do nothing. It can
+ * then be joined with the launches for other lengths. */
+static inline GstClGrid
+gst_cl_or_wider (GstClGrid grid)
+{
+  grid.may_widen = TRUE;
+  return grid;
+}
+
+/* For a launch that may run together with the one before it, if that is of the same kernel. */
+static inline GstClGrid
+gst_cl_independent (GstClGrid grid)
+{
+  grid.is_independent = TRUE;
+  return grid;
+}
+
 static inline gint
 gst_cl_divide_up (gint amount, gint part)
 {
@@ -63,11 +80,25 @@ gst_cl_divide_up (gint amount, gint part)
 typedef struct {
   gsize size;
   gconstpointer value;
+  gboolean is_allocation; /* the value is a pointer to that, which may be NULL */
 } GstClArgument;
 
-/* Kernel arguments. GST_CL_VALUE takes any variable: a cl_mem, a vector or a shared struct. */
+/* NULL for any other argument. */
+static inline GstClAllocation *
+gst_cl_argument_get_allocation (GstClArgument argument)
+{
+  GstClAllocation *allocation = NULL;
+
+  if (argument.is_allocation)
+    memcpy (&allocation, argument.value, sizeof (GstClAllocation *));
+  return allocation;
+}
+
+/* Kernel arguments. GST_CL_VALUE takes any variable: a GstClAllocation *, a vector or a shared
+ * struct. */
 /* clang-format off */
-#define GST_CL_VALUE(variable) { sizeof (variable), &(variable) }
+#define GST_CL_VALUE(variable) \
+  { sizeof (variable), &(variable), _Generic ((variable), GstClAllocation *: TRUE, default: FALSE) }
 #define GST_CL_ARRAY(array) GST_CL_VALUE ((array)->memory)
 #define GST_CL_INT(number) { sizeof (cl_int), &(cl_int){ (number) } }
 #define GST_CL_FLOAT(number) { sizeof (cl_float), &(cl_float){ (number) } }

@@ -84,11 +84,11 @@ download (const GstClMemory *self, GError **error)
   GstClContext *context = context_of (self);
   GstClBlock *block = self->block;
 
-  if (!block->host.data && !gst_cl_host_memory_init (&block->host, context, block->size, error))
+  if (!gst_cl_block_provide_host (block, context, error))
     return FALSE;
 
-  const cl_int status = clEnqueueReadBuffer (
-      context->transfers, block->device, CL_TRUE, 0, block->size, block->host.data, 0, NULL, NULL);
+  const cl_int status = clEnqueueReadBuffer (context->transfers, block->device->handle, CL_TRUE, 0,
+      block->size, block->host.data, 0, NULL, NULL);
 
   if (!gst_cl_check (status, "download a frame", error))
     return FALSE;
@@ -103,11 +103,11 @@ static gboolean
 fetch (GstClMemory *self, GError **error)
 {
   GstClContext *context = context_of (self);
-  cl_event written = self->block->write;
+  g_autoptr (GPtrArray) writes = gst_cl_block_list_conflicts (self->block, GST_MAP_READ);
 
   g_mutex_unlock (&self->lock);
 
-  const gboolean fetched = gst_cl_check (gst_cl_event_wait (written, context->device.is_cpu),
+  const gboolean fetched = gst_cl_check (gst_cl_events_wait (writes, context->device.is_cpu),
                                "compute a frame", error) &&
       (!context->copies_frames || download (self, error));
 
@@ -125,8 +125,8 @@ upload (GstClMemory *self, cl_command_queue queue, GError **error)
 
   g_clear_pointer (&self->upload, gst_cl_event_release);
   if (status == CL_SUCCESS)
-    status = clEnqueueWriteBuffer (
-        queue, block->device, CL_FALSE, 0, block->size, host_side (self), 0, NULL, &self->upload);
+    status = clEnqueueWriteBuffer (queue, block->device->handle, CL_FALSE, 0, block->size,
+        host_side (self), 0, NULL, &self->upload);
   if (!gst_cl_check (status, "upload a frame", error))
     return FALSE;
 
@@ -170,7 +170,7 @@ map_shared (GstClMemory *self, GstMapFlags access, GError **error)
   cl_int status;
 
   gst_cl_block_wait (self->block, access, context);
-  self->mapping = clEnqueueMapBuffer (context->transfers, self->block->device, CL_TRUE,
+  self->mapping = clEnqueueMapBuffer (context->transfers, self->block->device->handle, CL_TRUE,
       CL_MAP_READ | (access & GST_MAP_WRITE ? CL_MAP_WRITE : 0), 0, MAX (self->block->size, 1), 0,
       NULL, NULL, &status);
   return gst_cl_check (status, "map a frame", error);
@@ -182,7 +182,7 @@ unmap_shared (GstClMemory *self)
   cl_command_queue queue = context_of (self)->transfers;
   cl_event done = NULL;
   cl_int status = clEnqueueUnmapMemObject (
-      queue, self->block->device, g_steal_pointer (&self->mapping), 0, NULL, &done);
+      queue, self->block->device->handle, g_steal_pointer (&self->mapping), 0, NULL, &done);
 
   if (done) {
     gst_cl_block_record (self->block, self->access, done);
@@ -199,7 +199,7 @@ map_separate (GstClMemory *self, GstMapFlags access, GError **error)
   GstClContext *context = context_of (self);
   GstClBlock *block = self->block;
 
-  if (!block->host.data && !gst_cl_host_memory_init (&block->host, context, block->size, error))
+  if (!gst_cl_block_provide_host (block, context, error))
     return FALSE;
   if (access & GST_MAP_WRITE) {
     gst_cl_block_wait (block, access, context);
@@ -478,10 +478,22 @@ gst_cl_memory_is_resident (GstMemory *memory, GstClContext *context)
   return context_of (self) == context && !(self->maps > 0 && (self->access & GST_MAP_WRITE));
 }
 
-cl_mem
-gst_cl_memory_get_handle (GstMemory *memory)
+GstClAllocation *
+gst_cl_memory_get_allocation (GstMemory *memory)
 {
   return root_of (memory)->block->device;
+}
+
+void
+gst_cl_memory_wait (GstMemory *memory, GstMapFlags access)
+{
+  GstClMemory *self = root_of (memory);
+
+  g_mutex_lock (&self->lock);
+  g_autoptr (GPtrArray) events = gst_cl_block_list_conflicts (self->block, access);
+  g_mutex_unlock (&self->lock);
+
+  gst_cl_events_wait (events, context_of (self)->device.is_cpu);
 }
 
 /**
@@ -518,14 +530,15 @@ gst_cl_memory_begin_access (
       ? upload (self, queue, error)
       : gst_cl_check (gst_cl_block_order (self->block, access, queue), "wait for a frame", error);
 
-  return ready ? self->block->device : NULL;
+  return ready ? self->block->device->handle : NULL;
 }
 
 /**
  * gst_cl_memory_end_access: (skip)
  * @memory: the memory
  * @access: as for gst_cl_memory_begin_access()
- * @done: the event of the last command that uses @memory, which is retained
+ * @done: (nullable): the event of the last command that uses @memory, which is retained; or %NULL
+ *   if that is over
  *
  * Lets later maps and commands wait for @done.
  */
@@ -538,6 +551,8 @@ gst_cl_memory_end_access (GstMemory *memory, GstMapFlags access, cl_event done)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   gst_cl_block_record (self->block, access, done);
+  if (!done)
+    g_clear_pointer (&self->upload, gst_cl_event_release);
   if (access & GST_MAP_WRITE)
     self->host_stale = TRUE;
 }

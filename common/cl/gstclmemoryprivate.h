@@ -2,12 +2,16 @@
 /* The kinds of resident memory that only the plugin makes. Not installed. */
 #pragma once
 
+#include "gstclallocation.h"
 #include "gstclmemory.h"
 
 #include <gst/video/video.h>
 
-/* What gst_cl_memory_begin_access() will return. */
-GST_CL_API cl_mem gst_cl_memory_get_handle (GstMemory *memory);
+/* That of the cl_mem that gst_cl_memory_begin_access() will return. */
+GST_CL_API GstClAllocation *gst_cl_memory_get_allocation (GstMemory *memory);
+
+/* Waits for the commands that gst_cl_memory_begin_access() would order a queue after. */
+GST_CL_API void gst_cl_memory_wait (GstMemory *memory, GstMapFlags access);
 
 /* Read-only resident memory whose host side is some memories of @buffer, which stay mapped. A
  * device that shares the host's memory reads them in place; another uploads them when needed. */

@@ -87,7 +87,7 @@ gst_cl_pocl_grids_launch (GstClPoclGrids *self, cl_command_queue queue, const Gs
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   History *history =
       history_of (self, &(Identity){ kernel->program, kernel->name, { group[0], group[1] } });
-  const gsize width = MAX (items[0], items[1]);
+  const gsize width = MAX (MAX (items[0], items[1]), items[dimensions - 1]);
   const gboolean is_widest = width > history->width;
 
   gst_cl_events_drop_finished (history->widest);

@@ -4,7 +4,7 @@
 
 #include "gstclstatus.h"
 
-cl_mem
+GstClAllocation *
 gst_cl_allocate (
     GstClContext *context, cl_mem_flags flags, gsize size, gpointer host, GError **error)
 {
@@ -15,7 +15,7 @@ gst_cl_allocate (
   if (size <= device->max_allocation)
     memory = clCreateBuffer (context->handle, flags, MAX (size, 1), host, &status);
   if (memory)
-    return memory;
+    return gst_cl_allocation_new (memory);
 
   g_autofree gchar *action = g_strdup_printf ("allocate %" G_GSIZE_FORMAT " bytes on %s, whose "
                                               "limit for one buffer is %" G_GUINT64_FORMAT
@@ -38,7 +38,7 @@ gst_cl_host_memory_init (GstClHostMemory *memory, GstClContext *context, gsize s
     memory->pinned = gst_cl_allocate (context, CL_MEM_ALLOC_HOST_PTR, size, NULL, error);
     if (!memory->pinned)
       return FALSE;
-    memory->data = clEnqueueMapBuffer (context->transfers, memory->pinned, CL_TRUE,
+    memory->data = clEnqueueMapBuffer (context->transfers, memory->pinned->handle, CL_TRUE,
         CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &status);
   }
   if (memory->data)
@@ -55,10 +55,11 @@ gst_cl_host_memory_clear (GstClHostMemory *memory, GstClContext *context)
     free (memory->data);
   } else {
     if (memory->data) {
-      clEnqueueUnmapMemObject (context->transfers, memory->pinned, memory->data, 0, NULL, NULL);
+      clEnqueueUnmapMemObject (
+          context->transfers, memory->pinned->handle, memory->data, 0, NULL, NULL);
       clFinish (context->transfers);
     }
-    clReleaseMemObject (memory->pinned);
+    gst_cl_allocation_unref (memory->pinned);
   }
   *memory = (GstClHostMemory){ 0 };
 }

@@ -2,6 +2,7 @@
 /* What the library shares with the plugin of the same build. Not installed. */
 #pragma once
 
+#include "gstclallocation.h"
 #include "gstclcontext.h"
 #include "gstcldevice.h"
 
@@ -14,10 +15,12 @@ struct _GstClContext {
   cl_command_queue transfers; /* downloads and maps */
   gboolean gpu_shapes;
   gboolean copies_frames; /* the device has memory of its own */
+  gboolean joins_streams; /* in joint batches */
 
   GMutex lock;
   guint64 uploads, downloads;
   GQueue spare_blocks; /* the most recently used first */
+  GHashTable *block_counts; /* by size */
 };
 
 /* Adds one to the context's uploads or downloads. */
@@ -41,14 +44,14 @@ gst_cl_context_keep (
   return g_object_get_data (G_OBJECT (context), name);
 }
 
-/* cl_mem of @size bytes, or an error that gives that size and the device's limit. */
-cl_mem gst_cl_allocate (
+/* An allocation of @size bytes, or an error that gives that size and the device's limit. */
+GstClAllocation *gst_cl_allocate (
     GstClContext *context, cl_mem_flags flags, gsize size, gpointer host, GError **error);
 
 /* Host memory that the device reads and writes at full speed. */
 typedef struct {
   guint8 *data;
-  cl_mem pinned;
+  GstClAllocation *pinned;
 } GstClHostMemory;
 
 gboolean gst_cl_host_memory_init (

@@ -2,6 +2,7 @@
 /* Builds the embedded kernel sources, once for each context. */
 #include "gstclprogram.h"
 
+#include "gstcljointsource.h"
 #include "gstclkernels.h"
 #include "gstclpoclcache.h"
 #include "gstclprivate.h"
@@ -12,17 +13,27 @@
 #define MAX_GROUP 256
 #define LOCAL_BYTES_PER_ITEM 128
 
+/* Two batches can be under way, so it takes a third stream for any to meet. */
+#define LEAST_JOINED_STREAMS 3
+
 /* The context keeps these, under their file and options. */
 typedef struct {
   GMutex building; /* so that only those who want this program wait for the compiler */
   cl_program handle; /* NULL until it has been built */
   gint group;
+
+  GStrv joinable; /* the names of such kernels; NULL if there are none, or the context joins none */
+  gint users; /* atomic */
+  gboolean has_tried_joint;
+  cl_program joint; /* atomic; the same with those as joint kernels, or NULL */
 } Build;
 
 struct GstClProgram {
-  const Build *build;
+  Build *build;
   cl_device_id device;
-  GHashTable *kernels; /* name to GstClKernel, which cannot be shared between threads */
+
+  /* Name to GstClKernel, which cannot be shared between threads. */
+  GHashTable *kernels, *joint_kernels;
 };
 
 /* Appends a file of kernels/, with each `#include "file"` replaced by that file the first time. */
@@ -69,29 +80,39 @@ build_log (cl_program program, cl_device_id device)
   return g_strstrip (log);
 }
 
-static cl_program
-compile (GstClContext *context, const gchar *file, const gchar *options, gint group, GError **error)
+static gchar *
+assemble (const gchar *file, gboolean for_joint)
 {
   g_autoptr (GHashTable) included = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GString) source = g_string_new (NULL);
+  GString *source = g_string_new (NULL);
+
+  append_source (source, "prelude.cl", included);
+  if (for_joint)
+    append_source (source, "records.cl", included);
+  append_source (source, file, included);
+  return g_string_free (source, FALSE);
+}
+
+static cl_program
+compile (const Build *build, GstClContext *context, const gchar *file, const gchar *source,
+    const gchar *options, GError **error)
+{
   cl_device_id device = context->device.id;
   cl_int status;
 
   gst_cl_pocl_cache_clean (&context->device);
-  append_source (source, "prelude.cl", included);
-  append_source (source, file, included);
 
-  cl_program program =
-      clCreateProgramWithSource (context->handle, 1, (const gchar **) &source->str, NULL, &status);
+  cl_program program = clCreateProgramWithSource (context->handle, 1, &source, NULL, &status);
 
   if (!gst_cl_check (status, "create a program", error))
     return NULL;
 
   /* Exact division and roots give every device the same results. */
-  g_autofree gchar *all_options = g_strdup_printf ("-cl-std=CL1.2 %s%s -DGPU=%d -DGROUP=%d %s",
+  g_autofree gchar *all_options = g_strdup_printf ("-cl-std=CL1.2 %s%s%s -DGPU=%d -DGROUP=%d %s",
       context->device.divides_exactly ? "-cl-fp32-correctly-rounded-divide-sqrt"
                                       : "-DROUGH_DIVISION",
-      context->device.is_mesa ? " -DMESA" : "", context->gpu_shapes, group, options);
+      context->device.is_mesa ? " -DMESA" : "", build->joinable ? " " GST_CL_KEEP_PARAMETERS : "",
+      context->gpu_shapes, build->group, options);
 
   GST_INFO ("building %s with %s", file, all_options);
   status = clBuildProgram (program, 1, &device, all_options, NULL, NULL);
@@ -165,12 +186,15 @@ build_to_fit (
     Build *build, GstClContext *context, const gchar *file, const gchar *options, GError **error)
 {
   const GstClDevice *device = &context->device;
+  g_autofree gchar *source = assemble (file, FALSE);
 
+  if (context->joins_streams && !build->joinable)
+    build->joinable = gst_cl_joint_source_list_kernels (source);
   build->group = context->gpu_shapes ? largest_group (device) : 1;
   do {
     gboolean fits;
 
-    build->handle = compile (context, file, options, build->group, error);
+    build->handle = compile (build, context, file, source, options, error);
     if (!build->handle)
       return FALSE;
 
@@ -205,6 +229,9 @@ build_free (Build *build)
 {
   if (build->handle)
     clReleaseProgram (build->handle);
+  if (build->joint)
+    clReleaseProgram (build->joint);
+  g_strfreev (build->joinable);
   g_mutex_clear (&build->building);
   g_free (build);
 }
@@ -212,11 +239,12 @@ build_free (Build *build)
 static void
 kernel_free (GstClKernel *kernel)
 {
-  clReleaseKernel (kernel->handle);
+  if (kernel)
+    clReleaseKernel (kernel->handle);
   g_free (kernel);
 }
 
-static const Build *
+static Build *
 build_once (GstClContext *context, const gchar *file, const gchar *options, GError **error)
 {
   g_autofree gchar *key = g_strjoin (" ", file, options, NULL);
@@ -226,25 +254,55 @@ build_once (GstClContext *context, const gchar *file, const gchar *options, GErr
   return build->handle || build_to_fit (build, context, file, options, error) ? build : NULL;
 }
 
+/* The stream that makes the crowd compiles for all, at its start. Should that fail, they go on as
+ * they did. */
+static void
+build_joint (Build *build, GstClContext *context, const gchar *file, const gchar *options)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&build->building);
+  g_autoptr (GError) error = NULL;
+
+  if (build->has_tried_joint)
+    return;
+  build->has_tried_joint = TRUE;
+
+  g_autofree gchar *plain = assemble (file, TRUE);
+  g_autofree gchar *source = gst_cl_joint_source_rewrite (plain, build->handle, &error);
+
+  if (source && build_once (context, GST_CL_JOINT_PROGRAM, "", &error))
+    g_atomic_pointer_set (&build->joint, compile (build, context, file, source, options, &error));
+  if (error)
+    GST_WARNING ("streams cannot share the launches of %s: %s", file, error->message);
+}
+
+static GHashTable *
+kernel_table_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) kernel_free);
+}
+
 GstClProgram *
 gst_cl_program_new (GstClContext *context, const gchar *file, const gchar *options, GError **error)
 {
-  const Build *build = build_once (context, file, options, error);
+  Build *build = build_once (context, file, options, error);
 
   if (!build)
     return NULL;
+  if (g_atomic_int_add (&build->users, 1) + 1 >= LEAST_JOINED_STREAMS && build->joinable)
+    build_joint (build, context, file, options);
 
   GstClProgram *program = g_new (GstClProgram, 1);
 
-  *program = (GstClProgram){ build, context->device.id,
-    g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) kernel_free) };
+  *program = (GstClProgram){ build, context->device.id, kernel_table_new (), kernel_table_new () };
   return program;
 }
 
 void
 gst_cl_program_free (GstClProgram *program)
 {
+  g_atomic_int_add (&program->build->users, -1);
   g_hash_table_unref (program->kernels);
+  g_hash_table_unref (program->joint_kernels);
   g_free (program);
 }
 
@@ -255,12 +313,11 @@ gst_cl_program_get_group (const GstClProgram *program)
 }
 
 static GstClKernel *
-kernel_new (const GstClProgram *program, const gchar *name, GError **error)
+kernel_new (const GstClProgram *program, cl_program handle, const gchar *name, GError **error)
 {
   g_autofree gchar *action = g_strconcat ("launch the kernel ", name, NULL);
   cl_int status;
-  GstClKernel kernel = { clCreateKernel (program->build->handle, name, &status),
-    program->build->handle, g_intern_string (name) };
+  GstClKernel kernel = { clCreateKernel (handle, name, &status), handle, g_intern_string (name) };
 
   if (!gst_cl_check (status, action, error))
     return NULL;
@@ -279,9 +336,25 @@ gst_cl_program_find_kernel (const GstClProgram *program, const gchar *name)
 const GstClKernel *
 gst_cl_program_add_kernel (GstClProgram *program, const gchar *name, GError **error)
 {
-  GstClKernel *kernel = kernel_new (program, name, error);
+  GstClKernel *kernel = kernel_new (program, program->build->handle, name, error);
 
   if (kernel)
     g_hash_table_insert (program->kernels, (gpointer) kernel->name, kernel);
   return kernel;
+}
+
+const GstClKernel *
+gst_cl_program_get_joint_kernel (GstClProgram *program, const gchar *name, GstClGrid grid)
+{
+  Build *build = program->build;
+  cl_program joint = g_atomic_pointer_get (&build->joint);
+  GstClKernel *kernel = NULL;
+
+  if (joint &&
+      !g_hash_table_lookup_extended (program->joint_kernels, name, NULL, (gpointer *) &kernel)) {
+    if (g_strv_contains ((const gchar *const *) build->joinable, name))
+      kernel = kernel_new (program, joint, name, NULL);
+    g_hash_table_insert (program->joint_kernels, (gpointer) g_intern_string (name), kernel);
+  }
+  return kernel && grid.group[0] * grid.group[1] <= kernel->limit ? kernel : NULL;
 }

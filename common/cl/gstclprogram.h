@@ -8,6 +8,9 @@
 
 typedef struct GstClProgram GstClProgram;
 
+/* What joint batches need. It has been built before any program has a joint kernel. */
+#define GST_CL_JOINT_PROGRAM "joint-gpu.cl"
+
 /* The file is compiled only the first time that @context is asked for it with these @options. */
 GstClProgram *gst_cl_program_new (
     GstClContext *context, const gchar *file, const gchar *options, GError **error);
@@ -17,6 +20,11 @@ void gst_cl_program_free (GstClProgram *program);
 const GstClKernel *gst_cl_program_find_kernel (const GstClProgram *program, const gchar *name);
 const GstClKernel *gst_cl_program_add_kernel (
     GstClProgram *program, const gchar *name, GError **error);
+
+/* The joint form of a JOINABLE kernel, once enough streams use the program for it to have one, and
+ * if that can run the groups of @grid. Else NULL. */
+const GstClKernel *gst_cl_program_get_joint_kernel (
+    GstClProgram *program, const gchar *name, GstClGrid grid);
 
 /* What the program's kernels know as GROUP: the work-items that a group of any of them may have.
  * That is 256, 128 or 64 in the GPU's shapes, and 1 in the CPU's. With it come 128 bytes of local

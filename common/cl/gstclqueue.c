@@ -5,6 +5,10 @@
 
 #define MAX_PROGRAM_KEY 1024
 
+/* Freeing memory makes a GPU's driver wait for the device, with all streams. So arrays and reads
+ * start with room for the lists of a usual scene. */
+#define LEAST_GPU_ALLOCATION (32 * 1024)
+
 typedef struct {
   GstMemory *memory;
   GstMapFlags access;
@@ -22,11 +26,11 @@ access_clear (GstClAccess *access)
 /* A fault loses a GPU's whole context, which every later command reports. A CPU driver may fail one
  * kernel and run the next, so there each launch is watched. */
 static void
-start_batch (GstClQueue *queue, guint index)
+start_submission (GstClQueue *queue, guint index)
 {
-  queue->batch = index;
+  queue->current = index;
   if (queue->context->device.is_cpu || queue->profile)
-    queue->commands.watched = queue->batches[index].launches;
+    queue->commands.watched = queue->submissions[index].launches;
 }
 
 GstClQueue *
@@ -44,22 +48,22 @@ gst_cl_queue_new (GstClContext *context, GError **error)
 
   queue->context = gst_object_ref (context);
   queue->handle = handle;
-  queue->dispatcher = gst_cl_dispatcher_get (context);
+  queue->dispatcher = gst_cl_dispatcher_acquire (context);
   queue->programs =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) gst_cl_program_free);
   queue->opened = g_array_new (FALSE, FALSE, sizeof (GstClAccess));
   g_array_set_clear_func (queue->opened, (GDestroyNotify) access_clear);
   queue->reads = g_ptr_array_new_with_free_func (g_free);
-  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++) {
-    queue->batches[i].launches =
+  for (guint i = 0; i < GST_CL_MAX_SUBMISSIONS; i++) {
+    queue->submissions[i].launches =
         g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_event_release);
-    queue->batches[i].payloads = g_ptr_array_new_with_free_func (g_free);
+    queue->submissions[i].payloads = g_ptr_array_new_with_free_func (g_free);
   }
   queue->profile = profiling ? gst_cl_profile_new () : NULL;
   queue->commands =
       (GstClCommands){ handle, &queue->error, queue->profile, gst_cl_pocl_grids_get (context) };
   gst_cl_commands_init (&queue->commands);
-  start_batch (queue, 0);
+  start_submission (queue, 0);
   return queue;
 }
 
@@ -73,10 +77,10 @@ void
 gst_cl_queue_free (GstClQueue *queue)
 {
   clFinish (queue->handle);
-  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++) {
-    g_clear_pointer (&queue->batches[i].done, gst_cl_event_release);
-    g_ptr_array_unref (queue->batches[i].launches);
-    g_ptr_array_unref (queue->batches[i].payloads);
+  for (guint i = 0; i < GST_CL_MAX_SUBMISSIONS; i++) {
+    g_clear_pointer (&queue->submissions[i].done, gst_cl_event_release);
+    g_ptr_array_unref (queue->submissions[i].launches);
+    g_ptr_array_unref (queue->submissions[i].payloads);
   }
   g_clear_pointer (&queue->profile, gst_cl_profile_free);
   gst_cl_commands_clear (&queue->commands);
@@ -88,6 +92,7 @@ gst_cl_queue_free (GstClQueue *queue)
   }
   g_ptr_array_unref (queue->reads);
   clReleaseCommandQueue (queue->handle);
+  gst_cl_dispatcher_release (queue->dispatcher);
   gst_object_unref (queue->context);
   g_clear_error (&queue->error);
   g_free (queue);
@@ -170,9 +175,6 @@ gst_cl_queue_fail (GstClQueue *queue, GError *error)
     queue->error = error;
 }
 
-/* The queue whose commands this thread is gathering. */
-static GPrivate gathering;
-
 void
 gst_cl_queue_add_command (GstClQueue *queue, GstClCommand command, const GstClArgument *arguments)
 {
@@ -180,7 +182,7 @@ gst_cl_queue_add_command (GstClQueue *queue, GstClCommand command, const GstClAr
     return;
   gst_cl_commands_add (&queue->commands, command, arguments);
   queue->has_work |= command.kind != GST_CL_COMMAND_OPEN || command.open.access != GST_MAP_READ;
-  if (g_private_get (&gathering) != queue)
+  if (!queue->context->gpu_shapes)
     gst_cl_commands_issue (&queue->commands);
 }
 
@@ -228,36 +230,23 @@ gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name
   if (queue->error || (empty && (kernel || !grid.may_idle)))
     return;
   kernel = kernel ? kernel : gst_cl_program_add_kernel (program, name, &queue->error);
-  if (kernel && !(empty && queue->context->gpu_shapes))
-    gst_cl_queue_add_command (queue,
-        (GstClCommand){ GST_CL_COMMAND_LAUNCH, .launch = { kernel, fit_grid (grid, kernel) } },
-        arguments);
+  if (!kernel || (empty && queue->context->gpu_shapes))
+    return;
+  grid = fit_grid (grid, kernel);
+  gst_cl_queue_add_command (queue,
+      (GstClCommand){ GST_CL_COMMAND_LAUNCH,
+          .launch = { kernel, gst_cl_program_get_joint_kernel (program, name, grid), grid } },
+      arguments);
 }
 
-static gboolean
-flush (GstClQueue *queue)
+gboolean
+gst_cl_queue_flush (GstClQueue *queue)
 {
   if (queue->commands.list->len > 0 && !queue->error)
     gst_cl_dispatch (queue->dispatcher, &queue->commands);
   gst_cl_commands_drop (&queue->commands);
   gst_cl_commands_flush (&queue->commands);
   return !queue->error;
-}
-
-static void
-flush_gathered (void)
-{
-  GstClQueue *queue = g_private_get (&gathering);
-
-  if (queue)
-    flush (queue);
-}
-
-void
-gst_cl_queue_begin (GstClQueue *queue)
-{
-  flush_gathered ();
-  g_private_set (&gathering, queue->context->gpu_shapes ? queue : NULL);
 }
 
 /* Fails the queue unless @status is success. Returns FALSE if the queue has failed. */
@@ -273,38 +262,29 @@ wait_for (GstClQueue *queue, cl_event event)
   return check (queue, gst_cl_event_wait (event, queue->context->device.is_cpu), "run kernels");
 }
 
-/* Whether none of the kernels of @batch has failed so far. */
 static gboolean
-check_launches (GstClQueue *queue, const GstClBatch *batch)
+check_launches (GstClQueue *queue, const GstClSubmission *submission)
 {
-  for (guint i = 0; i < batch->launches->len; i++) {
-    const cl_int state = gst_cl_event_get_state (batch->launches->pdata[i]);
-
-    check (queue, MIN (state, CL_COMPLETE), "run kernels");
-  }
-  return !queue->error;
+  return gst_cl_commands_check_launches (&queue->commands, submission->launches);
 }
 
-/* Starts all commands, and returns the caller's event for the last. That is a read's or a marker's.
- * A kernel that fails from now on fails it; one that has failed already may not. */
-static cl_event
-take_last_event (GstClQueue *queue)
+/* Starts all commands, so that they are finished or have a last event. A kernel that fails from now
+ * on fails that; one that has failed already may not. */
+static gboolean
+end_commands (GstClQueue *queue)
 {
-  if (queue->commands.list->len > 0 || !queue->commands.last)
-    gst_cl_queue_add_command (queue, (GstClCommand){ GST_CL_COMMAND_MARK }, NULL);
-  return flush (queue) && check_launches (queue, &queue->batches[queue->batch])
-      ? g_steal_pointer (&queue->commands.last)
-      : NULL;
+  gst_cl_commands_mark (&queue->commands);
+  return gst_cl_queue_flush (queue) && check_launches (queue, &queue->submissions[queue->current]);
 }
 
 static void
-wait_for_batch (GstClQueue *queue, const GstClBatch *batch)
+wait_for_submission (GstClQueue *queue, const GstClSubmission *submission)
 {
-  if (batch->done && wait_for (queue, batch->done))
-    check_launches (queue, batch);
+  if (submission->done && wait_for (queue, submission->done))
+    check_launches (queue, submission);
 }
 
-cl_mem
+GstClAllocation *
 gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
 {
   if (queue->error)
@@ -318,11 +298,11 @@ gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access)
   g_array_append_val (queue->opened, opened);
   gst_cl_queue_add_command (
       queue, (GstClCommand){ GST_CL_COMMAND_OPEN, .open = { memory, access } }, NULL);
-  return queue->error ? NULL : gst_cl_memory_get_handle (memory);
+  return queue->error ? NULL : gst_cl_memory_get_allocation (memory);
 }
 
 GstBuffer *
-gst_cl_queue_new_buffer (GstClQueue *queue, gsize size, cl_mem *opened)
+gst_cl_queue_new_buffer (GstClQueue *queue, gsize size, GstClAllocation **opened)
 {
   GstMemory *memory = queue->error ? NULL : gst_cl_memory_new (queue->context, size, &queue->error);
   GstBuffer *buffer = gst_buffer_new ();
@@ -333,47 +313,55 @@ gst_cl_queue_new_buffer (GstClQueue *queue, gsize size, cl_mem *opened)
   return buffer;
 }
 
+/* Keeps the frame's last event, and waits for the frame whose place the next one takes. */
+static void
+advance (GstClQueue *queue)
+{
+  clRetainEvent (queue->commands.last);
+  queue->submissions[queue->current].done = queue->commands.last;
+  start_submission (queue, (queue->current + 1) % GST_CL_MAX_SUBMISSIONS);
+
+  const GstClSubmission *oldest = &queue->submissions[queue->current];
+
+  /* It is nearly always over, and asking holds the driver up less than waiting does. */
+  if (oldest->done && gst_cl_event_get_state (oldest->done) == CL_COMPLETE)
+    check_launches (queue, oldest);
+  else
+    wait_for_submission (queue, oldest);
+}
+
 gboolean
 gst_cl_queue_submit (GstClQueue *queue, GError **error)
 {
-  GstClBatch *batch = &queue->batches[queue->batch];
-
   /* Reads that turned out not to be needed. */
   for (guint i = 0; i < queue->reads->len; i++) {
     if (slot_at (queue, i)->taken)
       gst_cl_queue_collect (queue, (GstClRead){ i });
   }
   /* A detector that skips a frame has only opened it, which the driver need not hear of. But an
-   * opening that has left the list has been issued, and needs its event. */
-  if (queue->has_work || queue->commands.list->len < queue->opened->len)
-    batch->done = take_last_event (queue);
-  gst_cl_commands_drop (&queue->commands);
-  queue->has_work = FALSE;
-  if (g_private_get (&gathering) == queue)
-    g_private_set (&gathering, NULL);
-  if (batch->done) {
+   * opening that has left the list has been issued, and must be closed. */
+  if ((queue->has_work || queue->commands.list->len < queue->opened->len) && end_commands (queue)) {
     for (guint i = 0; i < queue->opened->len; i++) {
       const GstClAccess *opened = &g_array_index (queue->opened, GstClAccess, i);
 
-      gst_cl_memory_end_access (opened->memory, opened->access, batch->done);
+      gst_cl_memory_end_access (opened->memory, opened->access, queue->commands.last);
     }
-    start_batch (queue, (queue->batch + 1) % GST_CL_MAX_BATCHES);
-    batch = &queue->batches[queue->batch];
-    /* It is nearly always over, and asking holds the driver up less than waiting does. */
-    if (batch->done && gst_cl_event_get_state (batch->done) == CL_COMPLETE)
-      check_launches (queue, batch);
-    else
-      wait_for_batch (queue, batch);
+    if (queue->commands.last)
+      advance (queue);
   }
+  gst_cl_commands_drop (&queue->commands);
+  queue->has_work = FALSE;
+
+  GstClSubmission *submission = &queue->submissions[queue->current];
 
   if (queue->error) {
     /* Without an event to guard them, the memories must be idle before they go. */
     clFinish (queue->handle);
     g_propagate_error (error, g_error_copy (queue->error));
   }
-  g_clear_pointer (&batch->done, gst_cl_event_release);
-  g_ptr_array_set_size (batch->launches, 0);
-  g_ptr_array_set_size (batch->payloads, 0);
+  g_clear_pointer (&submission->done, gst_cl_event_release);
+  g_ptr_array_set_size (submission->launches, 0);
+  g_ptr_array_set_size (submission->payloads, 0);
   g_array_set_size (queue->opened, 0);
   if (queue->profile)
     gst_cl_profile_collect (queue->profile);
@@ -385,11 +373,19 @@ gst_cl_queue_finish (GstClQueue *queue, GError **error)
 {
   if (queue->error)
     return TRUE;
-  for (guint i = 0; i < GST_CL_MAX_BATCHES; i++)
-    wait_for_batch (queue, &queue->batches[i]);
+  for (guint i = 0; i < GST_CL_MAX_SUBMISSIONS; i++) {
+    wait_for_submission (queue, &queue->submissions[i]);
+    g_clear_pointer (&queue->submissions[i].done, gst_cl_event_release);
+  }
   if (queue->error)
     g_propagate_error (error, g_error_copy (queue->error));
   return !queue->error;
+}
+
+static gsize
+with_least_room (const GstClQueue *queue, gsize size)
+{
+  return queue->context->device.is_cpu ? size : MAX (size, LEAST_GPU_ALLOCATION);
 }
 
 gboolean
@@ -401,7 +397,7 @@ gst_cl_array_reserve (GstClArray *array, GstClQueue *queue, gsize size)
   /* An array that has grown once tends to grow again: leave it room. */
   const gsize roomy = MIN (array->size + array->size / 2, queue->context->device.max_allocation);
 
-  size = MAX (size, roomy);
+  size = with_least_room (queue, MAX (size, roomy));
   gst_cl_array_clear (array);
   array->memory = gst_cl_allocate (queue->context, 0, size, NULL, &queue->error);
   array->size = array->memory ? size : 0;
@@ -417,10 +413,10 @@ gst_cl_array_write (GstClArray *array, GstClQueue *queue, gconstpointer data, gs
 
   gpointer payload = g_memdup2 (data, size);
 
-  g_ptr_array_add (queue->batches[queue->batch].payloads, payload);
+  g_ptr_array_add (queue->submissions[queue->current].payloads, payload);
   gst_cl_queue_add_command (queue,
       (GstClCommand){
-          GST_CL_COMMAND_WRITE, .transfer = { array->memory, .size = size, .host = payload } },
+          GST_CL_COMMAND_WRITE, array->memory, .transfer = { .size = size, .host = payload } },
       NULL);
 }
 
@@ -431,30 +427,27 @@ gst_cl_array_zero (GstClArray *array, GstClQueue *queue, gsize size)
   gst_cl_array_reserve (array, queue, size);
   if (size > 0)
     gst_cl_queue_add_command (queue,
-        (GstClCommand){ GST_CL_COMMAND_ZERO, .transfer = { array->memory, .size = size } }, NULL);
+        (GstClCommand){ GST_CL_COMMAND_ZERO, array->memory, .transfer = { .size = size } }, NULL);
 }
 
-/* The driver keeps a buffer for the commands that it has, so it must have them all. */
 void
 gst_cl_array_clear (GstClArray *array)
 {
-  if (array->memory) {
-    flush_gathered ();
-    clReleaseMemObject (array->memory);
-  }
+  g_clear_pointer (&array->memory, gst_cl_allocation_unref);
   *array = (GstClArray){ 0 };
 }
 
 void
-gst_cl_queue_copy (GstClQueue *queue, cl_mem from, cl_mem to, gsize to_offset, gsize size)
+gst_cl_queue_copy (
+    GstClQueue *queue, GstClAllocation *from, GstClAllocation *to, gsize to_offset, gsize size)
 {
   if (size > 0)
     gst_cl_queue_add_command (queue,
-        (GstClCommand){ GST_CL_COMMAND_COPY, .transfer = { to, from, to_offset, size } }, NULL);
+        (GstClCommand){ GST_CL_COMMAND_COPY, to, from, .transfer = { to_offset, size } }, NULL);
 }
 
 GstClRead
-gst_cl_queue_read (GstClQueue *queue, cl_mem memory, gsize offset, gsize size)
+gst_cl_queue_read (GstClQueue *queue, GstClAllocation *memory, gsize offset, gsize size)
 {
   GstClRead read = { 0 };
 
@@ -469,24 +462,25 @@ gst_cl_queue_read (GstClQueue *queue, cl_mem memory, gsize offset, gsize size)
 
   if (size > slot->size) {
     gst_cl_host_memory_clear (&slot->host, queue->context);
-    slot->size = size + size / 2;
+    slot->size = with_least_room (queue, size + size / 2);
     if (!gst_cl_host_memory_init (&slot->host, queue->context, slot->size, &queue->error))
       return read;
   }
   queue->last_read = read.slot;
   slot->taken = TRUE;
   gst_cl_queue_add_command (queue,
-      (GstClCommand){ GST_CL_COMMAND_READ,
-          .transfer = { memory, .offset = offset, .size = size, .host = slot->host.data,
-              .done = &slot->done } },
+      (GstClCommand){
+          GST_CL_COMMAND_READ, memory, .transfer = { offset, size, slot->host.data, &slot->done } },
       NULL);
   return read;
 }
 
+/* Without an @event, they are over. */
 static gboolean
 wait_for_results (GstClQueue *queue, cl_event event)
 {
-  return wait_for (queue, event) && check_launches (queue, &queue->batches[queue->batch]);
+  return (!event || wait_for (queue, event)) &&
+      check_launches (queue, &queue->submissions[queue->current]);
 }
 
 gconstpointer
@@ -497,7 +491,8 @@ gst_cl_queue_collect (GstClQueue *queue, GstClRead read)
 
   GstClReadSlot *slot = slot_at (queue, read.slot), *last = slot_at (queue, queue->last_read);
 
-  if (flush (queue) && (!last->taken || last == slot || wait_for_results (queue, last->done)))
+  if (gst_cl_queue_flush (queue) &&
+      (!last->taken || last == slot || wait_for_results (queue, last->done)))
     wait_for_results (queue, slot->done);
   g_clear_pointer (&slot->done, gst_cl_event_release);
   slot->taken = FALSE;
@@ -507,10 +502,5 @@ gst_cl_queue_collect (GstClQueue *queue, GstClRead read)
 gboolean
 gst_cl_queue_drain (GstClQueue *queue)
 {
-  cl_event done = take_last_event (queue);
-
-  if (done)
-    wait_for_results (queue, done);
-  g_clear_pointer (&done, gst_cl_event_release);
-  return !queue->error;
+  return end_commands (queue) && wait_for_results (queue, queue->commands.last);
 }

@@ -3,6 +3,7 @@
  *
  * Failure is sticky: after the first, every call does nothing, and gst_cl_queue_submit() reports
  * it. So an operation is a plain list of launches; only gst_cl_queue_collect() needs a check.
+ * For a GPU, commands are gathered in a batch, which goes to the driver at a collect or a submit.
  * A queue belongs to one thread at a time. */
 #pragma once
 
@@ -46,10 +47,6 @@ gsize gst_cl_queue_get_stack (const GstClQueue *queue);
 /* Fails the queue, unless it has failed already. Takes @error. */
 void gst_cl_queue_fail (GstClQueue *queue, GError *error);
 
-/* Starts the work on a frame, which this thread must end with a submit. For a GPU, commands are
- * then gathered, and go to the driver together when results are wanted. */
-void gst_cl_queue_begin (GstClQueue *queue);
-
 /* Ends the work on a frame: starts the commands, and closes every memory opened since the last
  * call. It waits only if several frames are still unfinished. */
 gboolean gst_cl_queue_submit (GstClQueue *queue, GError **error);
@@ -58,14 +55,14 @@ gboolean gst_cl_queue_submit (GstClQueue *queue, GError **error);
 gboolean gst_cl_queue_finish (GstClQueue *queue, GError **error);
 
 /* Makes a resident memory available to the commands up to the next submit. */
-cl_mem gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access);
+GstClAllocation *gst_cl_queue_open (GstClQueue *queue, GstMemory *memory, GstMapFlags access);
 
 /* A new buffer of resident memory, open for writing. Empty if the queue has failed. */
-GstBuffer *gst_cl_queue_new_buffer (GstClQueue *queue, gsize size, cl_mem *opened);
+GstBuffer *gst_cl_queue_new_buffer (GstClQueue *queue, gsize size, GstClAllocation **opened);
 
 /* Device memory for an operation's own use. It starts as { 0 }. */
 typedef struct {
-  cl_mem memory;
+  GstClAllocation *memory;
   gsize size;
 } GstClArray;
 
@@ -80,7 +77,8 @@ void gst_cl_array_zero (GstClArray *array, GstClQueue *queue, gsize size);
 
 void gst_cl_array_clear (GstClArray *array);
 
-void gst_cl_queue_copy (GstClQueue *queue, cl_mem from, cl_mem to, gsize to_offset, gsize size);
+void gst_cl_queue_copy (
+    GstClQueue *queue, GstClAllocation *from, GstClAllocation *to, gsize to_offset, gsize size);
 
 /* Results on their way to the host. It is good for one collect, before the next submit. */
 typedef struct {
@@ -88,7 +86,7 @@ typedef struct {
 } GstClRead;
 
 /* Starts to read @size bytes, at least one, and does not wait. */
-GstClRead gst_cl_queue_read (GstClQueue *queue, cl_mem memory, gsize offset, gsize size);
+GstClRead gst_cl_queue_read (GstClQueue *queue, GstClAllocation *memory, gsize offset, gsize size);
 
 /* Waits for every read that has been started, so that collecting the others costs nothing. The
  * result, NULL if the queue has failed, is valid until the next read is started. */
@@ -96,7 +94,7 @@ gconstpointer gst_cl_queue_collect (GstClQueue *queue, GstClRead read);
 
 /* For what is needed only once other results are known. */
 static inline gconstpointer
-gst_cl_queue_fetch (GstClQueue *queue, cl_mem memory, gsize offset, gsize size)
+gst_cl_queue_fetch (GstClQueue *queue, GstClAllocation *memory, gsize offset, gsize size)
 {
   return gst_cl_queue_collect (queue, gst_cl_queue_read (queue, memory, offset, size));
 }

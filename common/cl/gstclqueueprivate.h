@@ -9,23 +9,23 @@
 #include "gstclqueue.h"
 #include "gstclstatus.h"
 
-/* The commands of one frame. */
+/* What is kept of a frame while the device works on it. */
 typedef struct {
   cl_event done;
   GPtrArray *launches; /* cl_event, where kernels can fail one by one */
   GPtrArray *payloads; /* host copies that its writes read from */
-} GstClBatch;
+} GstClSubmission;
 
 /* Where a read lands. Slots are used again from frame to frame. */
 typedef struct {
   GstClHostMemory host;
   gsize size;
   gboolean taken;
-  cl_event done; /* once the read has been issued */
+  cl_event done; /* once the read has been issued, unless it is known to be over */
 } GstClReadSlot;
 
 /* How far the host may run ahead of the device. */
-#define GST_CL_MAX_BATCHES 4
+#define GST_CL_MAX_SUBMISSIONS 4
 
 struct GstClQueue {
   GstClContext *context;
@@ -37,8 +37,8 @@ struct GstClQueue {
 
   GHashTable *programs; /* "file options" to GstClProgram */
   GArray *opened; /* GstClAccess */
-  GstClBatch batches[GST_CL_MAX_BATCHES];
-  guint batch; /* the one being filled */
+  GstClSubmission submissions[GST_CL_MAX_SUBMISSIONS];
+  guint current; /* the one being filled */
   gboolean has_work; /* that one does more than open memories for reading */
 
   GPtrArray *reads; /* GstClReadSlot */
@@ -51,6 +51,9 @@ struct GstClQueue {
 /* @arguments are those of a launch, else NULL. */
 void gst_cl_queue_add_command (
     GstClQueue *queue, GstClCommand command, const GstClArgument *arguments);
+
+/* Has the device start on all that has been enqueued. FALSE if the queue has failed. */
+gboolean gst_cl_queue_flush (GstClQueue *queue);
 
 /* Waits for all that has been enqueued. FALSE if the queue has failed. */
 gboolean gst_cl_queue_drain (GstClQueue *queue);

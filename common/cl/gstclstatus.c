@@ -119,6 +119,19 @@ gst_cl_event_wait (cl_event event, gboolean on_cpu)
   return status;
 }
 
+cl_int
+gst_cl_events_wait (const GPtrArray *events, gboolean on_cpu)
+{
+  cl_int worst = CL_SUCCESS;
+
+  for (guint i = 0; i < events->len; i++) {
+    const cl_int status = gst_cl_event_wait (events->pdata[i], on_cpu);
+
+    worst = MIN (worst, status);
+  }
+  return worst;
+}
+
 void
 gst_cl_event_release (cl_event event)
 {

@@ -12,6 +12,7 @@ gboolean gst_cl_check (cl_int status, const gchar *action, GError **error);
 
 /* Blocks until the command has run, and returns how it ended. Its queue must have been flushed. */
 cl_int gst_cl_event_wait (cl_event event, gboolean on_cpu);
+cl_int gst_cl_events_wait (const GPtrArray *events, gboolean on_cpu);
 
 /* CL_COMPLETE; above it while the command is unfinished, or if the driver cannot say; below it,
  * the command's failure. */

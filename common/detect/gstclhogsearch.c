@@ -365,7 +365,7 @@ gst_cl_hog_search_describe (GstClHogSearch *self, const GstClFrame *frame,
   const gsize group = gst_cl_queue_is_gpu (self->queue) ? GST_CL_LEAST_GROUP : 1;
   Plan *plan = &self->description;
   Windows across, down;
-  cl_mem memory;
+  GstClAllocation *memory;
 
   windows_of (self, windows, whole.w, whole.h, &across, &down);
   *grid = (GstClDescriptorGrid){ across.count, down.count,

@@ -36,10 +36,10 @@ gst_cl_flow_enqueue (GstClFlow *flow, GstClQueue *queue, const GstClPyramid *bef
   gst_cl_array_write (&flow->requests, queue, motions, size);
   gst_cl_array_reserve (&flow->results, queue, size);
   gst_cl_queue_run (queue, program, "track_points",
-      gst_cl_or_idle (gst_cl_grid ((gsize) count * threads, 1, threads, 1)),
+      gst_cl_or_idle (gst_cl_or_wider (gst_cl_grid ((gsize) count * threads, 1, threads, 1))),
       GST_CL_ARRAY (&before->pixels), GST_CL_ARRAY (&after->pixels), GST_CL_ARRAY (&flow->levels),
-      GST_CL_INT (after->n_levels), GST_CL_VALUE (*limits), GST_CL_ARRAY (&flow->requests),
-      GST_CL_ARRAY (&flow->results));
+      GST_CL_INT (after->n_levels), GST_CL_VALUE (*limits), GST_CL_INT (count),
+      GST_CL_ARRAY (&flow->requests), GST_CL_ARRAY (&flow->results));
   flow->count = count;
   if (count > 0)
     flow->read = gst_cl_queue_read (queue, flow->results.memory, 0, size);

@@ -11,7 +11,7 @@
 
 /* It starts as { 0 }. */
 typedef struct {
-  cl_mem table;
+  GstClAllocation *table;
   gboolean built; /* clear this when the mapping changes */
 
   /* The rest is only to be read. */

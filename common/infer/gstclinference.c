@@ -34,6 +34,7 @@ typedef struct {
 
 struct GstClInference {
   GstClBatcher *batcher;
+  gint jobs; /* atomic; that are under way */
   GMutex lock;
   GSList *idle; /* Workspace */
 };
@@ -309,7 +310,6 @@ execute (Workspace *space, GstClQueue *queue, Request *const *requests, guint co
   const gsize size_of_cell = g_array_get_element_size (requests[0]->cells);
   Batch batch = { space, queue, frames, INFINITY };
 
-  gst_cl_queue_begin (queue);
   for (guint i = 0; i < count; i++) {
     const GstClInferenceJob *job = requests[i]->job;
 
@@ -374,7 +374,7 @@ gst_cl_inference_new (void)
 {
   GstClInference *self = g_new0 (GstClInference, 1);
 
-  self->batcher = gst_cl_batcher_new (run_batch, self);
+  self->batcher = gst_cl_batcher_new (run_batch, self, 1);
   g_mutex_init (&self->lock);
   return self;
 }
@@ -398,6 +398,19 @@ compare_cells (gconstpointer first, gconstpointer second)
   return a->level != b->level ? a->level - b->level : a->cell - b->cell;
 }
 
+/* Among others, a stream waits for its frame by itself. One that stalls then holds up no batch. */
+static gboolean
+run_with_others (GstClInference *self, Request *request)
+{
+  if (g_atomic_int_add (&self->jobs, 1) > 0)
+    gst_cl_frame_wait (request->job->frame);
+
+  const gboolean done = gst_cl_batcher_run (self->batcher, request);
+
+  g_atomic_int_add (&self->jobs, -1);
+  return done;
+}
+
 GArray *
 gst_cl_inference_run (GstClInference *self, GstClQueue *queue, const GstClInferenceJob *job,
     GstClInferenceOutcome *outcome)
@@ -415,10 +428,9 @@ gst_cl_inference_run (GstClInference *self, GstClQueue *queue, const GstClInfere
   /* A kernel for a new format is built here, where no other stream waits for it. */
   gst_cl_convert_load (queue, &job->frame->info, job->crops->plan->net.input_is_half);
   g_atomic_int_add (&cpu_networks, !gpu);
-  if (gst_cl_queue_submit (queue, NULL) && !(gpu && gst_cl_batcher_run (self->batcher, &request)))
+  if (gst_cl_queue_submit (queue, NULL) && !(gpu && run_with_others (self, &request)))
     run_batch (&alone, 1, self);
   g_atomic_int_add (&cpu_networks, -!gpu);
-  gst_cl_queue_begin (queue);
 
   g_array_sort (request.cells, compare_cells);
   *outcome = request.outcome;

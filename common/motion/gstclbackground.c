@@ -73,7 +73,7 @@ load_program (const GstClBackground *model, GstClQueue *queue)
 }
 
 static GstClComponents
-locate_components (const GstClFrame *frame, cl_mem memories[3])
+locate_components (const GstClFrame *frame, GstClAllocation *memories[3])
 {
   const GstVideoFormatInfo *format = frame->info.finfo;
   GstClComponents components = { 0 };
@@ -114,7 +114,7 @@ measure_values (
 {
   const gint pixels = GST_CL_RANGE_GRID * GST_CL_RANGE_GRID;
   const gsize count = (gsize) pixels * count_components (&model->info);
-  cl_mem memories[3] = { NULL };
+  GstClAllocation *memories[3] = { NULL };
   const GstClComponents components = locate_components (frame, memories);
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (gfloat));
 
@@ -262,7 +262,7 @@ gst_cl_background_observe (
   *learning = !model->learned && (model->frames > 0 || params->init_frames > 0);
 
   const GstClPlane votes = { model->votes.memory, layout };
-  cl_mem memories[3] = { NULL };
+  GstClAllocation *memories[3] = { NULL };
   const GstClComponents components = locate_components (frame, memories);
   const GstClBackgroundStep step = {
     .lowest = model->level_width > 0 ? model->lowest : params->min_value,

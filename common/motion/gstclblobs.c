@@ -8,7 +8,7 @@ gst_cl_blob_finder_enqueue (
 {
   const GstClSize size = { mask->layout.width, mask->layout.height };
   GstClProgram *program = gst_cl_queue_load (queue, "blobs.cl", NULL);
-  const GstClGrid rows = gst_cl_runs_grid (queue, size.height);
+  const GstClGrid rows = gst_cl_runs_grid (size.height);
   const gsize most_blobs =
       MIN ((gsize) size.width * size.height / min_area, (gsize) gst_cl_runs_max_blobs (size));
 

@@ -21,14 +21,6 @@ gst_cl_runs_max_blobs (GstClSize mask)
   return gst_cl_runs_capacity (mask) * gst_cl_divide_up (mask.height, 2);
 }
 
-GstClGrid
-gst_cl_runs_grid (const GstClQueue *queue, gint rows)
-{
-  const gsize lanes = gst_cl_queue_is_gpu (queue) ? GST_CL_BLOB_LANES : 1;
-
-  return gst_cl_grid (lanes, rows, lanes, 1);
-}
-
 /* Two blobs cannot have the same bounds without crossing. */
 gint
 gst_cl_blob_compare (gconstpointer first, gconstpointer second)

@@ -17,8 +17,12 @@ gsize gst_cl_runs_size (GstClSize mask);
 /* This also bounds the runs that touch none above them. */
 gint gst_cl_runs_max_blobs (GstClSize mask);
 
-/* A group for each row. */
-GstClGrid gst_cl_runs_grid (const GstClQueue *queue, gint rows);
+/* A group for each row, of the size that the kernel states. */
+static inline GstClGrid
+gst_cl_runs_grid (gint rows)
+{
+  return gst_cl_grid (1, rows, 1, 1);
+}
 
 /* Orders GstClBlob for reading: from the top, then from the left. */
 gint gst_cl_blob_compare (gconstpointer first, gconstpointer second);

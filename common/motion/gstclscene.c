@@ -151,7 +151,7 @@ gst_cl_scene_enqueue (GstClScene *scene, GstClQueue *queue, const GstClFrame *fr
 
   GstClProgram *program = load_program (queue);
   const GstClGrid pixels = gst_cl_reduced_grid (queue, &scene->layout);
-  const GstClGrid rows = gst_cl_runs_grid (queue, scene->layout.height);
+  const GstClGrid rows = gst_cl_runs_grid (scene->layout.height);
   const gint cell_groups = gst_cl_divide_up (gst_cl_reduced_count_cells (&scene->layout),
       MAX (GST_CL_SCENE_CELLS_AT_ONCE (gst_cl_program_get_group (program)), 1));
   const gint shift_groups = gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFTS + cell_groups : 1;
@@ -359,7 +359,7 @@ gst_cl_scene_collect (GstClScene *scene, GstClQueue *queue, const GstClPlane *ma
   }
   g_array_sort (objects, gst_cl_blob_compare);
   gst_cl_queue_run (queue, load_program (queue), "update_model",
-      gst_cl_runs_grid (queue, scene->layout.height), SCENE, GST_CL_VALUE (update),
+      gst_cl_runs_grid (scene->layout.height), SCENE, GST_CL_VALUE (update),
       GST_CL_INT (scene->factor), GST_CL_PLANE (mask));
   return objects;
 }

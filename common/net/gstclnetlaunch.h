@@ -19,7 +19,7 @@ typedef struct {
   const GstClNetWeights *weights;
   const GstClNetLayer *layers;
   const GArray *waves; /* GstClWave */
-  cl_mem arena, plan; /* the second starts with the layers */
+  GstClAllocation *arena, *plan; /* the second starts with the layers */
   gint item_size; /* bytes */
   gint batch;
 } GstClNetRun;

@@ -113,7 +113,7 @@ gst_cl_convert_load (GstClQueue *queue, const GstVideoInfo *info, gboolean halve
 
 void
 gst_cl_convert (GstClQueue *queue, const GstClFrame *frame, const GstClConversions *conversions,
-    cl_mem tensors, gboolean halves)
+    GstClAllocation *tensors, gboolean halves)
 {
   const GstClConversion *job = &conversions->list[conversions->first];
   const guint last = frame->info.finfo->n_planes - 1, count = conversions->count;
@@ -124,7 +124,8 @@ gst_cl_convert (GstClQueue *queue, const GstClFrame *frame, const GstClConversio
       : gst_cl_grid (MIN (strips, job->y.padded), count, 1, 1);
 
   gst_cl_queue_run (queue, gst_cl_convert_load (queue, &frame->info, halves), "convert_picture",
-      grid, GST_CL_PLANE (&frame->planes[0]), GST_CL_PLANE (&frame->planes[MIN (1, last)]),
-      GST_CL_PLANE (&frame->planes[last]), GST_CL_VALUE (conversions->on_device),
-      GST_CL_INT (conversions->first), GST_CL_INT (count), GST_CL_VALUE (tensors));
+      gst_cl_independent (grid), GST_CL_PLANE (&frame->planes[0]),
+      GST_CL_PLANE (&frame->planes[MIN (1, last)]), GST_CL_PLANE (&frame->planes[last]),
+      GST_CL_VALUE (conversions->on_device), GST_CL_INT (conversions->first), GST_CL_INT (count),
+      GST_CL_VALUE (tensors));
 }

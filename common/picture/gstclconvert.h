@@ -37,13 +37,13 @@ GstClConversion gst_cl_conversion_plan (const GstVideoInfo *info, const GstClVie
  * one orientation, but for mirroring. */
 typedef struct {
   const GstClConversion *list;
-  cl_mem on_device;
+  GstClAllocation *on_device;
   guint first, count;
 } GstClConversions;
 
-/* Only a GPU writes @halves. */
+/* Only a GPU writes @halves. Calls in a row must write different tensors. */
 void gst_cl_convert (GstClQueue *queue, const GstClFrame *frame,
-    const GstClConversions *conversions, cl_mem tensors, gboolean halves);
+    const GstClConversions *conversions, GstClAllocation *tensors, gboolean halves);
 
 /* Builds the kernel that it needs. */
 GstClProgram *gst_cl_convert_load (GstClQueue *queue, const GstVideoInfo *info, gboolean halves);

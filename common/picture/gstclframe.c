@@ -2,6 +2,8 @@
 /* Video frames as kernels see them. */
 #include "gstclframe.h"
 
+#include "gstclmemoryprivate.h"
+
 #define STRIP_ROWS 32
 
 gint
@@ -34,7 +36,7 @@ default_layout (const GstVideoInfo *info, guint plane)
 }
 
 void
-gst_cl_frame_lay_out (GstClFrame *frame, cl_mem memory, const GstVideoInfo *info)
+gst_cl_frame_lay_out (GstClFrame *frame, GstClAllocation *memory, const GstVideoInfo *info)
 {
   *frame = (GstClFrame){ *info };
   for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES (info); i++) {
@@ -72,10 +74,17 @@ gst_cl_frame_open (
   }
 }
 
+void
+gst_cl_frame_wait (const GstClFrame *frame)
+{
+  for (guint i = 0; i < gst_buffer_n_memory (frame->buffer); i++)
+    gst_cl_memory_wait (gst_buffer_peek_memory (frame->buffer, i), GST_MAP_READ);
+}
+
 GstBuffer *
 gst_cl_frame_create (GstClFrame *frame, GstClQueue *queue, const GstVideoInfo *info)
 {
-  cl_mem memory;
+  GstClAllocation *memory;
   GstBuffer *buffer = gst_cl_queue_new_buffer (queue, info->size, &memory);
 
   gst_cl_frame_lay_out (frame, memory, info);

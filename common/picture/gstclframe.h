@@ -17,7 +17,7 @@
 #define GST_CL_MAX_SIDE 16384
 
 typedef struct {
-  cl_mem memory;
+  GstClAllocation *memory;
   GstClLayout layout;
 } GstClPlane;
 
@@ -52,10 +52,13 @@ gint gst_cl_plane_get_component (const GstVideoInfo *info, guint plane);
 gint gst_cl_plane_get_row_size (const GstVideoInfo *info, guint plane);
 
 /* A frame that lies in @memory in the default layout. */
-void gst_cl_frame_lay_out (GstClFrame *frame, cl_mem memory, const GstVideoInfo *info);
+void gst_cl_frame_lay_out (GstClFrame *frame, GstClAllocation *memory, const GstVideoInfo *info);
 
 void gst_cl_frame_open (
     GstClFrame *frame, GstClQueue *queue, GstBuffer *resident, const GstVideoInfo *info);
+
+/* Waits for the commands of other queues that write an opened frame. */
+void gst_cl_frame_wait (const GstClFrame *frame);
 
 /* A new resident frame of one memory in the default layout, open for writing. Never NULL, but empty
  * if the queue has failed. */

@@ -126,10 +126,10 @@ make_resident (GstClQueue *queue, GstBuffer *pixels)
 }
 
 /* One memory on the device with the bytes of all of a resident buffer's. */
-static cl_mem
+static GstClAllocation *
 join_memories (GstClQueue *queue, GstBuffer *resident)
 {
-  cl_mem joined;
+  GstClAllocation *joined;
   gsize at = 0;
 
   if (gst_buffer_n_memory (resident) == 1)
@@ -151,7 +151,7 @@ static GstBuffer *
 repack (
     GstClQueue *queue, GstBuffer *resident, const GstClPlacement *place, const GstVideoInfo *info)
 {
-  cl_mem joined = join_memories (queue, resident);
+  GstClAllocation *joined = join_memories (queue, resident);
   GstClFrame from = { *info }, to;
 
   for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES (info); i++)

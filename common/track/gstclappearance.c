@@ -54,8 +54,9 @@ gst_cl_describer_enqueue (GstClDescriber *describer, GstClQueue *queue, const Gs
   gst_cl_array_write (&describer->areas, queue, areas, count * sizeof *areas);
   gst_cl_array_reserve (&describer->results, queue, count * sizeof (GstClAppearance));
   gst_cl_queue_run (queue, gst_cl_queue_load (queue, "appearance.cl", NULL), "describe_boxes",
-      gst_cl_or_idle (gst_cl_grid (items * group, 1, group, 1)), COMPONENT (parts[0]),
-      COMPONENT (parts[1]), COMPONENT (parts[2]), GST_CL_INT (GST_VIDEO_INFO_IS_YUV (&frame->info)),
+      gst_cl_or_idle (gst_cl_or_wider (gst_cl_grid (items * group, 1, group, 1))),
+      COMPONENT (parts[0]), COMPONENT (parts[1]), COMPONENT (parts[2]),
+      GST_CL_INT (GST_VIDEO_INFO_IS_YUV (&frame->info)), GST_CL_INT (count),
       GST_CL_ARRAY (&describer->areas), GST_CL_ARRAY (&describer->results));
   if (count > 0)
     describer->read =

@@ -448,9 +448,6 @@ static gboolean
 take_frame (GstClFilter *self, GstBuffer *input, GstBuffer **output)
 {
   GError *error = NULL;
-
-  gst_cl_queue_begin (self->queue);
-
   g_autoptr (GstBuffer) buffer =
       gst_cl_importer_take (&self->importer, self->queue, input, &self->in_info);
 

@@ -33,6 +33,11 @@
   if (!GPU && get_work_dim () == 3) \
   return
 
+/* Starts a kernel whose launches, for several streams, may become one: see records.cl. Its buffers
+ * are global, or CONSTANT. */
+#define JOINABLE()
+#define CONSTANT constant
+
 /* PoCL's own prefetch() does nothing. */
 #if defined(__x86_64__) || defined(__aarch64__)
 #define PREFETCH(pointer) __builtin_prefetch ((const void *) (size_t) (pointer))

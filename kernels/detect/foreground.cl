@@ -5,6 +5,8 @@
 kernel void
 count_foreground (global const uchar *mask, GstClLayout layout, int side, global ushort *counts)
 {
+  JOINABLE ();
+
   const int columns = (layout.width + side - 1) / side, row = get_global_id (1);
 
   for (int column = get_global_id (0); column < columns; column += get_global_size (0)) {

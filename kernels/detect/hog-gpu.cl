@@ -165,6 +165,8 @@ GROUPS_OF (THREADS, 1) void compute_blocks (SEARCH_PARAMETERS, global const ucha
     GstClLayout layout, global const float *restrict shares, float clip,
     global float *restrict blocks)
 {
+  JOINABLE ();
+
   local Shared shared;
   const GstClTile tile = tiles[get_group_id (0)];
   const GstClLevel level = levels[tile.level];
@@ -279,6 +281,8 @@ kernel
 GROUPS_OF (GROUP, 1) void score_windows (SEARCH_PARAMETERS, global const float *restrict blocks,
     global const float *restrict weights, float bias, float threshold)
 {
+  JOINABLE ();
+
   local float4 parts[PARTS][SCORE_SIDE][PATCHES_ACROSS];
   local int wanted[PATCHES];
   const GstClTile tile = tiles[get_group_id (0)];

@@ -6,6 +6,7 @@ kernel void
 add_areas (global const uchar *mask, GstClLayout layout, global const GstClArea *areas, int count,
     global uint *copy)
 {
+  JOINABLE ();
   RETURN_IF_IDLE ();
 
   const int words = (layout.width + 3) / 4, y = get_global_id (1);

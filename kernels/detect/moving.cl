@@ -41,6 +41,8 @@ kernel
 GROUPS_OF (GROUP, 1) void sum_mask (global const uchar *restrict mask, GstClLayout layout,
     global uint *restrict integral, int pitch)
 {
+  JOINABLE ();
+
   local uint4 totals[GROUP];
   const int id = get_local_id (0), word = id % WORDS, x = get_group_id (0) * STRIP + 4 * word;
   const int rows = (layout.height - 1) / (GROUP / WORDS) + 1;
@@ -154,6 +156,8 @@ flag_windows (global const GstClLevel *levels, global const GstClTile *tiles, in
     global const uint *table, global const uint *integral, int pitch, int millionths,
     global uchar *flags, global GstClHitCounters *counters)
 {
+  JOINABLE ();
+
   const GstClTile tile = tiles[get_group_id (0)];
   const GstClLevel level = levels[tile.level];
   global const uint *edges_x = table + level.x.first_edge, *edges_y = table + level.y.first_edge;

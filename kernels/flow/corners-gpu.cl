@@ -27,6 +27,8 @@ GROUPS_OF (COLUMNS, ROWS / RUN) void find_candidates (global const uchar *gray, 
     int harris, float quality, global const GstClArea *ignored, int n_ignored,
     global GstClCornerCounters *counters, global ulong *candidates, uint room)
 {
+  JOINABLE ();
+
   local float products[3][ROWS][COLUMNS], responses[ROWS][COLUMNS];
   local uint maximum;
   const int column = get_local_id (0), first_row = get_local_id (1) * RUN;

@@ -130,6 +130,8 @@ kernel
 GROUPS_OF (GROUP, 1) void list_strongest (global GstClCornerCounters *counters,
     global const ulong *candidates, uint room, uint wanted, uint listed_before, uint list_room)
 {
+  JOINABLE ();
+
   global ulong *list = (global ulong *) (counters + 1);
   const uint count = min (counters->found, room);
 

@@ -5,6 +5,8 @@
 kernel void
 top_field (global const uchar *gray, GstClLayout from, global uchar *field, GstClLayout to)
 {
+  JOINABLE ();
+
   const int y = get_global_id (1);
   global const uchar *above = ROW (gray, from, y & ~1);
   global const uchar *below = ROW (gray, from, min (y + 1, from.height - 1) & ~1);

@@ -105,7 +105,7 @@ refine (Template *template, global const uchar *before, global const uchar *afte
 /* Follows @point from the coarsest level down. Returns the error, or -1 if the point is lost. */
 INLINE float
 follow (Template *template, global const uchar *before, global const uchar *after,
-    constant GstClFlowLevel *levels, int n_levels, GstClFlowLimits limits, float2 point,
+    CONSTANT GstClFlowLevel *levels, int n_levels, GstClFlowLimits limits, float2 point,
     float2 *estimate, float *energy)
 {
   float coarser_scale = 1;
@@ -138,10 +138,13 @@ follow (Template *template, global const uchar *before, global const uchar *afte
 
 kernel
 GROUPS_OF (THREADS, 1) void track_points (global const uchar *before, global const uchar *after,
-    constant GstClFlowLevel *levels, int n_levels, GstClFlowLimits limits,
+    CONSTANT GstClFlowLevel *levels, int n_levels, GstClFlowLimits limits, int count,
     global const GstClMotion *requests, global GstClMotion *results)
 {
+  JOINABLE ();
   RETURN_IF_IDLE ();
+  if (GPU && get_group_id (0) >= count)
+    return;
 
   GstClMotion motion = requests[get_group_id (0)];
   const float2 start = (float2) (motion.x, motion.y);

@@ -146,6 +146,8 @@ GROUPS_OF (GROUP, 1) void start_pyramid (global const uchar *restrict gray, GstC
     global uchar *restrict pixels, GstClLayout to, int margin, int halvings, GstClLayout first,
     GstClLayout second, GstClLayout third)
 {
+  JOINABLE ();
+
   enum {
     LEAD = (HALO (0) + 3) / 4 * 4,
     WORDS = (LEAD - HALO (0) + SIDE (0) + 3) / 4,
@@ -186,6 +188,8 @@ GROUPS_OF (GROUP, 1) void start_pyramid (global const uchar *restrict gray, GstC
 kernel void
 shrink_level (global uchar *pixels, GstClLayout from, GstClLayout to, int margin, int step)
 {
+  JOINABLE ();
+
   const int x = (int) get_global_id (0) * 4 - margin, y = (int) get_global_id (1) - margin;
 
   if (x >= to.width + margin || y >= to.height + margin)

@@ -185,6 +185,8 @@ GROUPS_OF (THREADS_ACROSS, THREADS_DOWN) void warp (SOURCE_ARGUMENTS, global uch
     global const int *restrict first_table, GstClLayer first,
     global const int *restrict chroma_table, GstClLayer chroma)
 {
+  JOINABLE ();
+
   const int tile_row = get_group_id (1) / TILE_GROUPS;
 
 #if CHROMA_PLANES

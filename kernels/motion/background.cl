@@ -189,6 +189,7 @@ kernel void
 scale_weights (
     global float *front_weights, global float *weights, int pixels, float earned, float factor)
 {
+  JOINABLE ();
   RETURN_IF_IDLE ();
 
   const int pixel = get_global_id (0);
@@ -220,6 +221,8 @@ kernel void
 classify (FRAME_ARGUMENTS, MODEL_ARGUMENTS, GstClBackgroundStep step, global uchar *votes,
     GstClLayout layout)
 {
+  JOINABLE ();
+
   const int x = get_global_id (0), y = get_global_id (1);
   global uchar *row = ROW (votes, layout, y);
 

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lists the connected regions of a mask. A group owns a row. The list starts at blobs[1], and the
  * area of blobs[0] is its length. */
+#define LANES (GPU ? 64 : 1)
+
 #include "runs.cl"
 
-kernel void
-find_runs (RUN_ARGUMENTS, global const uchar *mask, GstClLayout layout, global GstClBlob *blobs)
+kernel
+GROUPS_OF (LANES, 1) void find_runs (
+    RUN_ARGUMENTS, global const uchar *mask, GstClLayout layout, global GstClBlob *blobs)
 {
+  JOINABLE ();
+
   local int edges_of_lane[LANES];
   const int y = get_global_id (1);
 
@@ -14,9 +19,11 @@ find_runs (RUN_ARGUMENTS, global const uchar *mask, GstClLayout layout, global G
     blobs[0].area = 0;
 }
 
-kernel void
-join_runs (RUN_ARGUMENTS)
+kernel
+GROUPS_OF (LANES, 1) void join_runs (RUN_ARGUMENTS)
 {
+  JOINABLE ();
+
   const int y = get_global_id (1);
   int above = (y - 1) * capacity;
 
@@ -26,9 +33,11 @@ join_runs (RUN_ARGUMENTS)
   }
 }
 
-kernel void
-measure_blobs (RUN_ARGUMENTS)
+kernel
+GROUPS_OF (LANES, 1) void measure_blobs (RUN_ARGUMENTS)
 {
+  JOINABLE ();
+
   const int y = get_global_id (1);
 
   FOR_EACH_RUN (run, y)
@@ -37,9 +46,11 @@ measure_blobs (RUN_ARGUMENTS)
   }
 }
 
-kernel void
-list_blobs (RUN_ARGUMENTS, int min_area, global GstClBlob *blobs)
+kernel
+GROUPS_OF (LANES, 1) void list_blobs (RUN_ARGUMENTS, int min_area, global GstClBlob *blobs)
 {
+  JOINABLE ();
+
   const int y = get_global_id (1);
 
   FOR_EACH_RUN (run, y)

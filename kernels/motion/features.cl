@@ -3,11 +3,16 @@
 
 #define BEYOND 4 /* pixels from an outline, up to which it has an effect */
 
+/* So many lanes share the pixels of a run. A row has few runs, and the longest sets the time. */
+#define TEAM (GPU ? 8 : 1)
+
 /* A blob's root is its first run, which touches none above it. So each such run takes an entry of
  * the list now, and no further launch has to list the roots. */
-kernel void
-label_runs (SCENE_ARGUMENTS)
+kernel
+GROUPS_OF (LANES, 1) void label_runs (SCENE_ARGUMENTS)
 {
+  JOINABLE ();
+
   DECLARE_RUNS ();
   const int y = get_global_id (1);
   int above = (y - 1) * capacity;
@@ -88,20 +93,24 @@ measure_outline (SCENE_ARGUMENTS, int2 pixel, int2 shift, int pitch, GstClBlobFe
 }
 
 /* Adds each run to its blob's entry, and tells the run which that is. */
-kernel void
-measure_features (SCENE_ARGUMENTS)
+kernel
+GROUPS_OF (LANES, 1) void measure_features (SCENE_ARGUMENTS)
 {
+  JOINABLE ();
+
   DECLARE_RUNS ();
   const int2 shift = (int2) (VIEW->shift_x, VIEW->shift_y);
   const int y = get_global_id (1), pitch = layout.pitch;
   const int up = y > 0 ? pitch : 0, down = y + 1 < layout.height ? pitch : 0;
 
-  FOR_EACH_RUN (run, y)
-  {
-    const int left = nodes[run].edges[0], right = nodes[run].edges[1];
+  for (int i = get_local_id (0) / TEAM; i < RUNS_IN_ROW (y); i += LANES / TEAM) {
+    const int run = y * capacity + i, left = nodes[run].edges[0], right = nodes[run].edges[1];
+    const int first = left + get_local_id (0) % TEAM;
     GstClBlobFeatures own = { 0 };
 
-    for (int x = left; x < right; x++) {
+    if (first >= right)
+      continue;
+    for (int x = first; x < right; x += TEAM) {
       const int flags = PLANE (bytes, FLAGS)[AT (x, y)];
       const int classes = PLANE (bytes, CLASSES)[AT (x, y)]; /* of the last frame */
       global const uchar *changed = PLANE (bytes, CHANGED) + AT (x, y);
@@ -118,9 +127,9 @@ measure_features (SCENE_ARGUMENTS)
       own.correlated += (*changed & CORRELATED) != 0;
       own.anticorrelated += (*changed & ANTICORRELATED) != 0;
     }
-    own.sampled = IS_SAMPLED (y) ? right - left : 0;
+    own.sampled = IS_SAMPLED (y) && first == left ? right - left : 0;
 
-    for (int x = left; x < right; x++) {
+    for (int x = first; x < right; x += TEAM) {
       global const uchar *changed = PLANE (bytes, CHANGED) + AT (x, y);
       /* The picture's own edge is no outline. */
       const bool upright = (x == left && x > 0) || (x + 1 == right && right < layout.width);
@@ -132,13 +141,14 @@ measure_features (SCENE_ARGUMENTS)
     const int root = find_root (nodes, run), entry = nodes[root].as.entry;
     global int *total = (global int *) &BLOBS[entry].features;
 
-    if (run != root)
+    if (first == left && run != root)
       nodes[run].as.entry = entry;
-    add_to_blob (&nodes[run], &BLOBS[entry].blob);
+    if (first == left)
+      add_to_blob (&nodes[run], &BLOBS[entry].blob);
 #pragma unroll
-    for (int i = 0; i < sizeof own / sizeof (int); i++) {
-      if (((int *) &own)[i])
-        atomic_add (total + i, ((int *) &own)[i]);
+    for (int j = 0; j < sizeof own / sizeof (int); j++) {
+      if (((int *) &own)[j])
+        atomic_add (total + j, ((int *) &own)[j]);
     }
   }
 }

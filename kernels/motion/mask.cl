@@ -28,6 +28,8 @@ clamped_row (global const uchar *votes, GstClLayout layout, int y)
 kernel
 GROUPS_OF (GROUP_WIDTH, GROUP / GROUP_WIDTH) void finish_mask (ARGUMENTS)
 {
+  JOINABLE ();
+
   local uint tile[GROUP / GROUP_WIDTH][TILE_WORDS];
   local uint *column_sums = tile[get_local_id (1)];
   const int x = get_global_id (0) * 4, y = get_global_id (1);

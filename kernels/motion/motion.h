@@ -35,6 +35,3 @@ typedef struct {
     int entry; /* for the scene model: its blob's place in the list */
   } as;
 } GstClRunNode;
-
-/* The GPU threads that share a row in the search for blobs. */
-#define GST_CL_BLOB_LANES 64

@@ -29,6 +29,8 @@ approach (global float *value, floatn target, floatn rate)
 kernel void
 compare_pixels (SCENE_ARGUMENTS, float tolerance, float variance_rate, int learning)
 {
+  JOINABLE ();
+
   const GstClPixelParams params = gst_cl_pixel_params;
   const int shift_x = VIEW->shift_x, shift_y = VIEW->shift_y, pitch = layout.pitch;
   const float darkness = VIEW->darkness, slack = tolerance * VIEW->noise;

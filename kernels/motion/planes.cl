@@ -22,7 +22,7 @@ typedef uchar ucharn;
 #define FOR_EACH_PIXEL(x, y) \
   for (int x = get_global_id (0), y = get_global_id (1); x < layout.width && y < layout.height; \
        x = INT_MAX)
-#define FOR_EACH_COLUMN(x) for (int x = get_local_id (0); x < layout.width; x += GST_CL_BLOB_LANES)
+#define FOR_EACH_COLUMN(x) for (int x = get_local_id (0); x < layout.width; x += LANES)
 
 #else
 

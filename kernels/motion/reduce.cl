@@ -49,6 +49,8 @@ store_pixels (const intn *means, GstClSceneLayout layout, global uchar *first)
 kernel void
 reduce_frame (ARGUMENTS)
 {
+  JOINABLE ();
+
   FOR_EACH_PIXEL (x, y)
   {
     int means[3];

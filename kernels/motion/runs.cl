@@ -3,10 +3,9 @@
  *
  * Each row has room for `capacity` runs, the most that its width allows, and run i of row y is
  * number y * capacity + i. After the last row's come the counts of runs in each row.
- * A group owns a row. On a CPU it has one work-item, so the two shapes differ only in LANES. */
+ * A group owns a row. On a CPU it has one work-item, so the two shapes differ only in LANES,
+ * the size of a group, which the including file defines. */
 #include "motion.h"
-
-#define LANES (GPU ? GST_CL_BLOB_LANES : 1)
 
 #define RUN_ARGUMENTS global GstClRunNode *nodes, int capacity
 #define RUNS nodes, capacity
@@ -42,7 +41,7 @@ list_runs (RUN_ARGUMENTS, global const uint *row, int n_words, local int *edges_
     count += popcount (edges_in_word (row, word, n_words));
   edges_of_lane[lane] = count;
   barrier (CLK_LOCAL_MEM_FENCE);
-  for (int i = 0; i < lane; i++)
+  for (int i = 0; i < min (lane, n_words + 1); i++)
     edge += edges_of_lane[i];
 #endif
 

@@ -27,6 +27,8 @@ count_window (intn columns, int width)
 kernel void
 smooth_scores (SCENE_ARGUMENTS)
 {
+  JOINABLE ();
+
   const GstClSegmentParams params = gst_cl_segment_params;
   global const ushort *scores = PART (ushort, scores);
 
@@ -120,10 +122,12 @@ sample_pixels (SCENE_ARGUMENTS, int x, int y)
 
 /* Fills the plane CHANGED, and lists its runs. A group owns a row. The last row and column stand
  * for what is left over of the frame. */
-kernel void
-segment_rows (
+kernel
+GROUPS_OF (LANES, 1) void segment_rows (
     SCENE_ARGUMENTS, global const GstClArea *ignored, int n_ignored, int factor, int learning)
 {
+  JOINABLE ();
+
   local int edges_of_lane[LANES];
   DECLARE_RUNS ();
   const GstClSegmentParams params = gst_cl_segment_params;

@@ -89,10 +89,12 @@ learn_row (SCENE_ARGUMENTS, const GstClSceneUpdate *update, int y)
 
 /* Fills the row of the plane CLASSES, and the rows of the full-sized mask that it stands for. The
  * lanes each classify a run, and then paint all of those together. */
-kernel void
-update_model (
+kernel
+GROUPS_OF (LANES, 1) void update_model (
     SCENE_ARGUMENTS, GstClSceneUpdate update, int factor, global uchar *mask, GstClLayout full)
 {
+  JOINABLE ();
+
   local Span spans[LANES];
   DECLARE_RUNS ();
   const int y = get_global_id (1), lane = get_local_id (0);

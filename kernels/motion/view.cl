@@ -209,6 +209,8 @@ measure_cells (SCENE_ARGUMENTS, int first, int2 shift, local float16 columns[SUM
 kernel
 GROUPS_OF (GROUP, 1) void try_shifts (SCENE_ARGUMENTS)
 {
+  JOINABLE ();
+
   local float16 columns[SUMS][CELLS_AT_ONCE];
   local int cost;
   global const float *model = PART (float, model);
@@ -421,6 +423,8 @@ blend_cells (global GstClSceneCell *cells, int2 grid, int2 cell, float gain)
 kernel
 GROUPS_OF (GROUP, 1) void estimate_view (SCENE_ARGUMENTS)
 {
+  JOINABLE ();
+
   local Totals totals;
   global GstClSceneCell *cells = PART (GstClSceneCell, cells);
   const int lane = get_local_id (0);

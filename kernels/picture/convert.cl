@@ -75,6 +75,8 @@ store_color (global Element *at, int pixel_stride, float4 color)
 kernel void
 convert_picture (CONVERT_PARAMETERS)
 {
+  JOINABLE ();
+
   const int rows = jobs[first].y.padded, crop = count > 1 ? (int) get_global_id (1) / rows : 0;
   const int x = get_global_id (0), y = get_global_id (1) - crop * rows;
 

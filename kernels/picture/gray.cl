@@ -41,6 +41,8 @@ load_four (global const uchar *row, int x)
 kernel void
 to_gray (global const uchar *color, GstClLayout from, global uchar *gray, GstClLayout to)
 {
+  JOINABLE ();
+
   const int x = get_global_id (0) * 4, y = get_global_id (1);
 
   if (y >= to.height)

@@ -71,9 +71,13 @@ share_out (local int *bins, int place)
     atomic_add (&bins[place / PARTS + 1], place % PARTS);
 }
 
-kernel GROUPS_OF ((GRID * GRID), 1) void describe_boxes (
-    FRAME_ARGUMENTS, global const GstClAppearanceArea *areas, global GstClAppearance *results)
+kernel GROUPS_OF ((GRID * GRID), 1) void describe_boxes (FRAME_ARGUMENTS, int count,
+    global const GstClAppearanceArea *areas, global GstClAppearance *results)
 {
+  JOINABLE ();
+  if (get_group_id (0) >= count * GST_CL_APPEARANCE_BANDS)
+    return;
+
   local int bins[BINS + CELLS];
   const int item = get_group_id (0), id = get_local_id (0);
   const short3 places =
@@ -106,8 +110,8 @@ share_out (short16 places, short16 bins)
 }
 
 kernel void
-describe_boxes (
-    FRAME_ARGUMENTS, global const GstClAppearanceArea *areas, global GstClAppearance *results)
+describe_boxes (FRAME_ARGUMENTS, int count, global const GstClAppearanceArea *areas,
+    global GstClAppearance *results)
 {
   RETURN_IF_IDLE ();
 

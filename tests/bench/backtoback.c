@@ -2,6 +2,7 @@
 /* Warps with no element around them, and no wait between them, as NPP's are timed. */
 #include "backtoback.h"
 
+#include "gstclqueueprivate.h"
 #include "gstclsampler.h"
 
 static GstClMapping *
@@ -39,9 +40,11 @@ time_back_to_back (GstClContext *context, const BackToBack *warps, guint count)
   /* The first pass builds the kernel and its tables. */
   for (guint pass = 0; pass < 2; pass++) {
     start = g_get_monotonic_time ();
-    for (guint i = 0; i < count; i++)
+    for (guint i = 0; i < count; i++) {
       gst_cl_sampler_warp_frame (
           &sampler, queue, &sampling, &from[i % warps->n_frames], &to[i % warps->n_frames]);
+      gst_cl_queue_flush (queue);
+    }
     gst_cl_queue_fetch (queue, to[0].planes[0].memory, 0, 1);
     end = g_get_monotonic_time ();
   }

@@ -54,6 +54,7 @@ GST_START_TEST (a_frame_that_is_only_read_is_never_downloaded)
   GstClFrame frame;
 
   gst_cl_frame_open (&frame, queue, resident, &info);
+  fail_unless (gst_cl_queue_fetch (queue, frame.planes[0].memory, 0, 1));
   fail_unless (gst_cl_queue_submit (queue, NULL));
   assert_same_picture (resident, input, &info);
   assert_transfers (1, 0);
@@ -117,21 +118,18 @@ GST_END_TEST
 GST_START_TEST (freed_memory_is_recycled)
 {
   const GstVideoInfo info = video_info (GST_VIDEO_FORMAT_GRAY8, 64, 64);
-  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) seen =
+      g_hash_table_new_full (NULL, NULL, (GDestroyNotify) gst_cl_allocation_unref, NULL);
 
   for (gint i = 0; i < 100; i++) {
     GstClFrame frame;
     g_autoptr (GstBuffer) buffer = gst_cl_frame_create (&frame, queue, &info);
 
-    /* Retained, so that a new one cannot take its address. */
-    if (g_hash_table_add (seen, frame.planes[0].memory))
-      clRetainMemObject (frame.planes[0].memory);
+    /* With a reference, so that a new one cannot take its address. */
+    g_hash_table_add (seen, gst_cl_allocation_ref (frame.planes[0].memory));
     fail_unless (gst_cl_queue_submit (queue, NULL));
   }
   fail_unless_equals_int (g_hash_table_size (seen), 1);
-  for (g_autoptr (GList) all = g_hash_table_get_keys (seen); all;
-       all = g_list_delete_link (all, all))
-    clReleaseMemObject (all->data);
 }
 GST_END_TEST
 
@@ -176,7 +174,7 @@ GST_START_TEST (a_failed_write_spoils_its_frame_but_not_the_next_owners)
   gst_cl_memory_end_access (memory, GST_MAP_WRITE, failed);
   clReleaseEvent (failed);
   fail_if (gst_memory_map (memory, &map, GST_MAP_READ));
-  gst_cl_queue_open (queue, memory, GST_MAP_READ);
+  fail_if (gst_cl_queue_fetch (queue, gst_cl_queue_open (queue, memory, GST_MAP_READ), 0, 1));
   fail_if (gst_cl_queue_submit (queue, NULL));
   gst_memory_unref (memory);
 

@@ -91,6 +91,12 @@ foreach name : device_tests
   endif
 endforeach
 
+# Only a GPU with memory of its own joins streams.
+if has_networks
+  test('joint-gpu', executable('test-joint', 'joint.c', dependencies: support_dep, export_dynamic: true),
+    suite: ['gpu', 'slow'], depends: plugin, timeout: 900, env: test_env + {'GST_CL_EMULATE': 'gpu'})
+endif
+
 # The variable gives PoCL more workers than a small machine has cores.
 if has_networks
   program = executable('test-net', 'net.c', dependencies: support_dep)
