@@ -15,6 +15,12 @@
 #pragma clang diagnostic ignored "-Wpsabi"
 #endif
 
+/* A CPU's groups have one work-item. PoCL 5 crashes as it compiles some barriers in loops. */
+#if !GPU
+#undef barrier
+#define barrier(fences)
+#endif
+
 #define GROUPS_OF(width, height) __attribute__ ((reqd_work_group_size (width, height, 1)))
 
 /* For the members of a private struct that is assigned or returned. Mesa 25 does not count the copy
