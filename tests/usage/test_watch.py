@@ -316,18 +316,30 @@ def test_a_reload_touches_only_what_has_changed_and_only_own_files_are_removed(
 
 
 @pytest.mark.slow
-def test_a_camera_may_send_jpegs_over_http(serve, watch):
-    jpeg = cv2.imencode(".jpg", np.zeros((48, 64, 3), np.uint8))[1].tobytes()
+def jpeg_camera(serve, shape):
+    """The address of a camera whose black pictures have the height and width in that list."""
 
     def stream(link):
         link.recv(4096)
         link.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=b\r\n")
-        head = b"\r\n--b\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
         while True:
+            jpeg = cv2.imencode(".jpg", np.zeros((*shape, 3), np.uint8))[1].tobytes()
+            head = b"\r\n--b\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
             link.sendall(head + jpeg)
             time.sleep(0.05)
 
-    watch({"door": f"http://127.0.0.1:{serve(Listener(stream)).port}/a"}).expect("watching")
+    return f"http://127.0.0.1:{serve(Listener(stream)).port}/a"
+
+
+def test_a_camera_may_send_jpegs_and_its_places_belong_to_the_first(serve, watch):
+    shape = [48, 64]
+    program = watch({"door": {"source": jpeg_camera(serve, shape), "ignore": [[0, 0, 9, 9]]}})
+    program.expect("watching")
+    shape[:] = 32, 64
+    program.expect("watching")
+    assert "down" not in program.text
+    shape[:] = 64, 48
+    program.expect("drawn on a picture of 64x48, but the frames are 48x64")
 
 
 def test_the_example_for_many_cameras_shows_no_password(run):

@@ -121,7 +121,7 @@ follow_size (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   GstCaps *caps;
   gint width, height;
 
-  if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS)
+  if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS || camera->width == 0)
     return GST_PAD_PROBE_OK;
   gst_event_parse_caps (event, &caps);
   if (!gst_structure_get (gst_caps_get_structure (caps, 0), "width", G_TYPE_INT, &width, "height",
@@ -220,9 +220,8 @@ site_vision_new (const SiteCamera *camera, SiteSearch search, GError **error)
     g_signal_connect (detector, "notify::classes", G_CALLBACK (follow_classes), (gpointer) camera);
   }
   set_places (bin, camera, (Scale){ 1, 1 });
-  if (camera->width > 0)
-    gst_pad_add_probe (
-        sink, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, follow_size, (gpointer) camera, NULL);
+  gst_pad_add_probe (
+      sink, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, follow_size, (gpointer) camera, NULL);
   return bin;
 }
 

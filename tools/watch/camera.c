@@ -29,6 +29,7 @@ struct Camera {
   Recorder *recorder;
   Decoder *decoder;
   Analysis *analysis;
+  SiteCamera sized; /* the settings for that, with the size of the first picture by default */
   gint64 retry_at;
   GstClockTime record_until;
 
@@ -108,12 +109,24 @@ on_findings (const Findings *findings, gpointer data)
   outputs_send (self->outputs, findings);
 }
 
+/* The size outlives the analysis, so places stay on the scene whatever the camera sends later. */
+static void
+settle_size (SiteCamera *camera, GstSample *picture)
+{
+  const gboolean has_places = camera->shapes->len + camera->ground->len + camera->ignore->len > 0;
+
+  if (camera->width == 0 && has_places)
+    gst_structure_get (gst_caps_get_structure (gst_sample_get_caps (picture), 0), "width",
+        G_TYPE_INT, &camera->width, "height", G_TYPE_INT, &camera->height, NULL);
+}
+
 static gboolean
 analyse_pictures (Camera *self, gboolean is_late, GError **error)
 {
   for (GstSample *next; (next = decoder_pop (self->decoder));) {
     g_autoptr (GstSample) picture = next;
 
+    settle_size (&self->sized, picture);
     if (!analysis_push (self->analysis, picture, is_late, error))
       return FALSE;
   }
@@ -148,7 +161,7 @@ static gboolean
 ensure_analysis (Camera *self, GError **error)
 {
   if (!self->analysis && g_get_monotonic_time () >= self->retry_at)
-    self->analysis = analysis_new (self->settings, self->health, on_findings, self, error);
+    self->analysis = analysis_new (&self->sized, self->health, on_findings, self, error);
   return self->analysis != NULL;
 }
 
@@ -234,7 +247,7 @@ camera_new (
   Health *health = health_new (settings->name);
 
   *self = (Camera){ site_ref (site), settings, labels, history, predecessor, health,
-    feed_new (settings, site->ca_file, health) };
+    feed_new (settings, site->ca_file, health), .sized = *settings };
   g_mutex_init (&self->lock);
   self->thread = g_thread_new ("camera", run, self);
   return self;
