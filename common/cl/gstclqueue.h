@@ -47,6 +47,9 @@ gsize gst_cl_queue_get_stack (const GstClQueue *queue);
 /* Fails the queue, unless it has failed already. Takes @error. */
 void gst_cl_queue_fail (GstClQueue *queue, GError *error);
 
+/* Has the device start on the commands so far. FALSE if the queue has failed. */
+gboolean gst_cl_queue_flush (GstClQueue *queue);
+
 /* Ends the work on a frame: starts the commands, and closes every memory opened since the last
  * call. It waits only if several frames are still unfinished. */
 gboolean gst_cl_queue_submit (GstClQueue *queue, GError **error);

@@ -52,8 +52,5 @@ struct GstClQueue {
 void gst_cl_queue_add_command (
     GstClQueue *queue, GstClCommand command, const GstClArgument *arguments);
 
-/* Has the device start on all that has been enqueued. FALSE if the queue has failed. */
-gboolean gst_cl_queue_flush (GstClQueue *queue);
-
 /* Waits for all that has been enqueued. FALSE if the queue has failed. */
 gboolean gst_cl_queue_drain (GstClQueue *queue);

@@ -11,6 +11,9 @@
 #define THREADS_FOR_A_UNIT 512
 #define LEAST_VECTORS 2
 
+/* For a lone picture, the device starts on so many waves while the host lists the others. */
+#define EARLY_WAVES 3
+
 /* On matrix units; or, in the standard tiles, one for each team. */
 #define SUMMANDS_IN_A_STEP 4
 
@@ -247,5 +250,7 @@ gst_cl_net_launch_on_gpu (const GstClNetRun *run, gint wanted_tile)
       launch_wave (run, tiled, wave, find_tile (run, wave, wanted_tile));
     else
       launch_wave (run, plain, wave, NULL);
+    if (run->batch == 1 && i + 1 == EARLY_WAVES)
+      gst_cl_queue_flush (run->queue);
   }
 }

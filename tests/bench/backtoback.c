@@ -2,7 +2,6 @@
 /* Warps with no element around them, and no wait between them, as NPP's are timed. */
 #include "backtoback.h"
 
-#include "gstclqueueprivate.h"
 #include "gstclsampler.h"
 
 static GstClMapping *
