@@ -56,6 +56,16 @@ role_of (const GstClDevice *device)
   return device->shares_host_memory ? AS_UNIFIED : AS_GPU;
 }
 
+/* Among several, a driver moves a buffer to the device whose kernel names it. */
+static gboolean
+has_one_device (cl_context handle)
+{
+  cl_uint count = 0;
+
+  clGetContextInfo (handle, CL_CONTEXT_NUM_DEVICES, sizeof count, &count, NULL);
+  return count == 1;
+}
+
 /* Takes over the caller's reference to @handle. */
 static GstClContext *
 context_new (cl_context handle, const GstClDevice *device, GError **error)
@@ -67,7 +77,7 @@ context_new (cl_context handle, const GstClDevice *device, GError **error)
   self->device = *device;
   self->gpu_shapes = role_of (device) != AS_CPU;
   self->copies_frames = role_of (device) == AS_GPU;
-  self->joins_streams = self->copies_frames && device->keeps_addresses;
+  self->joins_streams = self->copies_frames && device->keeps_addresses && has_one_device (handle);
   self->transfers = clCreateCommandQueue (handle, device->id, 0, &status);
   return gst_cl_check (status, "create a queue", error) ? g_steal_pointer (&self) : NULL;
 }

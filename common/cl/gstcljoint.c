@@ -45,7 +45,7 @@ gst_cl_joint_new (GstClContext *context)
   gst_cl_commands_init (&self->own);
   gst_cl_joint_plan_init (&self->plan);
   self->moved_reads = g_ptr_array_new ();
-  self->program = gst_cl_program_new (context, GST_CL_JOINT_PROGRAM, "", NULL);
+  self->program = gst_cl_program_new (context, GST_CL_JOINT_PROGRAM, "", FALSE, NULL);
   if (self->program) {
     self->locate = gst_cl_program_add_kernel (self->program, "locate_buffer", NULL);
     self->move = gst_cl_program_add_kernel (self->program, "move_words", NULL);
@@ -228,6 +228,7 @@ issue_jointly (GstClJoint *self, const GstClJointStep *step)
           GST_CL_INT (step->record_size), { 0 } });
 }
 
+/* Also gives the queue a last event. The streams' own commands have left it none. */
 static void
 read_results (GstClJoint *self)
 {

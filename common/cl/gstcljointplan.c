@@ -22,7 +22,7 @@ gst_cl_joint_plan_init (GstClJointPlan *plan)
   plan->steps = g_array_new (FALSE, FALSE, sizeof (GstClJointStep));
   plan->members = g_array_new (FALSE, FALSE, sizeof (GstClJointMember));
   plan->gaps = g_array_new (FALSE, FALSE, sizeof (GstClJointGap));
-  plan->table = g_byte_array_new ();
+  plan->table = g_byte_array_sized_new (GST_CL_RECORD_ALIGNMENT);
 }
 
 void

@@ -490,7 +490,9 @@ gst_cl_memory_wait (GstMemory *memory, GstMapFlags access)
   GstClMemory *self = root_of (memory);
 
   g_mutex_lock (&self->lock);
-  g_autoptr (GPtrArray) events = gst_cl_block_list_conflicts (self->block, access);
+  const gboolean needs_upload = self->device_stale || self->unpacked;
+  g_autoptr (GPtrArray) events =
+      gst_cl_block_list_conflicts (self->block, needs_upload ? GST_MAP_WRITE : access);
   g_mutex_unlock (&self->lock);
 
   gst_cl_events_wait (events, context_of (self)->device.is_cpu);

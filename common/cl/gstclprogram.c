@@ -23,7 +23,7 @@ typedef struct {
   gint group;
 
   GStrv joinable; /* the names of such kernels; NULL if there are none, or the context joins none */
-  gint users; /* atomic */
+  gint streams; /* atomic */
   gboolean has_tried_joint;
   cl_program joint; /* atomic; the same with those as joint kernels, or NULL */
 } Build;
@@ -31,6 +31,7 @@ typedef struct {
 struct GstClProgram {
   Build *build;
   cl_device_id device;
+  gboolean for_stream;
 
   /* Name to GstClKernel, which cannot be shared between threads. */
   GHashTable *kernels, *joint_kernels;
@@ -282,25 +283,29 @@ kernel_table_new (void)
 }
 
 GstClProgram *
-gst_cl_program_new (GstClContext *context, const gchar *file, const gchar *options, GError **error)
+gst_cl_program_new (GstClContext *context, const gchar *file, const gchar *options,
+    gboolean for_stream, GError **error)
 {
   Build *build = build_once (context, file, options, error);
 
   if (!build)
     return NULL;
-  if (g_atomic_int_add (&build->users, 1) + 1 >= LEAST_JOINED_STREAMS && build->joinable)
+  if (for_stream && g_atomic_int_add (&build->streams, 1) + 1 >= LEAST_JOINED_STREAMS &&
+      build->joinable)
     build_joint (build, context, file, options);
 
   GstClProgram *program = g_new (GstClProgram, 1);
 
-  *program = (GstClProgram){ build, context->device.id, kernel_table_new (), kernel_table_new () };
+  *program = (GstClProgram){ build, context->device.id, for_stream, kernel_table_new (),
+    kernel_table_new () };
   return program;
 }
 
 void
 gst_cl_program_free (GstClProgram *program)
 {
-  g_atomic_int_add (&program->build->users, -1);
+  if (program->for_stream)
+    g_atomic_int_add (&program->build->streams, -1);
   g_hash_table_unref (program->kernels);
   g_hash_table_unref (program->joint_kernels);
   g_free (program);

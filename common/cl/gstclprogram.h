@@ -11,9 +11,10 @@ typedef struct GstClProgram GstClProgram;
 /* What joint batches need. It has been built before any program has a joint kernel. */
 #define GST_CL_JOINT_PROGRAM "joint-gpu.cl"
 
-/* The file is compiled only the first time that @context is asked for it with these @options. */
-GstClProgram *gst_cl_program_new (
-    GstClContext *context, const gchar *file, const gchar *options, GError **error);
+/* The file is compiled only the first time that @context is asked for it with these @options. Its
+ * joint form is compiled by the third of those that are @for_stream at one time. */
+GstClProgram *gst_cl_program_new (GstClContext *context, const gchar *file, const gchar *options,
+    gboolean for_stream, GError **error);
 void gst_cl_program_free (GstClProgram *program);
 
 /* The program owns its kernels. The first returns NULL for one that has not been added. */

@@ -67,6 +67,16 @@ gst_cl_queue_new (GstClContext *context, GError **error)
   return queue;
 }
 
+GstClQueue *
+gst_cl_queue_new_shared (GstClContext *context, GError **error)
+{
+  GstClQueue *queue = gst_cl_queue_new (context, error);
+
+  if (queue)
+    queue->is_shared = TRUE;
+  return queue;
+}
+
 static GstClReadSlot *
 slot_at (GstClQueue *queue, guint index)
 {
@@ -205,7 +215,9 @@ gst_cl_queue_load (GstClQueue *queue, const gchar *file, const gchar *options, .
 
   GstClProgram *program = g_hash_table_lookup (queue->programs, key);
 
-  if (!program && (program = gst_cl_program_new (queue->context, file, formatted, &queue->error)))
+  if (!program &&
+      (program = gst_cl_program_new (
+           queue->context, file, formatted, !queue->is_shared, &queue->error)))
     g_hash_table_insert (queue->programs, g_strdup (key), program);
   return program;
 }
@@ -242,7 +254,9 @@ gst_cl_queue_launch (GstClQueue *queue, GstClProgram *program, const gchar *name
 gboolean
 gst_cl_queue_flush (GstClQueue *queue)
 {
-  if (queue->commands.list->len > 0 && !queue->error)
+  if (!queue->context->gpu_shapes)
+    gst_cl_commands_issue (&queue->commands);
+  else if (queue->commands.list->len > 0 && !queue->error)
     gst_cl_dispatch (queue->dispatcher, &queue->commands);
   gst_cl_commands_drop (&queue->commands);
   gst_cl_commands_flush (&queue->commands);

@@ -12,6 +12,10 @@
 typedef struct GstClQueue GstClQueue;
 
 GstClQueue *gst_cl_queue_new (GstClContext *context, GError **error);
+
+/* For work that several streams wait for. It compiles no program that one of them has loaded. */
+GstClQueue *gst_cl_queue_new_shared (GstClContext *context, GError **error);
+
 void gst_cl_queue_free (GstClQueue *queue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClQueue, gst_cl_queue_free)
 

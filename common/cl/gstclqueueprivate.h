@@ -31,6 +31,7 @@ struct GstClQueue {
   GstClContext *context;
   cl_command_queue handle;
   GError *error;
+  gboolean is_shared;
 
   GstClDispatcher *dispatcher; /* the context's */
   GstClCommands commands;

@@ -175,8 +175,10 @@ static void
 reserve_arena (Workspace *space, GstClQueue *queue, gsize size)
 {
   space->small_batches = size < space->arena.size / 4 ? space->small_batches + 1 : 0;
-  if (space->small_batches > PATIENCE)
+  if (space->small_batches > PATIENCE) {
     gst_cl_array_clear (&space->arena);
+    space->small_batches = 0;
+  }
   if (gst_cl_array_reserve (&space->arena, queue, size))
     gst_cl_array_zero (&space->arena, queue, GST_CL_NET_HEADER);
 }
@@ -356,7 +358,7 @@ run_batch (gpointer const *jobs, guint count, gpointer data)
   GstClInferenceOutcome outcome;
 
   if (count > 1 && !space->queue)
-    space->queue = gst_cl_queue_new (gst_cl_queue_get_context (requests[0]->queue), NULL);
+    space->queue = gst_cl_queue_new_shared (gst_cl_queue_get_context (requests[0]->queue), NULL);
 
   GstClQueue *queue = count > 1 ? space->queue : requests[0]->queue;
   const gboolean done = queue &&
