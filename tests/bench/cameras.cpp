@@ -149,6 +149,15 @@ public:
     }
   }
 
+  /* Over minutes, they would take more memory than any leak that is looked for. */
+  void
+  forget_objects ()
+  {
+    const std::lock_guard<std::mutex> guard (lock);
+
+    objects.clear ();
+  }
+
   int ticks = 0;
   std::vector<double> due, arrived;
   std::vector<std::string> objects; /* of each frame */
@@ -182,9 +191,10 @@ private:
 
     if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
       GError *error;
+      gchar *details;
 
-      gst_message_parse_error (message, &error, NULL);
-      fprintf (stderr, "bench-cameras: %s\n", error->message);
+      gst_message_parse_error (message, &error, &details);
+      fprintf (stderr, "bench-cameras: %s\n%s\n", error->message, GST_STR_NULL (details));
       _Exit (1);
     }
     if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_HAVE_CONTEXT && !cuda &&
@@ -355,6 +365,8 @@ soak (const Clips &clips, const std::string &chain, int count, int seconds)
               "descriptors, latency %.1f ms\n",
           now () - start, round, resident_megabytes (), buffer_bytes () / 1e6,
           std::distance (begin (descriptors), end (descriptors)), 1e3 * live.latency);
+    for (const std::unique_ptr<Camera> &camera : cameras)
+      camera->forget_objects ();
     cameras[round % count] =
         std::make_unique<Camera> (clips[round % count % clips.size ()], chain, 0);
   }
