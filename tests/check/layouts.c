@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames as decoders and cameras lay them out, and the allocation query. */
-#include "elements.h"
+#include "device.h"
 
 #define FRAMES 4
 
@@ -15,19 +15,6 @@ typedef enum {
 } Layout;
 
 static GStrv elements;
-static GstClContext *context;
-
-static void
-open_device (void)
-{
-  context = default_context ();
-}
-
-static void
-close_device (void)
-{
-  gst_clear_object (&context);
-}
 
 static gint
 component_of (const GstVideoInfo *info, guint plane)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Settings that are places in the picture, when the resolution changes. The reference is a new
  * element that is given the places in the new pixels. */
-#include "elements.h"
+#include "device.h"
 
 #define WIDTH 48
 #define HEIGHT 68
@@ -17,20 +17,6 @@ static const gchar *const cases[][4] = {
   { "clwarp", "quad", "<4,2,40,6,44,60,0,50>", "<8.5,4.5,80.5,12.5,88.5,120.5,0.5,100.5>" },
   { "clwarp", "shift-x", "7", "14" },
 };
-
-static GstClContext *context;
-
-static void
-open_device (void)
-{
-  context = default_context ();
-}
-
-static void
-close_device (void)
-{
-  gst_clear_object (&context);
-}
 
 static gchar *
 line_of (guint index, guint column)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turned streams and pixels that are not square. videoflip is the reference for the turns. */
-#include "elements.h"
+#include "device.h"
 
 #define WIDTH 96
 #define HEIGHT 144
@@ -15,20 +15,6 @@ static const gchar *const turns[][3] = {
   { "flip-rotate-180", "vert", "vert" },
   { "flip-rotate-270", "ul-lr", "ul-lr" },
 };
-
-static GstClContext *context;
-
-static void
-open_device (void)
-{
-  context = default_context ();
-}
-
-static void
-close_device (void)
-{
-  gst_clear_object (&context);
-}
 
 static void
 tag (GstHarness *harness, const gchar *orientation, GstTagScope scope)
