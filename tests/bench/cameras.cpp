@@ -15,6 +15,7 @@
 #include <filesystem>
 #include <fstream>
 #include <gst/app/app.h>
+#include <malloc.h>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -149,7 +150,7 @@ public:
     }
   }
 
-  /* Over minutes, they would take more memory than any leak that is looked for. */
+  /* Over minutes, they would look like a leak. */
   void
   forget_objects ()
   {
@@ -349,6 +350,15 @@ resident_megabytes ()
   return resident * sysconf (_SC_PAGESIZE) / 1e6;
 }
 
+/* Unlike the resident size, this does not grow with fragmentation. */
+static double
+heap_megabytes ()
+{
+  const struct mallinfo2 heap = mallinfo2 ();
+
+  return (heap.uordblks + heap.hblkhd) / 1e6;
+}
+
 /* Every second, one camera is stopped and a new one takes its place. */
 static void
 soak (const Clips &clips, const std::string &chain, int count, int seconds)
@@ -361,9 +371,9 @@ soak (const Clips &clips, const std::string &chain, int count, int seconds)
     const auto descriptors = std::filesystem::directory_iterator ("/proc/self/fd");
 
     if (round % 10 == 0)
-      printf ("  %3.0f s, %d cameras replaced: %.0f MB resident, %.0f MB of buffers, %td "
-              "descriptors, latency %.1f ms\n",
-          now () - start, round, resident_megabytes (), buffer_bytes () / 1e6,
+      printf ("  %3.0f s, %d cameras replaced: %.0f MB resident, %.1f MB of heap in use, "
+              "%.0f MB of buffers, %td descriptors, latency %.1f ms\n",
+          now () - start, round, resident_megabytes (), heap_megabytes (), buffer_bytes () / 1e6,
           std::distance (begin (descriptors), end (descriptors)), 1e3 * live.latency);
     for (const std::unique_ptr<Camera> &camera : cameras)
       camera->forget_objects ();
