@@ -11,12 +11,11 @@ typedef struct {
   gsize address; /* atomic; on the device, once a joint batch has needed it; else 0 */
 } GstClAllocation;
 
-/* Takes @handle. NULL for NULL. */
+/* Takes @handle. */
 static inline GstClAllocation *
 gst_cl_allocation_new (cl_mem handle)
 {
-  return handle ? g_atomic_rc_box_dup (sizeof (GstClAllocation), &(GstClAllocation){ handle })
-                : NULL;
+  return g_atomic_rc_box_dup (sizeof (GstClAllocation), &(GstClAllocation){ handle });
 }
 
 static inline GstClAllocation *

@@ -269,7 +269,6 @@ issue (GstClJoint *self)
     }
   }
   read_results (self);
-  gst_cl_commands_flush (&self->own);
 }
 
 void

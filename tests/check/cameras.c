@@ -2,10 +2,7 @@
 /* Many streams at once, behind a driver that is slow enough for them to meet. */
 #define _GNU_SOURCE
 #include "elements.h"
-
-#include <dlfcn.h>
-
-#define REAL(function) ((__typeof__ (&(function))) dlsym (RTLD_NEXT, #function))
+#include "real.h"
 
 #define CAMERAS 11 /* more than one launch serves */
 #define FRAMES 20

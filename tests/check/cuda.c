@@ -2,12 +2,10 @@
 /* Frames in CUDA memory, with fakecuda.c for the driver and a device that is made to import. */
 #define _GNU_SOURCE
 #include "elements.h"
+#include "real.h"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define REAL(function) ((__typeof__ (&(function))) dlsym (RTLD_NEXT, #function))
 
 #define MAP_CUDA (GST_MAP_FLAG_LAST << 1)
 #define DEVICE_UUID 0x106A

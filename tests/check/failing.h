@@ -4,8 +4,7 @@
 #pragma once
 
 #include "gstclapi.h"
-
-#include <dlfcn.h>
+#include "real.h"
 
 #define FAULT CL_OUT_OF_RESOURCES
 
@@ -45,8 +44,6 @@ count_event (cl_int status, const cl_event *event)
 }
 
 /* clang-format off */
-#define REAL(function) ((__typeof__ (&(function))) dlsym (RTLD_NEXT, #function))
-
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CALL(function, parameters, arguments) \
   cl_int function parameters { return fails_now (#function) ? FAULT : REAL (function) arguments; }

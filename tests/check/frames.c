@@ -1,25 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What every element owes to frames of any size and layout, whatever came before them. */
-#include "elements.h"
+#include "device.h"
 
 #include <gst/app/app.h>
 
 #define FRAMES 4
 
 static GStrv elements;
-static GstClContext *context;
 static gchar *line;
 
 static void
-open_device (void)
+forget_line (void)
 {
-  context = default_context ();
-}
-
-static void
-close_device (void)
-{
-  gst_clear_object (&context);
   g_clear_pointer (&line, g_free);
 }
 
@@ -358,6 +350,7 @@ frames_suite (void)
   const gint count = (gint) g_strv_length (elements);
 
   tcase_add_checked_fixture (tests, open_device, close_device);
+  tcase_add_checked_fixture (tests, NULL, forget_line);
   tcase_add_loop_test (
       tests, each_size_in_a_stream_of_padded_frames_is_as_if_it_came_packed_and_alone, 0, count);
   tcase_add_loop_test (tests, the_same_input_gives_the_same_results_50_times, 0, count);

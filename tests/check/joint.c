@@ -2,10 +2,7 @@
 /* Joint batches: many streams behind a slow driver must get what each gets alone. */
 #define _GNU_SOURCE
 #include "elements.h"
-
-#include <dlfcn.h>
-
-#define REAL(function) ((__typeof__ (&(function))) dlsym (RTLD_NEXT, #function))
+#include "real.h"
 
 #define KINDS 3
 #define FRAMES 5

@@ -211,7 +211,7 @@ GST_START_TEST (ignored_areas_hold_no_points_at_any_size)
 
     g_autoptr (GArray) points = points_at (harness, 5 * frame, 0);
 
-    fail_unless (points->len > 30);
+    fail_unless (points->len > 50);
     for (guint i = 0; i < points->len; i++)
       fail_unless (POINT (points, i)->x < (frame < 3 ? 99.5f : 74.5f));
   }

@@ -5,14 +5,11 @@
  * claims larger groups than its kernels turn out to allow. CLVISION_DEVICE_FLAW makes it worse. */
 #define _GNU_SOURCE
 #include "gstclapi.h"
-
-#include <dlfcn.h>
+#include "real.h"
 
 #define DEVICE_GROUP 128
 #define KERNEL_GROUP 64
 #define LOCAL_MEMORY 16384
-
-#define REAL(function) ((__typeof__ (&(function))) dlsym (RTLD_NEXT, #function))
 
 /* So that the next definitions are the loader's, even where only the plugin needs it. */
 __attribute__ ((used)) static __typeof__ (&clGetKernelInfo) const needs_loader = clGetKernelInfo;

@@ -315,7 +315,6 @@ def test_a_reload_touches_only_what_has_changed_and_only_own_files_are_removed(
     assert program.stop(signal.SIGINT) == 0
 
 
-@pytest.mark.slow
 def jpeg_camera(serve, shape):
     """The address of a camera whose black pictures have the height and width in that list."""
 
@@ -331,6 +330,7 @@ def jpeg_camera(serve, shape):
     return f"http://127.0.0.1:{serve(Listener(stream)).port}/a"
 
 
+@pytest.mark.slow
 def test_a_camera_may_send_jpegs_and_its_places_belong_to_the_first(serve, watch):
     shape = [48, 64]
     program = watch({"door": {"source": jpeg_camera(serve, shape), "ignore": [[0, 0, 9, 9]]}})

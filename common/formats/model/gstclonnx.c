@@ -399,7 +399,7 @@ static gboolean
 parse (GstClOnnx *onnx, GBytes *bytes, GError **error)
 {
   const gsize size = g_bytes_get_size (bytes);
-  const gchar *text = g_bytes_get_size (bytes) ? g_bytes_get_data (bytes, NULL) : "";
+  const gchar *text = size ? g_bytes_get_data (bytes, NULL) : "";
   Budget budget = { 4 * size + PARSER_ALLOWANCE, (guintptr) __builtin_frame_address (0) };
   ProtobufCAllocator allocator = { allocate, release, &budget };
 
