@@ -98,7 +98,7 @@ families = {
   'formats': formats_dep,
   'meta': clvision_dep,
   'queue': declare_dependency(
-    link_with: static_library('gstclqueue', kernel_resources,
+    link_with: static_library('gstclqueue',
       'cl/gstclbatcher.c', 'cl/gstclcommands.c', 'cl/gstcldispatch.c',
       'cl/gstclexternal.c', 'cl/gstclissuer.c',
       'cl/gstcljoint.c', 'cl/gstcljointplan.c', 'cl/gstcljointsource.c',
@@ -137,7 +137,8 @@ foreach entry : foundations
     include_directories: family_include, dependencies: family_deps)}
   vision_deps += families[entry[0]]
 endforeach
-vision_dep = declare_dependency(dependencies: vision_deps)
+vision_dep = declare_dependency(dependencies: vision_deps,
+  link_whole: static_library('gstclkernels', kernel_resources, dependencies: gio_dep))
 
 # gstcltransport.c looks for it beside the library.
 if soup_dep.found()

@@ -3,10 +3,11 @@
 #include "gstclprogram.h"
 
 #include "gstcljointsource.h"
-#include "gstclkernels.h"
 #include "gstclpoclcache.h"
 #include "gstclprivate.h"
 #include "gstclstatus.h"
+
+#include <gio/gio.h>
 
 #define GST_CAT_DEFAULT gst_cl_debug ()
 
@@ -44,8 +45,9 @@ append_source (GString *source, const gchar *file, GHashTable *included)
   if (!g_hash_table_add (included, g_strdup (file)))
     return;
 
+  /* Not through the generated getter: that gives NULL while another thread registers resources. */
   g_autofree gchar *path = g_strconcat ("/clvision/kernels/", file, NULL);
-  g_autoptr (GBytes) text = g_resource_lookup_data (gst_cl_kernels_get_resource (), path, 0, NULL);
+  g_autoptr (GBytes) text = g_resources_lookup_data (path, 0, NULL);
 
   if (!text) {
     g_string_append_printf (source, "#error %s is not embedded\n", file);

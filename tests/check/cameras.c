@@ -7,6 +7,7 @@
 #define CAMERAS 11 /* more than one launch serves */
 #define FRAMES 20
 #define SIDE 64
+#define RESOURCE_MAGIC "GVariant"
 
 static gint most_joined, doomed_size, doomed_batches;
 
@@ -96,6 +97,15 @@ clEnqueueReadBuffer (cl_command_queue queue, cl_mem buffer, cl_bool blocks, size
       queue, buffer, blocks, offset, size, to, n_waits, waits, event);
 }
 
+/* GIO calls this while it registers embedded files, which it does when one is first asked for. */
+GBytes *
+g_bytes_new_static (gconstpointer data, gsize size)
+{
+  if (size > strlen (RESOURCE_MAGIC) && memcmp (data, RESOURCE_MAGIC, strlen (RESOURCE_MAGIC)) == 0)
+    g_usleep (G_USEC_PER_SEC / 20);
+  return REAL (g_bytes_new_static) (data, size);
+}
+
 typedef struct {
   GstVideoInfo info;
   GstHarness *harness;
@@ -164,6 +174,25 @@ GST_START_TEST (streams_share_launches_and_keep_their_own_results)
   fail_unless_equals_int (odd.right, FRAMES);
   fail_unless (g_strcmp0 (g_getenv ("GST_CL_EMULATE"), "cpu") == 0 || most_joined > 1);
   gst_harness_teardown (odd.harness);
+}
+GST_END_TEST
+
+/* Each format has a program of its own, so both ask for the embedded source at once. */
+GST_START_TEST (streams_that_start_together_find_their_kernels)
+{
+  const gchar *model = write_color_detector ();
+  Camera one, other;
+
+  open_camera (&one, 0, GST_VIDEO_FORMAT_BGR, model);
+  open_camera (&other, 1, GST_VIDEO_FORMAT_BGRx, model);
+
+  GThread *thread = g_thread_new ("camera", watch, &one);
+
+  watch (&other);
+  g_thread_join (thread);
+  fail_unless_equals_int (one.right + other.right, 2 * FRAMES);
+  gst_harness_teardown (one.harness);
+  gst_harness_teardown (other.harness);
 }
 GST_END_TEST
 
@@ -273,6 +302,7 @@ cameras_suite (void)
   Suite *suite = suite_with_case ("cameras", &test_case);
 
   tcase_add_test (test_case, streams_share_launches_and_keep_their_own_results);
+  tcase_add_test (test_case, streams_that_start_together_find_their_kernels);
   tcase_add_test (test_case, a_failure_stays_with_its_stream);
   tcase_add_test (test_case, a_stalled_stream_holds_up_no_other);
   tcase_add_test (test_case, a_stream_that_compiles_holds_up_no_other);

@@ -2,7 +2,6 @@
 /* The drawing page, and /shapes, from which it loads and to which it saves. */
 #include "drawing.h"
 
-#include "drawing-files.h"
 #include "siteshapes.h"
 
 /* The file is read for each request, since it may have been edited. Returns NULL after refusing. */
@@ -70,7 +69,7 @@ put_shapes (SoupServerMessage *message, GHashTable *query, gpointer data)
 void
 drawing_serve (WebServer *server, const Drawing *drawing)
 {
-  web_server_add_files (server, drawing_get_resource ());
+  web_server_add_files (server, "/clvision/drawing");
   web_server_add (server, "GET", "/shapes", get_shapes, (gpointer) drawing);
   web_server_add (server, "PUT", "/shapes", put_shapes, (gpointer) drawing);
 }

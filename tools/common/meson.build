@@ -27,7 +27,7 @@ site_dep = declare_dependency(dependencies: site_deps,
     build_by_default: false))
 if soup_dep.found()
   drawing_dep = declare_dependency(dependencies: [site_dep, soup_dep],
-    link_with: static_library('drawing', 'drawing.c', 'webserver.c',
+    link_whole: static_library('drawing', 'drawing.c', 'webserver.c',
       gnome.compile_resources('drawing-files', 'web/files.gresource.xml', source_dir: 'web',
         c_name: 'drawing'),
       dependencies: [site_dep, soup_dep], build_by_default: false))

@@ -289,13 +289,14 @@ web_server_add (
 }
 
 void
-web_server_add_files (WebServer *server, GResource *resource)
+web_server_add_files (WebServer *server, const gchar *folder)
 {
-  g_auto (GStrv) names = g_resource_enumerate_children (resource, "/", 0, NULL);
+  g_auto (GStrv) names = g_resources_enumerate_children (folder, 0, NULL);
 
   for (gchar **name = names; *name; name++) {
     gchar *path = g_strconcat ("/", *name, NULL);
+    g_autofree gchar *embedded = g_strconcat (folder, path, NULL);
 
-    g_hash_table_replace (server->files, path, g_resource_lookup_data (resource, path, 0, NULL));
+    g_hash_table_replace (server->files, path, g_resources_lookup_data (embedded, 0, NULL));
   }
 }

@@ -26,8 +26,8 @@ gchar *web_server_get_url (WebServer *server);
 void web_server_add (
     WebServer *server, const gchar *method, const gchar *path, WebHandler handler, gpointer data);
 
-/* Serves the files in the top folder of @resource, and its index.html also as /. */
-void web_server_add_files (WebServer *server, GResource *resource);
+/* Serves the files of that folder of the embedded resources, and its index.html also as /. */
+void web_server_add_files (WebServer *server, const gchar *folder);
 
 void web_reply (SoupServerMessage *message, const gchar *type, GBytes *body);
 void web_reply_text (SoupServerMessage *message, const gchar *type, const gchar *body);

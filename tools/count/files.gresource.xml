@@ -1,4 +1,4 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
-  <gresource prefix="/"><file>report.css</file></gresource>
+  <gresource prefix="/clvision/count"><file>report.css</file></gresource>
 </gresources>

@@ -4,7 +4,6 @@
 
 #include "figures.h"
 #include "html.h"
-#include "report-files.h"
 
 #include <math.h>
 
@@ -206,8 +205,7 @@ print_head (const Page *page, gdouble seconds)
   const gchar *model = survey->detector ? survey->detector : survey->camera->model;
   g_autofree gchar *finder = survey->detector || !model ? g_strdup (model ? model : "motion")
                                                         : g_filename_display_basename (model);
-  g_autoptr (GBytes) style =
-      g_resource_lookup_data (report_get_resource (), "/report.css", 0, NULL);
+  g_autoptr (GBytes) style = g_resources_lookup_data ("/clvision/count/report.css", 0, NULL);
   const gchar *title = survey->camera->name;
   guint doubtful = 0;
 

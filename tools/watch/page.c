@@ -5,7 +5,6 @@
 #include "drawing.h"
 #include "gstclsnapshot.h"
 #include "metrics.h"
-#include "page-files.h"
 #include "siteshapes.h"
 
 #define MAX_PICTURE_SIDE 1280
@@ -201,7 +200,7 @@ page_new (const Site *site, const Watch *watch, GSourceFunc saved, gpointer data
     g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_view) };
   page_update (self, site);
   drawing_serve (server, &self->drawing);
-  web_server_add_files (server, page_get_resource ());
+  web_server_add_files (server, "/clvision/watch");
   web_server_add (server, "GET", "/status", get_status, self);
   web_server_add (server, "GET", "/picture", get_picture, self);
   web_server_add (server, "GET", "/snapshot", get_snapshot, self);

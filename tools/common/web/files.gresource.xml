@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
-  <gresource prefix="/">
+  <gresource prefix="/clvision/drawing">
     <file>draw.html</file>
     <file>draw.js</file>
     <file>icon.svg</file>

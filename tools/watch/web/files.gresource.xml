@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
-  <gresource prefix="/">
+  <gresource prefix="/clvision/watch">
     <file>index.html</file>
     <file>watch.css</file>
     <file>watch.js</file>
