@@ -115,7 +115,7 @@ lead (GstClBatcher *self, GPtrArray *batch)
 }
 
 gboolean
-gst_cl_batcher_run (GstClBatcher *self, gpointer job)
+gst_cl_batcher_run (GstClBatcher *self, gpointer job, GstClReadyFunc wait_until_ready)
 {
   Request request = { job };
 
@@ -123,6 +123,11 @@ gst_cl_batcher_run (GstClBatcher *self, gpointer job)
   g_cond_init (&request.changed);
 
   g_mutex_lock (&self->lock);
+  if (wait_until_ready && self->batches > 0) {
+    g_mutex_unlock (&self->lock);
+    wait_until_ready (job);
+    g_mutex_lock (&self->lock);
+  }
   g_queue_push_tail (&self->waiting, &request);
   start_batch (self);
   g_mutex_unlock (&self->lock);

@@ -19,5 +19,10 @@ typedef gboolean (*GstClBatchFunc) (gpointer const *jobs, guint count, gpointer 
 GstClBatcher *gst_cl_batcher_new (GstClBatchFunc run, gpointer data, guint least_second);
 void gst_cl_batcher_free (GstClBatcher *batcher);
 
-/* Waits until @job has been in a batch, and returns what that returned. */
-gboolean gst_cl_batcher_run (GstClBatcher *batcher, gpointer job);
+/* Returns when @job can be done with no wait for its input. */
+typedef void (*GstClReadyFunc) (gpointer job);
+
+/* Waits until @job has been in a batch, and returns what that returned. Unless the job starts at
+ * once and alone, @wait_until_ready is called first, so that a job that stalls is in no other's
+ * batch. It is NULL for a job that is ready. */
+gboolean gst_cl_batcher_run (GstClBatcher *batcher, gpointer job, GstClReadyFunc wait_until_ready);

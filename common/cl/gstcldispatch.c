@@ -154,7 +154,8 @@ finish_earlier (GstClDispatcher *self, GstClCommands *commands)
   return commands->finished;
 }
 
-/* A stream waits for its frames by itself, so that one that stalls holds up no other. */
+/* A stream waits for its frames by itself, so that one that stalls holds up no other. It does so
+ * even when it is the first: few streams would not start a second batch beside it. */
 static void
 wait_for_frames (const GstClCommands *commands)
 {
@@ -179,7 +180,7 @@ try_joining (GstClDispatcher *self, GstClCommands *commands, gint backlog)
   if (!is_crowded || shape.unjoinable > 0 || !finish_earlier (self, commands))
     return FALSE;
   wait_for_frames (commands);
-  return gst_cl_batcher_run (find_batcher (self, shape.last_kernel), commands);
+  return gst_cl_batcher_run (find_batcher (self, shape.last_kernel), commands, NULL);
 }
 
 void

@@ -34,7 +34,6 @@ typedef struct {
 
 struct GstClInference {
   GstClBatcher *batcher;
-  gint jobs; /* atomic; that are under way */
   GMutex lock;
   GSList *idle; /* Workspace */
 };
@@ -400,17 +399,10 @@ compare_cells (gconstpointer first, gconstpointer second)
   return a->level != b->level ? a->level - b->level : a->cell - b->cell;
 }
 
-/* Among others, a stream waits for its frame by itself. One that stalls then holds up no batch. */
-static gboolean
-run_with_others (GstClInference *self, Request *request)
+static void
+wait_for_frame (gpointer request)
 {
-  if (g_atomic_int_add (&self->jobs, 1) > 0)
-    gst_cl_frame_wait (request->job->frame);
-
-  const gboolean done = gst_cl_batcher_run (self->batcher, request);
-
-  g_atomic_int_add (&self->jobs, -1);
-  return done;
+  gst_cl_frame_wait (((const Request *) request)->job->frame);
 }
 
 GArray *
@@ -430,7 +422,8 @@ gst_cl_inference_run (GstClInference *self, GstClQueue *queue, const GstClInfere
   /* A kernel for a new format is built here, where no other stream waits for it. */
   gst_cl_convert_load (queue, &job->frame->info, job->crops->plan->net.input_is_half);
   g_atomic_int_add (&cpu_networks, !gpu);
-  if (gst_cl_queue_submit (queue, NULL) && !(gpu && run_with_others (self, &request)))
+  if (gst_cl_queue_submit (queue, NULL) &&
+      !(gpu && gst_cl_batcher_run (self->batcher, &request, wait_for_frame)))
     run_batch (&alone, 1, self);
   g_atomic_int_add (&cpu_networks, -!gpu);
 

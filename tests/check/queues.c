@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Several queues of one context, at work together. */
 #include "fixture.h"
+#include "gstclbatcher.h"
 #include "gstclframe.h"
 
 #define QUEUES 4
@@ -54,6 +55,62 @@ GST_START_TEST (a_grid_may_grow_while_other_queues_run_its_kernel)
 }
 GST_END_TEST
 
+typedef struct {
+  GstClBatcher *batcher;
+  gint has_input, is_stalled, done; /* atomic */
+} Job;
+
+static void
+wait_for_input (gpointer data)
+{
+  Job *job = data;
+
+  while (!g_atomic_int_get (&job->has_input)) {
+    g_atomic_int_set (&job->is_stalled, TRUE);
+    g_usleep (1000);
+  }
+}
+
+static gboolean
+do_jobs (gpointer const *jobs, guint count, gpointer unused)
+{
+  for (guint i = 0; i < count; i++) {
+    wait_for_input (jobs[i]);
+    g_atomic_int_inc (&((Job *) jobs[i])->done);
+  }
+  return TRUE;
+}
+
+static gpointer
+run_job (gpointer job)
+{
+  gst_cl_batcher_run (((Job *) job)->batcher, job, wait_for_input);
+  return NULL;
+}
+
+/* The first stalls in its own batch. The second would take the only other place. */
+GST_START_TEST (jobs_without_their_input_hold_up_no_other)
+{
+  GstClBatcher *batcher = gst_cl_batcher_new (do_jobs, NULL, 1);
+  Job stalled[] = { { batcher }, { batcher } }, ready = { batcher, TRUE };
+  GThread *threads[G_N_ELEMENTS (stalled)];
+
+  for (gsize i = 0; i < G_N_ELEMENTS (stalled); i++) {
+    threads[i] = g_thread_new ("stalled", run_job, &stalled[i]);
+    while (!g_atomic_int_get (&stalled[i].is_stalled))
+      g_usleep (1000);
+  }
+  run_job (&ready);
+  fail_unless_equals_int (ready.done, 1);
+  for (gsize i = 0; i < G_N_ELEMENTS (stalled); i++) {
+    g_atomic_int_set (&stalled[i].has_input, TRUE);
+    g_thread_join (threads[i]);
+    fail_unless_equals_int (stalled[i].done, 1);
+  }
+  gst_cl_batcher_free (batcher);
+}
+GST_END_TEST
+
 static Suite *
 queues_suite (void)
 {
@@ -62,6 +119,7 @@ queues_suite (void)
 
   tcase_add_checked_fixture (tests, open_device, close_device);
   tcase_add_test (tests, a_grid_may_grow_while_other_queues_run_its_kernel);
+  tcase_add_test (tests, jobs_without_their_input_hold_up_no_other);
   return suite;
 }
 
