@@ -137,12 +137,13 @@ gst_cl_device_describe (cl_device_id id, GstClDevice *device, GError **error)
   device->pocl_version = g_str_equal (platform, "Portable Computing Language")
       ? (guint) g_ascii_strtoull (version, NULL, 10)
       : 0;
+  device->is_pocl_cpu = device->is_cpu && device->pocl_version > 0;
   device->divides_exactly = (can.floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   device->has_matrix_units = g_str_equal (platform, "NVIDIA CUDA") && is_ampere_or_later (id);
   /* OpenCL lets a driver move buffers between launches. These two do not, even when memory is full.
    */
   device->keeps_addresses = sizeof (gsize) == sizeof (cl_ulong) &&
-      (g_str_equal (platform, "NVIDIA CUDA") || (device->pocl_version && device->is_cpu));
+      (g_str_equal (platform, "NVIDIA CUDA") || device->is_pocl_cpu);
   device->stack = default_stack ();
   g_strstrip (device->name);
 

@@ -11,6 +11,7 @@ typedef struct {
   gboolean is_cpu, is_gpu; /* neither for an accelerator */
   gboolean shares_host_memory;
   gboolean is_mesa; /* its driver is rusticl */
+  gboolean is_pocl_cpu;
   guint pocl_version; /* the major one; 0 for another driver */
   gboolean divides_exactly; /* and takes exact roots, if asked to */
   gboolean has_matrix_units; /* NVIDIA's, from Ampere on */

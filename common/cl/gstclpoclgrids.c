@@ -60,7 +60,7 @@ gst_cl_pocl_grids_get (GstClContext *context)
 {
   const GstClDevice *device = &context->device;
 
-  if (!device->is_cpu || !device->pocl_version || device->pocl_version >= FIRST_SOUND_VERSION)
+  if (!device->is_pocl_cpu || device->pocl_version >= FIRST_SOUND_VERSION)
     return NULL;
   return gst_cl_context_keep (context, "pocl-grids", grids_new, (GDestroyNotify) grids_free);
 }

@@ -123,7 +123,7 @@ gst_cl_queue_get_context (const GstClQueue *queue)
 gboolean
 gst_cl_queue_is_pocl_cpu (const GstClQueue *queue)
 {
-  return queue->context->device.is_cpu && queue->context->device.pocl_version > 0;
+  return queue->context->device.is_pocl_cpu;
 }
 
 GstClMatrixUnits
