@@ -15,7 +15,10 @@ typedef struct {
 static inline GstClAllocation *
 gst_cl_allocation_new (cl_mem handle)
 {
-  return g_atomic_rc_box_dup (sizeof (GstClAllocation), &(GstClAllocation){ handle });
+  GstClAllocation *allocation = g_atomic_rc_box_new0 (GstClAllocation);
+
+  allocation->handle = handle;
+  return allocation;
 }
 
 static inline GstClAllocation *

@@ -87,7 +87,7 @@ gst_cl_track_name_hash (gconstpointer name)
 static inline gboolean
 gst_cl_track_name_equal (gconstpointer first, gconstpointer second)
 {
-  const GstClTrackName *a = first, *b = second;
+  const GstClTrackName *a = (const GstClTrackName *) first, *b = (const GstClTrackName *) second;
 
   return a->track == b->track && a->label == b->label;
 }
