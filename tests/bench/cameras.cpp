@@ -2,7 +2,7 @@
 /* How many cameras of 1080p one process serves at 30 frames a second, each in its own pipeline.
  *
  * usage: bench-cameras FOLDER classical|h264|neural|h264-neural|mixed [MOST_CAMERAS]
- *        bench-cameras FOLDER soak CAMERAS SECONDS
+ *        bench-cameras FOLDER soak CAMERAS SECONDS [ELEMENTS]
  *
  * All run flat out first, which gives a guess. From there the count goes up or down, to the most
  * cameras that keep up with frames that come as they would live. */
@@ -359,12 +359,14 @@ heap_megabytes ()
   return (heap.uordblks + heap.hblkhd) / 1e6;
 }
 
-/* Every second, one camera is stopped and a new one takes its place. */
+/* Every second, one camera is stopped and a new one takes its place. In the last quarter none is,
+ * which tells growth with each camera from growth with each frame. */
 static void
 soak (const Clips &clips, const std::string &chain, int count, int seconds)
 {
   Cameras cameras = open_cameras (clips, chain, count);
   const double start = now ();
+  int replaced = 0;
 
   for (int round = 0; now () < start + seconds; round++) {
     const Figures live = play (cameras, count, FRAME_RATE, true);
@@ -373,12 +375,15 @@ soak (const Clips &clips, const std::string &chain, int count, int seconds)
     if (round % 10 == 0)
       printf ("  %3.0f s, %d cameras replaced: %.0f MB resident, %.1f MB of heap in use, "
               "%.0f MB of buffers, %td descriptors, latency %.1f ms\n",
-          now () - start, round, resident_megabytes (), heap_megabytes (), buffer_bytes () / 1e6,
+          now () - start, replaced, resident_megabytes (), heap_megabytes (), buffer_bytes () / 1e6,
           std::distance (begin (descriptors), end (descriptors)), 1e3 * live.latency);
     for (const std::unique_ptr<Camera> &camera : cameras)
       camera->forget_objects ();
-    cameras[round % count] =
-        std::make_unique<Camera> (clips[round % count % clips.size ()], chain, 0);
+    if (now () < start + 0.75 * seconds) {
+      const int place = replaced++ % count;
+
+      cameras[place] = std::make_unique<Camera> (clips[place % clips.size ()], chain, 0);
+    }
   }
 }
 
@@ -400,6 +405,8 @@ try {
     throw std::runtime_error ("usage: FOLDER CHAIN [MOST_CAMERAS]");
   gst_init (NULL, NULL);
   setlinebuf (stdout);
+  /* When that decoder fails, it says why only in the log. */
+  gst_debug_set_threshold_for_name ("nvdec", GST_LEVEL_WARNING);
 
   const std::string folder = argv[1], what = argv[2];
   const int most = argc > 3 ? atoi (argv[3]) : on_gpu () ? 128 : 4;
@@ -428,7 +435,7 @@ try {
   else if (what == "mixed")
     measure (mixed_clips (), coded_neural, most);
   else if (what == "soak" && argc > 4)
-    soak (mixed_clips (), coded_neural, most, atoi (argv[4]));
+    soak (mixed_clips (), argc > 5 ? argv[5] : coded_neural, most, atoi (argv[4]));
   else
     throw std::runtime_error ("there is no chain called " + what);
 } catch (const std::exception &failure) {
