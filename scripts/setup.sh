@@ -73,21 +73,25 @@ install_from_pypi() {
   echo "$*" >"$target/packages"
 }
 
+# Runs a command, and shows its output only if it fails.
+show_if_failing() {
+  local log
+
+  log=$("$@" 2>&1) || { echo "$log" >&2 && return 1; }
+}
+
 # build_in FOLDER [MESON_OPTION...]: it says nothing unless it fails.
 build_in() {
-  local folder=$1 log
+  local folder=$1
   shift
 
   echo "Building in $folder"
-  if ! log=$({
-    if [ ! -e "$folder/build.ninja" ] || [ "$(cat "$folder/options")" != "$*" ]; then
-      rm -rf "$folder/meson-private"
-      meson setup "$folder" "$@" && echo "$*" >"$folder/options"
-    fi && meson compile -C "$folder"
-  } 2>&1); then
-    echo "$log" >&2
-    return 1
+  if [ ! -e "$folder/build.ninja" ] || [ "$(cat "$folder/options" 2>/dev/null)" != "$*" ]; then
+    rm -rf "$folder/meson-private"
+    show_if_failing meson setup "$folder" "$@" || return
+    echo "$*" >"$folder/options"
   fi
+  show_if_failing meson compile -C "$folder"
 }
 
 # unpack_media FOLDER: the samples of opencv-doc, in FOLDER/media. Slim images leave out
