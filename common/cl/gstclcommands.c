@@ -194,10 +194,6 @@ gst_cl_commands_issue_in (
               "read results"))
         set_last (commands, *transfer->done);
       break;
-    case GST_CL_COMMAND_HAND_OVER:
-      check (commands, command->hand_over (queue, 1, &command->memory->handle, 0, NULL, NULL),
-          "share a frame with another driver");
-      break;
     case GST_CL_COMMAND_MARK:
       check (
           commands, clEnqueueMarkerWithWaitList (queue, 0, NULL, &commands->last), "end a frame");

@@ -14,16 +14,11 @@ typedef enum {
   GST_CL_COMMAND_COPY,
   GST_CL_COMMAND_READ,
   GST_CL_COMMAND_MARK,
-  GST_CL_COMMAND_HAND_OVER,
 } GstClCommandKind;
-
-/* Acquires or releases external memory. */
-typedef cl_int (*GstClHandOver) (cl_command_queue queue, cl_uint count, const cl_mem *memories,
-    cl_uint n_waits, const cl_event *waits, cl_event *event);
 
 typedef struct {
   GstClCommandKind kind;
-  GstClAllocation *memory, *source; /* of a transfer or a hand-over; only a copy has the second */
+  GstClAllocation *memory, *source; /* of a transfer; only a copy has the second */
   union {
     struct {
       GstMemory *memory;
@@ -42,7 +37,6 @@ typedef struct {
       gpointer host;
       cl_event *done; /* receives the event of a read, unless that is over by then */
     } transfer;
-    GstClHandOver hand_over;
   };
 } GstClCommand;
 

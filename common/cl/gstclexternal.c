@@ -16,6 +16,8 @@
 
 typedef cl_mem (*CreateBuffer) (cl_context context, const cl_ulong *properties, cl_mem_flags flags,
     size_t size, void *host, cl_int *status);
+typedef cl_int (*Acquire) (cl_command_queue queue, cl_uint count, const cl_mem *memories,
+    cl_uint n_waits, const cl_event *waits, cl_event *event);
 
 static CreateBuffer
 find_create_buffer (void)
@@ -42,6 +44,17 @@ gst_cl_external_is_same_device (GstClContext *context, const guint8 uuid[GST_CL_
       memcmp (own, uuid, sizeof own) == 0;
 }
 
+/* It waits, since a joint batch runs in another queue. */
+static gboolean
+acquire (const GstClQueue *queue, cl_mem memory)
+{
+  const Acquire enqueue = (Acquire) clGetExtensionFunctionAddressForPlatform (
+      queue->context->device.platform, "clEnqueueAcquireExternalMemObjectsKHR");
+
+  return enqueue && enqueue (queue->handle, 1, &memory, 0, NULL, NULL) == CL_SUCCESS &&
+      clFinish (queue->handle) == CL_SUCCESS;
+}
+
 gboolean
 gst_cl_external_open (
     GstClArray *array, GstClQueue *queue, GstClExternalHandle kind, gint descriptor, gsize size)
@@ -59,31 +72,9 @@ gst_cl_external_open (
     return FALSE;
   }
   *array = (GstClArray){ gst_cl_allocation_new (memory), size };
-  return TRUE;
-}
-
-static void
-hand_over (GstClQueue *queue, GstClAllocation *memory, GstClHandOver *function, const gchar *name)
-{
-  if (!*function)
-    *function = (GstClHandOver) clGetExtensionFunctionAddressForPlatform (
-        queue->context->device.platform, name);
-  if (*function)
-    gst_cl_queue_add_command (
-        queue, (GstClCommand){ GST_CL_COMMAND_HAND_OVER, memory, .hand_over = *function }, NULL);
-  else
-    gst_cl_queue_fail (queue,
-        g_error_new (GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED, "The driver lacks %s", name));
-}
-
-void
-gst_cl_external_acquire (GstClQueue *queue, GstClAllocation *memory)
-{
-  hand_over (queue, memory, &queue->acquire, "clEnqueueAcquireExternalMemObjectsKHR");
-}
-
-void
-gst_cl_external_release (GstClQueue *queue, GstClAllocation *memory)
-{
-  hand_over (queue, memory, &queue->release, "clEnqueueReleaseExternalMemObjectsKHR");
+  if (acquire (queue, memory))
+    return TRUE;
+  GST_WARNING ("%s cannot acquire external memory", context->device.name);
+  gst_cl_array_clear (array);
+  return FALSE;
 }

@@ -18,10 +18,10 @@ gboolean gst_cl_external_is_supported (GstClContext *context, GstClExternalHandl
 gboolean gst_cl_external_is_same_device (
     GstClContext *context, const guint8 uuid[GST_CL_UUID_SIZE]);
 
-/* Takes the @descriptor. Returns FALSE, and leaves the queue alone, if the driver refuses it. */
+/* Takes the @descriptor. Returns FALSE, and leaves the queue alone, if the driver refuses it.
+ *
+ * The memory is acquired here, and never handed back: NVIDIA's driver (580) leaks 32 bytes at each
+ * acquire and each release, and needs neither to see the other driver's writes. So the two sides
+ * take turns only by waiting for each other's commands. */
 gboolean gst_cl_external_open (
     GstClArray *array, GstClQueue *queue, GstClExternalHandle kind, gint descriptor, gsize size);
-
-/* Commands may use such memory only between these two. */
-void gst_cl_external_acquire (GstClQueue *queue, GstClAllocation *memory);
-void gst_cl_external_release (GstClQueue *queue, GstClAllocation *memory);

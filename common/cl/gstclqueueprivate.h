@@ -46,7 +46,6 @@ struct GstClQueue {
   guint last_read;
 
   GstClProfile *profile; /* NULL unless profiling */
-  GstClHandOver acquire, release; /* NULL until they are needed */
 };
 
 /* @arguments are those of a launch, else NULL. */

@@ -158,11 +158,8 @@ gst_cl_importer_take (
 {
   g_autoptr (GstBuffer) input = buffer;
   GstClFrame from, to;
-  const gboolean is_exposed = expose (self, queue, input, &from);
 
-  if (is_exposed) {
-    gst_cl_external_acquire (queue, from.planes[0].memory);
-  } else {
+  if (!expose (self, queue, input, &from)) {
     input = gst_cl_frame_import (queue, input, &self->info);
     if (!input || self->info.finfo->format == info->finfo->format)
       return g_steal_pointer (&input);
@@ -171,8 +168,6 @@ gst_cl_importer_take (
 
   GstBuffer *resident = gst_cl_frame_copy_as (&to, queue, &from, info);
 
-  if (is_exposed)
-    gst_cl_external_release (queue, from.planes[0].memory);
   gst_cl_buffer_copy_visible_metadata (resident, input);
   return resident;
 }

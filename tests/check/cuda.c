@@ -15,7 +15,7 @@
 #define FRAMES 3
 #define LINE "clwarp angle=5"
 
-static gboolean device_imports = TRUE;
+static gboolean device_imports = TRUE, device_acquires = TRUE;
 static gint host_maps, hand_overs;
 
 /* The plugin finds these before the driver's. */
@@ -56,7 +56,7 @@ hand_over (cl_command_queue queue, cl_uint count, const cl_mem *memories, cl_uin
     const cl_event *waits, cl_event *event)
 {
   hand_overs++;
-  return CL_SUCCESS;
+  return device_acquires ? CL_SUCCESS : CL_INVALID_OPERATION;
 }
 
 void *
@@ -191,7 +191,17 @@ GST_START_TEST (frames_come_in_without_the_host)
   load_cuda ();
   fail_unless_equals_int (compare_with_plain_frames (formats[__i__]), 0);
   fail_unless_equals_int (host_maps, 0);
-  fail_unless_equals_int (hand_overs, 2 * FRAMES);
+  /* Not for each frame: NVIDIA's driver leaks at every one. */
+  fail_unless_equals_int (hand_overs, 1);
+}
+GST_END_TEST
+
+GST_START_TEST (frames_go_through_the_host_if_the_device_cannot_acquire_them)
+{
+  device_acquires = FALSE;
+  load_cuda ();
+  compare_with_plain_frames (GST_VIDEO_FORMAT_NV12);
+  fail_unless (host_maps >= FRAMES);
 }
 GST_END_TEST
 
@@ -206,7 +216,6 @@ GST_START_TEST (frames_go_through_the_host_if_cuda_cannot_share_them)
   }
   compare_with_plain_frames (formats[__i__ % 2]);
   fail_unless (host_maps >= FRAMES);
-  fail_unless_equals_int (hand_overs, 0);
 }
 GST_END_TEST
 
@@ -243,6 +252,7 @@ cuda_suite (void)
   tcase_add_loop_test (tests, frames_come_in_without_the_host, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (
       tests, frames_go_through_the_host_if_cuda_cannot_share_them, 0, G_N_ELEMENTS (flaws));
+  tcase_add_test (tests, frames_go_through_the_host_if_the_device_cannot_acquire_them);
   tcase_add_loop_test (tests, every_element_offers_cuda_memory_only_on_a_device_that_imports, 0, 2);
   return suite;
 }
