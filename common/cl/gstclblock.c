@@ -170,6 +170,17 @@ add_event (GPtrArray *events, cl_event event)
   g_ptr_array_add (events, event);
 }
 
+/* A queue's commands run in order, so they need not ask for each other's state. That costs NVIDIA's
+ * driver a third of a launch, and this next to nothing. */
+static cl_command_queue
+queue_of (cl_event event)
+{
+  cl_command_queue queue = NULL;
+
+  clGetEventInfo (event, CL_EVENT_COMMAND_QUEUE, sizeof (cl_command_queue), &queue, NULL);
+  return queue;
+}
+
 void
 gst_cl_block_record (GstClBlock *block, GstMapFlags access, cl_event event)
 {
@@ -183,7 +194,12 @@ gst_cl_block_record (GstClBlock *block, GstMapFlags access, cl_event event)
     clRetainEvent (event);
     block->write = event;
   } else if (event) {
-    gst_cl_events_drop_finished (block->reads);
+    for (guint i = block->reads->len; i-- > 0;) {
+      cl_event read = block->reads->pdata[i];
+
+      if (queue_of (read) == queue_of (event) || gst_cl_event_is_over (read))
+        g_ptr_array_remove_index_fast (block->reads, i);
+    }
     add_event (block->reads, event);
   }
 }
@@ -206,10 +222,15 @@ gst_cl_block_order (GstClBlock *block, GstMapFlags access, cl_command_queue queu
   g_autoptr (GPtrArray) events = gst_cl_block_list_conflicts (block, access);
 
   for (guint i = events->len; i-- > 0;) {
-    const cl_int state = gst_cl_event_get_state (events->pdata[i]);
+    cl_event event = events->pdata[i];
+    const gboolean gives_contents = event == block->write && (access & GST_MAP_READ);
+    const cl_int state =
+        !gives_contents && queue_of (event) == queue ? CL_COMPLETE : gst_cl_event_get_state (event);
 
-    if (state < CL_COMPLETE && events->pdata[i] == block->write && (access & GST_MAP_READ))
+    if (gives_contents && state < CL_COMPLETE)
       return state;
+    if (gives_contents && state == CL_COMPLETE)
+      g_clear_pointer (&block->write, gst_cl_event_release);
     if (state <= CL_COMPLETE)
       g_ptr_array_remove_index_fast (events, i);
   }

@@ -80,6 +80,15 @@ history_of (GstClPoclGrids *self, const Identity *identity)
   return history;
 }
 
+static void
+drop_finished (GPtrArray *events)
+{
+  for (guint i = events->len; i-- > 0;) {
+    if (gst_cl_event_is_over (events->pdata[i]))
+      g_ptr_array_remove_index_fast (events, i);
+  }
+}
+
 cl_int
 gst_cl_pocl_grids_launch (GstClPoclGrids *self, cl_command_queue queue, const GstClKernel *kernel,
     cl_uint dimensions, const gsize *items, const gsize *group, cl_event *event)
@@ -90,9 +99,9 @@ gst_cl_pocl_grids_launch (GstClPoclGrids *self, cl_command_queue queue, const Gs
   const gsize width = MAX (MAX (items[0], items[1]), items[dimensions - 1]);
   const gboolean is_widest = width > history->width;
 
-  gst_cl_events_drop_finished (history->widest);
+  drop_finished (history->widest);
   if (is_widest || history->others->len > 2 * history->unfinished) {
-    gst_cl_events_drop_finished (history->others);
+    drop_finished (history->others);
     history->unfinished = history->others->len;
   }
 

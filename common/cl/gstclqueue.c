@@ -294,7 +294,7 @@ end_commands (GstClQueue *queue)
 static void
 wait_for_submission (GstClQueue *queue, const GstClSubmission *submission)
 {
-  if (submission->done && wait_for (queue, submission->done))
+  if (!submission->done || wait_for (queue, submission->done))
     check_launches (queue, submission);
 }
 
@@ -489,12 +489,15 @@ gst_cl_queue_read (GstClQueue *queue, GstClAllocation *memory, gsize offset, gsi
   return read;
 }
 
-/* Without an @event, they are over. */
+/* Without an @event, they are over. So then are the earlier frames. */
 static gboolean
 wait_for_results (GstClQueue *queue, cl_event event)
 {
-  return (!event || wait_for (queue, event)) &&
-      check_launches (queue, &queue->submissions[queue->current]);
+  if (event && !wait_for (queue, event))
+    return FALSE;
+  for (guint i = 0; i < GST_CL_MAX_SUBMISSIONS; i++)
+    g_clear_pointer (&queue->submissions[i].done, gst_cl_event_release);
+  return check_launches (queue, &queue->submissions[queue->current]);
 }
 
 gconstpointer

@@ -79,15 +79,6 @@ gst_cl_event_is_over (cl_event event)
   return gst_cl_event_get_state (event) <= CL_COMPLETE;
 }
 
-void
-gst_cl_events_drop_finished (GPtrArray *events)
-{
-  for (guint i = events->len; i-- > 0;) {
-    if (gst_cl_event_is_over (events->pdata[i]))
-      g_ptr_array_remove_index_fast (events, i);
-  }
-}
-
 /* NVIDIA's wait succeeds even if the command did not. */
 static cl_int
 block_on (cl_event event)

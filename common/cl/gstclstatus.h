@@ -21,7 +21,4 @@ cl_int gst_cl_event_get_state (cl_event event);
 /* TRUE once the command has run, or has failed. */
 gboolean gst_cl_event_is_over (cl_event event);
 
-/* Removes those that are over from an array of cl_event, and may reorder the rest. */
-void gst_cl_events_drop_finished (GPtrArray *events);
-
 void gst_cl_event_release (cl_event event);
