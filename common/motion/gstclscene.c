@@ -154,7 +154,8 @@ gst_cl_scene_enqueue (GstClScene *scene, GstClQueue *queue, const GstClFrame *fr
   const GstClGrid rows = gst_cl_runs_grid (scene->layout.height);
   const gint cell_groups = gst_cl_divide_up (gst_cl_reduced_count_cells (&scene->layout),
       MAX (GST_CL_SCENE_CELLS_AT_ONCE (gst_cl_program_get_group (program)), 1));
-  const gint shift_groups = gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFTS + cell_groups : 1;
+  const gint shift_groups =
+      gst_cl_queue_is_gpu (queue) ? GST_CL_SCENE_SHIFT_GROUPS + cell_groups : 1;
 
   gst_cl_reduce (queue, frame, scene->factor, &scene->bytes);
   gst_cl_queue_run (queue, program, "try_shifts", gst_cl_groups (program, shift_groups, 1), SCENE);

@@ -9,6 +9,10 @@
 #define GST_CL_SCENE_SHIFT_SIDE (2 * GST_CL_SCENE_MAX_SHIFT + 1)
 #define GST_CL_SCENE_SHIFTS (GST_CL_SCENE_SHIFT_SIDE * GST_CL_SCENE_SHIFT_SIDE)
 
+/* The rows of the model by which shifts are compared, and the groups that do so on a GPU. */
+#define GST_CL_SCENE_SHIFT_ROWS 16
+#define GST_CL_SCENE_SHIFT_GROUPS (GST_CL_SCENE_SHIFT_ROWS * GST_CL_SCENE_SHIFT_SIDE)
+
 /* The margin of every plane, in working pixels. Neighbours up to this far can be loaded without a
  * test. Across, it also keeps rows aligned. */
 #define GST_CL_SCENE_MARGIN 16
@@ -31,7 +35,7 @@ typedef struct {
   int model; /* the model planes, of float */
   int ages; /* a plane of int: the milliseconds for which a pixel has been in a blob */
   int cells; /* GstClSceneCell, row by row */
-  int costs; /* an int for each shift */
+  int costs; /* an int for each shift; on a GPU, 0 between frames */
   int runs; /* GstClRunNode: see runs.cl */
   int view; /* a GstClSceneView, and directly after it the list of GstClSceneBlob */
   int size;

@@ -5,7 +5,7 @@
 #define SHIFT_SIDE GST_CL_SCENE_SHIFT_SIDE
 #define SLOPE_REACH 3
 #define BORDER (GST_CL_SCENE_MAX_SHIFT + SLOPE_REACH) /* of the model, which is not compared */
-#define SHIFT_ROWS 16 /* that are compared */
+#define SHIFT_ROWS GST_CL_SCENE_SHIFT_ROWS
 #define CELL_ROW_STEP 4
 
 /* A cell's flags. */
@@ -204,41 +204,58 @@ measure_cells (SCENE_ARGUMENTS, int first, int2 shift, local float16 columns[SUM
   barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
-/* A group owns a shift. Further groups measure the cells as if there were none, which is the rule,
- * and spares estimate_view's one group that work. */
+/* Atomics on one word take turns, so the lanes spread a sum over so many. */
+#define PARTS 32
+
+/* For the whole group to call: adds to @costs the differences along row @y of the model, for the
+ * shifts that go equally far @down. */
+INLINE void
+add_differences (
+    SCENE_ARGUMENTS, int y, int down, local int parts[PARTS][SHIFT_SIDE], global int *costs)
+{
+  const int lane = get_local_id (0);
+  int sum = 0;
+
+  for (int i = lane; i < PARTS * SHIFT_SIDE; i += GROUP)
+    ((local int *) parts)[i] = 0;
+  barrier (CLK_LOCAL_MEM_FENCE);
+  for (int x = BORDER + lane; x < layout.width - BORDER; x += GROUP) {
+    const int known = (int) SLOPE (LOAD, PLANE (PART (float, model), MEAN_Y) + AT (x, y));
+    int errors[SHIFT_SIDE];
+
+    /* No load would pass an atomic. */
+#pragma unroll
+    for (int i = 0; i < SHIFT_SIDE; i++)
+      errors[i] = SLOPE (LOAD_INT, PLANE (bytes, Y) + AT (x - shift_of (i).x, y - down)) - known;
+#pragma unroll
+    for (int i = 0; i < SHIFT_SIDE; i++)
+      atomic_add (&parts[lane % PARTS][i],
+          min ((int) abs (errors[i]), gst_cl_scene_view_params.shift_outlier));
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  if (lane >= SHIFT_SIDE)
+    return;
+  for (int i = 0; i < PARTS; i++)
+    sum += parts[i][lane];
+  atomic_add (costs + lane, sum);
+}
+
+/* A group owns a compared row and a row of the shifts. Further groups measure the cells as if there
+ * were no shift, which is the rule, and spares estimate_view's one group that work. */
 kernel
 GROUPS_OF (GROUP, 1) void try_shifts (SCENE_ARGUMENTS)
 {
   JOINABLE ();
 
   local float16 columns[SUMS][CELLS_AT_ONCE];
-  local int cost;
-  global const float *model = PART (float, model);
-  const int index = get_group_id (0), id = get_local_id (0);
-  const int2 shift = shift_of (index);
-  int sum = 0;
+  local int parts[PARTS][SHIFT_SIDE];
+  const int index = get_group_id (0), first = index % SHIFT_SIDE * SHIFT_SIDE;
 
-  if (index >= GST_CL_SCENE_SHIFTS) {
-    measure_cells (SCENE, (index - GST_CL_SCENE_SHIFTS) * CELLS_AT_ONCE, 0, columns);
-    return;
-  }
-  if (id == 0)
-    cost = 0;
-  barrier (CLK_LOCAL_MEM_FENCE);
-  for (int x = BORDER + id; x < layout.width - BORDER && layout.height > 2 * BORDER; x += GROUP) {
-#pragma unroll
-    for (int i = 0; i < SHIFT_ROWS; i++) {
-      const int y = compared_row (layout, i);
-      const int slope = SLOPE (LOAD_INT, PLANE (bytes, Y) + AT (x - shift.x, y - shift.y));
-      const int known = (int) SLOPE (LOAD, PLANE (model, MEAN_Y) + AT (x, y));
-
-      sum += min ((int) abs (slope - known), gst_cl_scene_view_params.shift_outlier);
-    }
-  }
-  atomic_add (&cost, sum);
-  barrier (CLK_LOCAL_MEM_FENCE);
-  if (id == 0)
-    PART (int, costs)[index] = cost;
+  if (index >= GST_CL_SCENE_SHIFT_GROUPS)
+    measure_cells (SCENE, (index - GST_CL_SCENE_SHIFT_GROUPS) * CELLS_AT_ONCE, 0, columns);
+  else if (layout.height > 2 * BORDER)
+    add_differences (SCENE, compared_row (layout, index / SHIFT_SIDE), shift_of (first).y, parts,
+        PART (int, costs) + first);
 }
 
 #else
@@ -442,7 +459,9 @@ GROUPS_OF (GROUP, 1) void estimate_view (SCENE_ARGUMENTS)
 
   for (int i = lane; i < sizeof totals / sizeof (int); i += GROUP)
     ((local int *) &totals)[i] = 0;
-  barrier (CLK_LOCAL_MEM_FENCE);
+  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  for (int i = lane; GPU && i < GST_CL_SCENE_SHIFTS; i += GROUP)
+    PART (int, costs)[i] = 0;
   for (int i = lane; i < grid.x * grid.y; i += GROUP) {
     if (cells[i].foreground >= 0.0f)
       count_cell (&cells[i], &totals);
