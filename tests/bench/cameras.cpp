@@ -152,10 +152,13 @@ public:
 
   /* Over minutes, they would look like a leak. */
   void
-  forget_objects ()
+  forget_arrived_frames ()
   {
     const std::lock_guard<std::mutex> guard (lock);
 
+    first += arrived.size ();
+    due.erase (due.begin (), due.begin () + arrived.size ());
+    arrived.clear ();
     objects.clear ();
   }
 
@@ -210,7 +213,7 @@ private:
   }
 
   const Clip &clip;
-  const int first;
+  size_t first; /* the clip's frame that is due first */
   GstElement *pipeline;
   GstAppSrc *source;
   std::mutex lock;
@@ -378,7 +381,7 @@ soak (const Clips &clips, const std::string &chain, int count, int seconds)
           now () - start, replaced, resident_megabytes (), heap_megabytes (), buffer_bytes () / 1e6,
           std::distance (begin (descriptors), end (descriptors)), 1e3 * live.latency);
     for (const std::unique_ptr<Camera> &camera : cameras)
-      camera->forget_objects ();
+      camera->forget_arrived_frames ();
     if (now () < start + 0.75 * seconds) {
       const int place = replaced++ % count;
 
