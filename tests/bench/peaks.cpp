@@ -99,12 +99,11 @@ least_work (const Workload &workload, const cv::Mat &frame)
 
     kernels["reduce_frame"] = { bytes + 3 * small, 0 };
     kernels["try_shifts"] = { 0, 39.0 * 16 * MOTION_SIZE.width };
-    kernels["survey_view"] = { 20 * small / 4, 0 };
+    kernels[on_gpu () ? "try_shifts" : "estimate_view"].bytes = 20 * small / 4; /* the cells */
     kernels["compare_pixels"] = { 42 * small, 60 * small };
-    kernels["weigh_changes"] = { 4 * small, 10 * small };
-    kernels["outline_changes"] = { 2 * small, 10 * small };
-    kernels["paint_verdicts"] = { workload.size.area () + small, 0 };
-    kernels["learn_pixels"] = { 32 * small, 0 };
+    kernels["smooth_scores"] = { 4 * small, 10 * small };
+    kernels["segment_rows"] = { 2 * small, 10 * small };
+    kernels["update_model"] = { workload.size.area () + 33 * small, 0 };
   }
   if (workload.job == Job::CORNERS) {
     kernels["find_candidates"] = { pixels, 30 * pixels };
