@@ -16,7 +16,7 @@
 
 typedef cl_mem (*CreateBuffer) (cl_context context, const cl_ulong *properties, cl_mem_flags flags,
     size_t size, void *host, cl_int *status);
-typedef cl_int (*Acquire) (cl_command_queue queue, cl_uint count, const cl_mem *memories,
+typedef cl_int (*HandOver) (cl_command_queue queue, cl_uint count, const cl_mem *memories,
     cl_uint n_waits, const cl_event *waits, cl_event *event);
 
 static CreateBuffer
@@ -46,10 +46,10 @@ gst_cl_external_is_same_device (GstClContext *context, const guint8 uuid[GST_CL_
 
 /* It waits, since a joint batch runs in another queue. */
 static gboolean
-acquire (const GstClQueue *queue, cl_mem memory)
+hand_over (const GstClQueue *queue, cl_mem memory, const gchar *function)
 {
-  const Acquire enqueue = (Acquire) clGetExtensionFunctionAddressForPlatform (
-      queue->context->device.platform, "clEnqueueAcquireExternalMemObjectsKHR");
+  const HandOver enqueue = (HandOver) clGetExtensionFunctionAddressForPlatform (
+      queue->context->device.platform, function);
 
   return enqueue && enqueue (queue->handle, 1, &memory, 0, NULL, NULL) == CL_SUCCESS &&
       clFinish (queue->handle) == CL_SUCCESS;
@@ -72,9 +72,20 @@ gst_cl_external_open (
     return FALSE;
   }
   *array = (GstClArray){ gst_cl_allocation_new (memory), size };
-  if (acquire (queue, memory))
+  if (hand_over (queue, memory, "clEnqueueAcquireExternalMemObjectsKHR"))
     return TRUE;
   GST_WARNING ("%s cannot acquire external memory", context->device.name);
   gst_cl_array_clear (array);
   return FALSE;
+}
+
+void
+gst_cl_external_close (GstClArray *array, GstClQueue *queue)
+{
+  if (!array->memory)
+    return;
+  gst_cl_queue_finish (queue, NULL);
+  if (!hand_over (queue, array->memory->handle, "clEnqueueReleaseExternalMemObjectsKHR"))
+    GST_WARNING ("%s cannot release external memory", queue->context->device.name);
+  gst_cl_array_clear (array);
 }

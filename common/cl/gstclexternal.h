@@ -20,8 +20,11 @@ gboolean gst_cl_external_is_same_device (
 
 /* Takes the @descriptor. Returns FALSE, and leaves the queue alone, if the driver refuses it.
  *
- * The memory is acquired here, and never handed back: NVIDIA's driver (580) leaks 32 bytes at each
+ * The memory stays acquired until it is closed: NVIDIA's driver (580) leaks 32 bytes at each
  * acquire and each release, and needs neither to see the other driver's writes. So the two sides
  * take turns only by waiting for each other's commands. */
 gboolean gst_cl_external_open (
     GstClArray *array, GstClQueue *queue, GstClExternalHandle kind, gint descriptor, gsize size);
+
+/* In place of gst_cl_array_clear(): the driver never frees memory that is still acquired. */
+void gst_cl_external_close (GstClArray *array, GstClQueue *queue);

@@ -129,11 +129,11 @@ typedef struct {
 } Staging;
 
 static void
-staging_clear (gpointer state)
+staging_clear (gpointer state, GstClQueue *queue)
 {
   Staging *self = state;
 
-  gst_cl_array_clear (&self->array);
+  gst_cl_external_close (&self->array, queue);
   if (self->address) {
     self->cuda->unmap (self->address, self->size);
     self->cuda->unreserve (self->address, self->size);
@@ -189,7 +189,7 @@ reserve (Staging *self, GstClQueue *queue, gsize size)
     return FALSE;
   if (self->array.memory && size <= self->size && device == self->device)
     return TRUE;
-  staging_clear (self);
+  staging_clear (self, queue);
   self->device = device;
   return allocate (self, queue, size);
 }

@@ -135,7 +135,7 @@ expose (GstClImporter *self, GstClQueue *queue, GstBuffer *buffer, GstClFrame *f
   if (!kind || !gst_cl_frame_find_picture (&place, buffer, &self->info))
     return FALSE;
   if (kind != self->kind) {
-    gst_cl_importer_clear (self);
+    gst_cl_importer_clear (self, queue);
     self->kind = kind;
     self->state = g_malloc0 (kind->size);
     self->has_failed =
@@ -173,11 +173,11 @@ gst_cl_importer_take (
 }
 
 void
-gst_cl_importer_clear (GstClImporter *self)
+gst_cl_importer_clear (GstClImporter *self, GstClQueue *queue)
 {
   const GstClForeignKind *kind = g_steal_pointer (&self->kind);
 
   if (kind)
-    kind->clear (self->state);
+    kind->clear (self->state, queue);
   g_clear_pointer (&self->state, g_free);
 }

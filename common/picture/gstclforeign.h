@@ -30,4 +30,4 @@ typedef struct {
 GstBuffer *gst_cl_importer_take (
     GstClImporter *importer, GstClQueue *queue, GstBuffer *buffer, const GstVideoInfo *info);
 
-void gst_cl_importer_clear (GstClImporter *importer);
+void gst_cl_importer_clear (GstClImporter *importer, GstClQueue *queue);

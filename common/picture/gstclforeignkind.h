@@ -17,5 +17,5 @@ typedef struct {
   gboolean (*expose) (gpointer state, GstClQueue *queue, GstMemory *memory,
       const GstClPlacement *place, GstClFrame *frame);
 
-  void (*clear) (gpointer state);
+  void (*clear) (gpointer state, GstClQueue *queue);
 } GstClForeignKind;

@@ -142,7 +142,7 @@ gst_cl_filter_stop (GstBaseTransform *transform)
   self->warned_of_borders = FALSE;
   if (klass->stop)
     klass->stop (self);
-  gst_cl_importer_clear (&self->importer);
+  gst_cl_importer_clear (&self->importer, self->queue);
   g_atomic_int_set (&self->declines_foreign, FALSE);
   gst_cl_areas_clear (&self->ignored);
   gst_cl_label_check_stop (&self->label_check);

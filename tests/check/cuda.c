@@ -16,7 +16,7 @@
 #define LINE "clwarp angle=5"
 
 static gboolean device_imports = TRUE, device_acquires = TRUE;
-static gint host_maps, hand_overs;
+static gint host_maps, acquires, releases;
 
 /* The plugin finds these before the driver's. */
 cl_int
@@ -52,19 +52,29 @@ clCreateBufferWithProperties (cl_context context, const cl_ulong *properties, cl
 }
 
 static cl_int
-hand_over (cl_command_queue queue, cl_uint count, const cl_mem *memories, cl_uint n_waits,
+acquire (cl_command_queue queue, cl_uint count, const cl_mem *memories, cl_uint n_waits,
     const cl_event *waits, cl_event *event)
 {
-  hand_overs++;
+  acquires += device_acquires;
   return device_acquires ? CL_SUCCESS : CL_INVALID_OPERATION;
+}
+
+static cl_int
+release (cl_command_queue queue, cl_uint count, const cl_mem *memories, cl_uint n_waits,
+    const cl_event *waits, cl_event *event)
+{
+  releases++;
+  return CL_SUCCESS;
 }
 
 void *
 clGetExtensionFunctionAddressForPlatform (cl_platform_id platform, const char *name)
 {
-  return strstr (name, "ExternalMemObjects")
-      ? (gpointer) hand_over
-      : REAL (clGetExtensionFunctionAddressForPlatform) (platform, name);
+  if (g_str_equal (name, "clEnqueueAcquireExternalMemObjectsKHR"))
+    return (gpointer) acquire;
+  if (g_str_equal (name, "clEnqueueReleaseExternalMemObjectsKHR"))
+    return (gpointer) release;
+  return REAL (clGetExtensionFunctionAddressForPlatform) (platform, name);
 }
 
 /* It starts as GStreamer's does. */
@@ -192,7 +202,25 @@ GST_START_TEST (frames_come_in_without_the_host)
   fail_unless_equals_int (compare_with_plain_frames (formats[__i__]), 0);
   fail_unless_equals_int (host_maps, 0);
   /* Not for each frame: NVIDIA's driver leaks at every one. */
-  fail_unless_equals_int (hand_overs, 1);
+  fail_unless_equals_int (acquires, 1);
+}
+GST_END_TEST
+
+GST_START_TEST (shared_memory_is_handed_back_when_the_picture_outgrows_it)
+{
+  const GstVideoInfo sizes[] = { video_info (GST_VIDEO_FORMAT_NV12, 44, 26),
+    video_info (GST_VIDEO_FORMAT_NV12, 240, 600) };
+  g_autoptr (GstHarness) harness = harness_new (&sizes[0], LINE);
+
+  load_cuda ();
+  for (gint i = 0; i < (gint) G_N_ELEMENTS (sizes); i++) {
+    g_autoptr (GstBuffer) frame = frame_of_noise (&sizes[i], i);
+
+    gst_harness_set_src_caps (harness, cuda_caps (&sizes[i]));
+    gst_buffer_unref (harness_process (harness, decode (frame, &sizes[i])));
+    fail_unless_equals_int (acquires, i + 1);
+    fail_unless_equals_int (releases, i);
+  }
 }
 GST_END_TEST
 
@@ -243,16 +271,24 @@ GST_START_TEST (every_element_offers_cuda_memory_only_on_a_device_that_imports)
 }
 GST_END_TEST
 
+static void
+assert_all_is_handed_back (void)
+{
+  fail_unless_equals_int (releases, acquires);
+}
+
 static Suite *
 cuda_suite (void)
 {
   TCase *tests;
   Suite *suite = suite_with_case ("cuda", &tests);
 
+  tcase_add_checked_fixture (tests, NULL, assert_all_is_handed_back);
   tcase_add_loop_test (tests, frames_come_in_without_the_host, 0, G_N_ELEMENTS (formats));
   tcase_add_loop_test (
       tests, frames_go_through_the_host_if_cuda_cannot_share_them, 0, G_N_ELEMENTS (flaws));
   tcase_add_test (tests, frames_go_through_the_host_if_the_device_cannot_acquire_them);
+  tcase_add_test (tests, shared_memory_is_handed_back_when_the_picture_outgrows_it);
   tcase_add_loop_test (tests, every_element_offers_cuda_memory_only_on_a_device_that_imports, 0, 2);
   return suite;
 }
